@@ -1,0 +1,33 @@
+"""The `recourse` command. Commands import their flows when they run, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from services.cli import admin
+from services.core.errors import RecourseError
+
+app = typer.Typer(
+    help="Tells teachers what a struggling student or group should do next.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+train_app = typer.Typer(
+    help="Train a model, evaluate it, and promote it if it is better.", no_args_is_help=True
+)
+app.add_typer(train_app, name="train")
+app.add_typer(admin.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except RecourseError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:
+        from services.flows.operations import database_fault
+
+        if (fault := database_fault(error)) is None:
+            raise
+        sys.exit(f"Error: {fault}")

@@ -1,0 +1,63 @@
+"""Options and output that all commands share."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+SourceOption = Annotated[str, typer.Option("--source", metavar="NAME", help="The source's name.")]
+CourseOption = Annotated[str, typer.Option("--course", metavar="ID", help="The course's id in the LMS.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console on which users' text stays text."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    """Print one record as lines, or several as a table."""
+    if as_json:
+        print(json.dumps(result, default=str))
+    elif isinstance(result, Mapping):
+        for name, value in result.items():
+            print(f"{name}: {_cell(value)}")
+    elif not result:
+        print("None.")
+    else:
+        table = Table(*result[0], box=None)
+        for row in result:
+            table.add_row(*map(_cell, row.values()))
+        console().print(table)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_cell(name)} {_cell(part)}" for name, part in value.items())
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "-" if value is None else printable(str(value))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields `report(stage, done, total)`, which draws a bar per stage on standard error."""
+    with Progress(console=console(stderr=True)) as progress:
+        bars = {}
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                bars[stage] = progress.add_task(stage)
+            progress.update(bars[stage], completed=done, total=total)
+
+        yield report

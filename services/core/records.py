@@ -1,0 +1,57 @@
+"""Sources, courses and jobs, as the layers pass them around."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+
+class SourceKind(StrEnum):
+    MOODLE = "moodle"
+    OPENEDX = "openedx"
+    CANVAS = "canvas"
+    XAPI = "xapi"
+    CALIPER = "caliper"
+
+
+@dataclass(frozen=True)
+class Source:
+    id: int
+    name: str
+    kind: SourceKind
+
+
+@dataclass(frozen=True)
+class Course:
+    id: int
+    source_id: int
+    curriculum_id: int
+    key: str  # the id that the LMS shows
+    name: str | None
+    starts_on: date | None
+    ends_on: date | None
+    timezone: str
+    threshold: float
+    locked_levers: list[str]
+    revision: int  # rises with every change to the mapping, graph, model or settings behind its plans
+
+
+class Work(StrEnum):
+    """The kinds of pending work. Events wait in their own table, and the rest in `jobs`."""
+
+    INTERPRET = "interpret"
+    REPLAN = "replan"
+    TRACE = "trace"
+    EXPLAIN = "explain"
+    SIZE = "size"
+    TRAIN_TRACING = "train_tracing"
+    WEEKLY = "weekly"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    course_id: int
+    enrolment_id: int | None
+    backfill: bool
+    payload: Any

@@ -1,0 +1,67 @@
+"""Settings, from `RECOURSE_*` variables and from the file that `recourse up` leaves in its home."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from services.core.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="RECOURSE_", env_ignore_empty=True, extra="ignore")
+
+    database_url: SecretStr
+    broker_url: SecretStr
+    public_url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
+    secret_key: SecretStr | None = Field(None, min_length=32)
+    solver: str = "search"
+    lease_seconds: float = Field(30, gt=0)
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @field_validator("public_url")
+    @classmethod
+    def _without_trailing_slash(cls, url: str) -> str:
+        return url.rstrip("/")
+
+
+def home() -> Path:
+    return Path(os.environ.get("RECOURSE_HOME") or ".recourse").resolve()
+
+
+def local_settings_file() -> Path:
+    return home() / "settings.env"
+
+
+@cache
+def settings() -> Settings:
+    # Half a configuration must not be completed from a private stack that happens to lie in this folder.
+    file = None if os.environ.get("RECOURSE_DATABASE_URL") else local_settings_file()
+    try:
+        return Settings(_env_file=file)  # type: ignore[call-arg]
+    except ValidationError as error:
+        faults = [f"RECOURSE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors()]
+        if any(fault["type"] == "missing" for fault in error.errors()):
+            faults.append(f"Set what is missing, or run `recourse up` (nothing was found in {home()}).")
+        raise InputError(" ".join(faults)) from None
+
+
+@cache
+def secret_key() -> bytes:
+    """The key that signs stored models: the setting, or else a random one kept in this machine's home."""
+    if configured := settings().secret_key:
+        return configured.get_secret_value().encode()
+    path = home() / "secret-key"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Linking a finished file lets the first of several racing processes win.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(32), end="", file=draft, flush=True)
+            path.hardlink_to(draft.name)
+    return path.read_bytes()

@@ -1,0 +1,49 @@
+"""What operators and probes ask of the running service."""
+
+from typing import Any
+
+from services.flows.transaction import transaction
+from services.store import jobs
+from services.store.database import is_outage, lacks_schema, snapshot
+
+
+def migrate() -> str | None:
+    from services.store import schema  # Alembic is slow to import
+
+    with transaction() as db:
+        return schema.migrate(db)
+
+
+def status() -> dict[str, int]:
+    with snapshot() as db:
+        return jobs.count_jobs(db)
+
+
+def pending_jobs() -> int:
+    with snapshot() as db:
+        return jobs.count_jobs(db)["pending_jobs"]
+
+
+def sweep() -> None:
+    """Wake the workers for work whose message was lost, whose lease ran out or whose retry is due."""
+    with transaction() as db:
+        jobs.kinds_to_wake(db).update(jobs.waiting_kinds(db))
+
+
+def failed_jobs() -> list[dict[str, Any]]:
+    with snapshot() as db:
+        return jobs.list_failed(db)
+
+
+def retry_failed_jobs() -> int:
+    with transaction() as db:
+        return jobs.retry_failed(db)
+
+
+def database_fault(error: BaseException) -> str | None:
+    """What to tell someone, if the error means that the database is away or not set up."""
+    if is_outage(error):
+        return "PostgreSQL is not available. Is it, or `recourse up`, running at the configured address?"
+    if lacks_schema(error):
+        return "The database schema is missing or out of date. Run `recourse migrate`."
+    return None

@@ -1,0 +1,43 @@
+"""Finding and creating courses."""
+
+from sqlalchemy import ColumnElement, Connection, delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from services.core.errors import NotFoundError
+from services.core.records import Course
+from services.store.sources import get_source
+from services.store.tables.courses import courses, curricula
+
+
+def list_courses(db: Connection, *conditions: ColumnElement[bool]) -> list[Course]:
+    rows = db.execute(select(courses).where(*conditions).order_by(courses.c.id))
+    return [Course(**row) for row in rows.mappings()]
+
+
+def course_by_id(db: Connection, course_id: int) -> Course:
+    return list_courses(db, courses.c.id == course_id)[0]
+
+
+def courses_of_curriculum(db: Connection, curriculum_id: int) -> list[Course]:
+    return list_courses(db, courses.c.curriculum_id == curriculum_id)
+
+
+def find_course(db: Connection, source_id: int, key: str) -> Course | None:
+    return next(iter(list_courses(db, courses.c.source_id == source_id, courses.c.key == key)), None)
+
+
+def get_course(db: Connection, source_name: str, key: str) -> Course:
+    if (course := find_course(db, get_source(db, source_name).id, key)) is None:
+        raise NotFoundError(f"Source {source_name!r} has no course {key!r}.")
+    return course
+
+
+def ensure_course(db: Connection, source_id: int, key: str) -> Course:
+    """The course, created with a curriculum of its own if it is new."""
+    if course := find_course(db, source_id, key):
+        return course
+    curriculum_id = db.scalar(insert(curricula).values(source_id=source_id).returning(curricula.c.id))
+    new = insert(courses).values(source_id=source_id, key=key, curriculum_id=curriculum_id)
+    if db.scalar(new.on_conflict_do_nothing().returning(courses.c.id)) is None:
+        db.execute(delete(curricula).where(curricula.c.id == curriculum_id))  # another process was first
+    return ensure_course(db, source_id, key)

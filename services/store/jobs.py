@@ -1,0 +1,178 @@
+"""The queue of pending work: one row per kind and subject, claimed under a lease.
+
+Only the holder of a row's lease can store its result, and a row that is queued again while it runs stays for
+another turn. So each subject's results are stored in order, and the last one has seen every change.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+from uuid import UUID
+
+import orjson
+from sqlalchemy import Connection, text
+
+from services.core.records import Job, Work
+
+MAX_ATTEMPTS = 5
+_FREE = "(leased_until IS NULL OR leased_until < now())"
+_CLAIMABLE = f"attempts < {MAX_ATTEMPTS} AND due_at <= now() AND {_FREE}"
+_FAILED = f"attempts >= {MAX_ATTEMPTS} AND {_FREE}"
+_OR_REQUEUE = """
+    ON CONFLICT (kind, course_id, coalesce(enrolment_id, 0)) DO UPDATE
+    SET payload = excluded.payload, backfill = jobs.backfill AND excluded.backfill,
+        due_at = least(jobs.due_at, now()), requeued = true, attempts = 0
+"""
+# Every writer locks rows in this order, so that none deadlocks with another.
+_HELD = "SELECT id FROM jobs WHERE ticket = :ticket ORDER BY enrolment_id FOR UPDATE"
+
+
+def kinds_to_wake(db: Connection) -> set[Work]:
+    """What has been queued on this connection, for the caller to wake once it has committed."""
+    return db.info.setdefault("kinds_to_wake", set())
+
+
+def enqueue_students(db: Connection, kind: Work, payloads: Mapping[int, Any], *, backfill: bool) -> None:
+    """Queue a job for each enrolment, replacing the payload of one that is already waiting."""
+    if not payloads:
+        return
+    statement = f"""
+        INSERT INTO jobs (kind, course_id, enrolment_id, backfill, payload)
+        SELECT :kind, enrolments.course_id, enrolments.id, :backfill, queued.value
+        FROM jsonb_each(CAST(:payloads AS jsonb)) queued JOIN enrolments ON enrolments.id = queued.key::bigint
+        ORDER BY enrolments.id {_OR_REQUEUE}
+    """
+    encoded = orjson.dumps(payloads, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
+    db.execute(text(statement), {"kind": kind, "backfill": backfill, "payloads": encoded})
+    kinds_to_wake(db).add(kind)
+
+
+def enqueue_course(db: Connection, kind: Work, course_id: int, payload: Any) -> None:
+    """Queue a job for a course. The same payload again is the same job, even if it is running or has failed."""
+    statement = f"""
+        INSERT INTO jobs (kind, course_id, backfill, payload)
+        VALUES (:kind, :course_id, false, CAST(:payload AS jsonb))
+        {_OR_REQUEUE} WHERE jobs.payload IS DISTINCT FROM excluded.payload
+    """
+    db.execute(
+        text(statement), {"kind": kind, "course_id": course_id, "payload": orjson.dumps(payload).decode()}
+    )
+    kinds_to_wake(db).add(kind)
+
+
+def replan_students(db: Connection, enrolment_ids: Collection[int], *, backfill: bool) -> None:
+    enqueue_students(db, Work.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill)
+
+
+def replan_courses(db: Connection, course_ids: Collection[int]) -> None:
+    """Note that the inputs which a course's plans share have changed, and queue all of its students."""
+    # A job lists the students after this commits; listing them now would miss one who is just arriving.
+    for course_id in sorted(course_ids):
+        bump = text("UPDATE courses SET revision = revision + 1 WHERE id = :id RETURNING revision")
+        enqueue_course(db, Work.REPLAN, course_id, {"revision": db.scalar(bump, {"id": course_id})})
+
+
+def claim(
+    db: Connection, kind: Work, *, ticket: UUID, seconds: float, limit: int, after_course: int
+) -> list[Job]:
+    """Lease jobs of one course: live before backfill, the next course in turn, and a job that failed alone."""
+    statement = f"""
+        WITH head AS (
+            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs WHERE kind = :kind AND {_CLAIMABLE}
+            ORDER BY backfill, course_id <= :after_course, course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+        ), batch AS (
+            SELECT jobs.id FROM jobs JOIN head USING (course_id, backfill)
+            WHERE kind = :kind AND {_CLAIMABLE} AND (jobs.id = head.id OR head.fresh AND attempts = 0)
+            ORDER BY due_at LIMIT :limit FOR UPDATE OF jobs SKIP LOCKED
+        )
+        UPDATE jobs SET ticket = :ticket, leased_until = now() + make_interval(secs => :seconds),
+            requeued = false, attempts = attempts + 1, error = 'The worker stopped before the job ended.'
+        WHERE id IN (SELECT id FROM batch) RETURNING id, course_id, enrolment_id, backfill, payload
+    """
+    values = {
+        "kind": kind,
+        "ticket": ticket,
+        "seconds": seconds,
+        "limit": limit,
+        "after_course": after_course,
+    }
+    return [Job(*row) for row in db.execute(text(statement), values)]
+
+
+def any_claimable(db: Connection, kind: Work) -> bool:
+    statement = f"SELECT EXISTS (SELECT FROM jobs WHERE kind = :kind AND {_CLAIMABLE})"
+    return db.scalar(text(statement), {"kind": kind})
+
+
+def renew(db: Connection, ticket: UUID, seconds: float) -> None:
+    statement = (
+        f"UPDATE jobs SET leased_until = now() + make_interval(secs => :seconds) WHERE id IN ({_HELD})"
+    )
+    db.execute(text(statement), {"ticket": ticket, "seconds": seconds})
+
+
+def finish(db: Connection, ticket: UUID) -> set[int]:
+    """End a lease. Returns the jobs that it still held, which stay locked until the transaction ends."""
+    held = set(db.scalars(text(_HELD), {"ticket": ticket}))
+    statement = """
+        WITH done AS (DELETE FROM jobs WHERE id = ANY(:ids) AND NOT requeued)
+        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = NULL WHERE id = ANY(:ids) AND requeued
+        RETURNING kind
+    """
+    kinds_to_wake(db).update(map(Work, db.scalars(text(statement), {"ids": list(held)})))
+    return held
+
+
+def give_back(db: Connection, ticket: UUID, *, error: str | None) -> None:
+    """End a lease with the work undone. With no error, as after an outage, the attempt is not counted."""
+    statement = f"""
+        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = :error,
+            attempts = greatest(attempts - (NOT :counts)::int, 0),
+            due_at = now() + make_interval(secs => CASE WHEN :counts THEN (attempts - 1) ^ 2 ELSE 0 END)
+        WHERE id IN ({_HELD})
+    """
+    db.execute(text(statement), {"ticket": ticket, "error": error, "counts": error is not None})
+
+
+def waiting_kinds(db: Connection) -> set[Work]:
+    statement = f"""
+        SELECT DISTINCT kind FROM jobs WHERE {_CLAIMABLE}
+        UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM events WHERE state = 'pending')
+    """
+    return {Work(kind) for kind in db.scalars(text(statement))}
+
+
+def count_jobs(db: Connection) -> dict[str, int]:
+    # One statement, so that work on its way from one table to the other is never missed.
+    statement = f"""
+        SELECT count(*) FILTER (WHERE NOT ({_FAILED}))
+                   + (SELECT count(*) FROM events WHERE state = 'pending') AS pending_jobs,
+               count(*) FILTER (WHERE {_FAILED}) AS failed_jobs
+        FROM jobs
+    """
+    return dict(db.execute(text(statement)).mappings().one())
+
+
+def oldest_pending_seconds(db: Connection) -> float:
+    statement = f"""
+        SELECT greatest(0, extract(epoch FROM now() - least(
+            (SELECT min(due_at) FROM jobs WHERE NOT ({_FAILED})),
+            (SELECT min(received_at) FROM events WHERE state = 'pending'))))
+    """
+    return float(db.scalar(text(statement)))
+
+
+def list_failed(db: Connection) -> list[dict[str, Any]]:
+    statement = f"""
+        SELECT jobs.id, jobs.kind, sources.name AS source, courses.key AS course, error
+        FROM jobs JOIN courses ON courses.id = course_id JOIN sources ON sources.id = source_id
+        WHERE {_FAILED} ORDER BY jobs.id
+    """
+    return [dict(row) for row in db.execute(text(statement)).mappings()]
+
+
+def retry_failed(db: Connection) -> int:
+    kinds = list(
+        db.scalars(text(f"UPDATE jobs SET attempts = 0, due_at = now() WHERE {_FAILED} RETURNING kind"))
+    )
+    kinds_to_wake(db).update(map(Work, kinds))
+    return len(kinds)

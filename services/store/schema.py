@@ -1,0 +1,26 @@
+"""Bringing the schema up to date, wherever the package is installed."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, text
+
+
+def alembic_config(db: Connection) -> Config:
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", "migrations:.")
+    return config
+
+
+def migrate(db: Connection) -> str | None:
+    # Replicas that start together would otherwise all try to create the same tables.
+    db.execute(text("SELECT pg_advisory_xact_lock(hashtext('recourse migrate'))"))
+    db.execute(text("SET LOCAL lock_timeout = '30s'"))
+    command.upgrade(alembic_config(db), "head")
+    return MigrationContext.configure(db).get_current_revision()
+
+
+def is_current(db: Connection) -> bool:
+    head = ScriptDirectory.from_config(alembic_config(db)).get_current_head()
+    return MigrationContext.configure(db).get_current_revision() == head

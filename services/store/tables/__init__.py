@@ -1,0 +1,6 @@
+"""The whole schema. A change here needs a migration; a test compares the two."""
+
+from services.store.tables import courses, inbound, jobs, plans, weekly
+from services.store.tables.base import metadata
+
+__all__ = ["courses", "inbound", "jobs", "metadata", "plans", "weekly"]

@@ -1,0 +1,79 @@
+"""Sources, their courses, and who may read them."""
+
+from sqlalchemy import (
+    ARRAY,
+    CheckConstraint,
+    Column,
+    Date,
+    Double,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
+
+sources = Table(
+    "sources",
+    metadata,
+    identity(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    stamp("created_at"),
+)
+
+source_secrets = Table(
+    "source_secrets",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    belongs_to("source_id", "sources"),
+    stamp("created_at"),
+)
+
+curricula = Table(
+    "curricula",
+    metadata,
+    identity(),
+    belongs_to("source_id", "sources"),
+    Column("key", Text),  # null: it serves one course alone
+    Column("answers_at_training", Integer, nullable=False, server_default="0"),
+    UniqueConstraint("source_id", "key"),
+)
+
+courses = Table(
+    "courses",
+    metadata,
+    identity(),
+    belongs_to("source_id", "sources"),
+    belongs_to("curriculum_id", "curricula", index=True),
+    Column("key", Text, nullable=False),
+    Column("name", Text),
+    Column("starts_on", Date),
+    Column("ends_on", Date),
+    Column("timezone", Text, nullable=False, server_default="UTC"),
+    Column("threshold", Double, nullable=False, server_default="0.5"),
+    Column("locked_levers", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("revision", Integer, nullable=False, server_default="0"),
+    UniqueConstraint("source_id", "key"),
+    CheckConstraint("threshold > 0 AND threshold < 1", name="threshold"),
+)
+
+api_tokens = Table(
+    "api_tokens",
+    metadata,
+    identity(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    belongs_to("source_id", "sources", nullable=True),  # null: every source
+    stamp("created_at"),
+)
+
+page_links = Table(
+    "page_links",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    belongs_to("course_id", "courses"),
+    Column("expires_at", Moment, nullable=False),
+)

@@ -1,0 +1,24 @@
+"""Pending work."""
+
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, Uuid, false, text
+from sqlalchemy.dialects.postgresql import JSONB
+
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
+
+jobs = Table(
+    "jobs",
+    metadata,
+    identity(),
+    Column("kind", Text, nullable=False),
+    belongs_to("course_id", "courses"),
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    Column("backfill", Boolean, nullable=False),
+    Column("payload", JSONB),
+    stamp("due_at"),
+    Column("ticket", Uuid),  # names the lease; only its holder may store a result
+    Column("leased_until", Moment),
+    Column("requeued", Boolean, nullable=False, server_default=false()),  # inputs changed since the claim
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("error", Text),
+    Index("jobs_subject_idx", "kind", "course_id", text("coalesce(enrolment_id, 0)"), unique=True),
+)

@@ -1,0 +1,76 @@
+"""Tracing models, and the mastery and study plans that they produce."""
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
+
+tracing_models = Table(
+    "tracing_models",
+    metadata,
+    identity(),
+    belongs_to("curriculum_id", "curricula", index=True),
+    Column("kind", Text, nullable=False),
+    Column("weights", LargeBinary, nullable=False),
+    Column("metrics", JSONB, nullable=False),
+    Column("in_use", Boolean, nullable=False, server_default=false()),
+    Column("pinned", Boolean, nullable=False, server_default=false()),
+    Column("promoted_at", Moment),
+    stamp("created_at"),
+    Index("tracing_models_in_use_idx", "curriculum_id", unique=True, postgresql_where=text("in_use")),
+)
+
+# A row for each day with answers; a student's last row is their mastery now.
+mastery = Table(
+    "mastery",
+    metadata,
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("concepts", JSONB, nullable=False),  # concept -> mastery
+    Column("needs_help", ARRAY(Text), nullable=False),  # the most pressing first
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    identity(),
+    belongs_to("enrolment_id", "enrolments", index=True),
+    Column("target", Text, nullable=False),
+    Column("state", Text, nullable=False, server_default="open"),  # or achieved, or unconfirmed
+    Column("rank", Integer, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="1"),
+    Column("model_id", BigInteger, ForeignKey("tracing_models.id")),  # null: the starter's preset weights
+    Column("advice", JSONB, nullable=False),
+    Column("inputs", JSONB, nullable=False),
+    stamp("opened_at"),
+    stamp("updated_at"),
+    Column("closed_at", Moment),
+    Index("plans_open_idx", "enrolment_id", "target", unique=True, postgresql_where=text("state = 'open'")),
+)
+
+# A plan as it stood each time that its steps changed.
+plan_revisions = Table(
+    "plan_revisions",
+    metadata,
+    belongs_to("plan_id", "plans", primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("model_id", BigInteger, ForeignKey("tracing_models.id")),
+    Column("advice", JSONB, nullable=False),
+    Column("inputs", JSONB, nullable=False),
+    Column("backfill", Boolean, nullable=False),
+    stamp("created_at"),
+)

@@ -1,0 +1,1 @@
+"""Risk models, and each week's risks and groups."""

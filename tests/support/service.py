@@ -1,0 +1,80 @@
+"""The service as its users call it: commands and HTTP."""
+
+import csv
+import json
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+from sqlalchemy import text
+from typer.testing import CliRunner
+
+from services import cli
+from services.core.settings import settings
+from services.store import jobs
+from services.store.database import engine
+from webhooks import create_app
+
+
+class Service:
+    @cached_property
+    def http(self):
+        return httpx.Client(transport=httpx.WSGITransport(create_app()), base_url=settings().public_url)
+
+    def run(self, *arguments):
+        """A command's JSON result. Its errors are raised."""
+        result = CliRunner().invoke(cli.app, [*map(str, arguments), "--json"], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    def settle(self):
+        """Do all pending work with the workers' own task."""
+        from worker.tasks import drain
+
+        while True:
+            with engine().connect() as db:
+                waiting = jobs.waiting_kinds(db)
+            if not waiting:
+                break
+            for kind in sorted(waiting):
+                drain(kind)
+        assert self.sql("SELECT kind, error FROM jobs") == []
+
+    def sql(self, statement, **values):
+        with engine().begin() as db:
+            result = db.execute(text(statement), values)
+            return [tuple(row) for row in result] if result.returns_rows else []
+
+    def add_source(self, name="lms", kind="moodle"):
+        return self.run("source", "add", name, "--kind", kind)
+
+    def post(self, source, statements):
+        auth = (source["username"], source["secret"])
+        return self.http.post(f"{source['url']}/statements", json=statements, auth=auth)
+
+    def import_rows(self, kind, rows, *, source="lms", course="2"):
+        """Import a list of dicts as a CSV file."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / f"{kind}.csv"
+            with path.open("w", newline="", encoding="utf-8") as file:
+                writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+                writer.writeheader()
+                writer.writerows(rows)
+            return self.run("import", kind, path, "--source", source, "--course", course)
+
+    @cached_property
+    def bearer(self):
+        return {"Authorization": f"Bearer {self.run('token', 'add', 'tests')['token']}"}
+
+    def items(self, what, *, source="lms", course="2", **query):
+        """Every page of an API list."""
+        response = self.http.get(
+            f"/api/v1/{what}", params={"source": source, "course": course, **query}, headers=self.bearer
+        )
+        page = response.raise_for_status().json()
+        items = page["items"]
+        while page["next"]:
+            page = self.http.get(page["next"], headers=self.bearer).raise_for_status().json()
+            items += page["items"]
+        return items

@@ -1,0 +1,15 @@
+"""The Flask app: `gunicorn -c python:webhooks.gunicorn`."""
+
+from flask import Flask
+
+from services.core.logs import configure_logging
+from webhooks import errors, health
+
+
+def create_app() -> Flask:
+    configure_logging()
+    app = Flask(__name__)
+    errors.register(app)
+    for area in (health,):
+        app.register_blueprint(area.blueprint)
+    return app

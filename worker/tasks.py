@@ -1,0 +1,50 @@
+"""Thin tasks. Flows are named rather than imported, so that each worker loads only what its queues need."""
+
+from functools import cache
+from pkgutil import resolve_name
+
+from services import queue
+from services.core.records import Work
+from services.flows import operations
+from services.flows.batches import Runner
+from worker import app
+
+HANDLERS = {
+    Work.REPLAN: "services.flows.planning:replan_course",
+    Work.TRACE: "services.flows.planning:trace",
+    Work.EXPLAIN: "services.flows.planning:explain",
+    Work.SIZE: "services.flows.planning:size",
+    Work.TRAIN_TRACING: "services.flows.tracing_training:run_job",
+    Work.WEEKLY: "services.flows.weekly:run_job",
+}
+
+
+@cache
+def _runner(kind: Work) -> Runner:
+    return Runner(kind, resolve_name(HANDLERS[kind]))
+
+
+@app.task(name="worker.drain")
+def drain(name: str) -> None:
+    """Do one batch of one kind of work; the flow sends another wake-up if more is waiting."""
+    kind = Work(name)
+    queue.woken(kind)
+    if kind is Work.INTERPRET:
+        resolve_name("services.flows.interpret:interpret_batch")()
+    else:
+        _runner(kind).run_batch()
+
+
+@app.task(name="worker.sweep")
+def sweep() -> None:
+    operations.sweep()
+
+
+@app.task(name="worker.schedule_weekly")
+def schedule_weekly() -> None:
+    resolve_name("services.flows.weekly_schedule:schedule")()
+
+
+@app.task(name="worker.schedule_training")
+def schedule_training() -> None:
+    resolve_name("services.flows.tracing_training:schedule")()
