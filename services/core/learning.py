@@ -48,13 +48,14 @@ class Counterfactual:
     goal: float
     flips: tuple[int, ...]  # positions in the history
     valid: bool
+    timed_out: bool = False  # the solver's deadline passed, and this is the best that it had
 
 
 @dataclass(frozen=True)
 class Step:
     concept: str
     correct_answers: int
-    review: bool  # the student has no question left on this concept to get right
+    review: bool  # the questions left to get right run out, after `correct_answers` (maybe 0) of them
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,36 @@
+"""Choosing a device, and fitting work into its memory."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def choose_device() -> torch.device:
+    """CUDA where there is one. CUDA does not survive a fork, so call this in the process that will use it."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.backends.cudnn.allow_tf32 = False  # its 10-bit products move a logit by 1e-3
+    return torch.device("cuda")
+
+
+def in_batches(
+    work: Callable[[Sequence[Job]], Sequence[Result]], jobs: Sequence[Job], size: int
+) -> list[Result]:
+    """The results of `work` on slices of `jobs`, which are halved whenever the device runs out of memory."""
+    results: list[Result] = []
+    done = 0
+    while done < len(jobs):
+        batch = jobs[done : done + size]
+        try:
+            results.extend(work(batch))
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+            size = len(batch) // 2
+        else:
+            done += len(batch)
+    return results

@@ -1,0 +1,126 @@
+"""Dynamic Key-Value Memory Networks (Zhang et al., 2017): each answer erases from and adds to a memory."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from services.tracing.items import PADDING, Items, Vocabulary
+from services.tracing.network import ItemEmbedding, Network, Shape, mix, pair_outcomes, renamed
+from services.tracing.reader import Batch
+from services.tracing.recurrent import RecurrentReader
+
+
+class DKVMN(Network):
+    def __init__(self, vocabulary: Vocabulary, shape: Shape) -> None:
+        super().__init__(vocabulary, shape)
+        self.key = ItemEmbedding(vocabulary, shape.size, scale=1)
+        self.answer = ItemEmbedding(vocabulary, 2 * shape.size, scale=0.5)
+        self.slot_keys = nn.Parameter(nn.init.kaiming_normal_(torch.empty(shape.slots, shape.size)))
+        self.initial = nn.Parameter(nn.init.kaiming_normal_(torch.empty(shape.slots, shape.size)))
+        self.erase = nn.Linear(shape.size, shape.size)
+        self.add = nn.Linear(shape.size, shape.size)
+        self.summary = nn.Linear(2 * shape.size, shape.size)
+        self.output = nn.Linear(shape.size, 1)
+
+    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
+        keys = nn.functional.embedding(answers, self.key(items))
+        weights = self.address(keys)
+        erased, added = self.write(mix(self.answer(items), answers, responses))
+        memory, reads = self.initial.expand(len(answers), -1, -1), []
+        for weight, erase, add in zip(
+            *(part[:, :, None].unbind(1) for part in (weights, erased, added)), strict=True
+        ):
+            reads.append(weight @ memory)
+            memory = torch.addcmul(memory, weight.mT, torch.addcmul(add, memory, erase, value=-1))
+        return self.judge(torch.cat(reads, dim=1), keys)
+
+    def address(self, keys: Tensor) -> Tensor:
+        return (keys @ self.slot_keys.T).softmax(dim=-1)
+
+    def write(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        return self.erase(values).sigmoid(), self.add(values).tanh()
+
+    def judge(self, read: Tensor, keys: Tensor) -> Tensor:
+        return self.output(self.dropout(self.summary(torch.cat([read, keys], dim=-1)).tanh()))[..., 0]
+
+    def reader(self, batch: Batch) -> "DKVMNReader":
+        return DKVMNReader(self, batch)
+
+    @staticmethod
+    def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        slots, size = state["Mk"].shape
+        layers = {"e_layer.": "erase.", "a_layer.": "add.", "f_layer.": "summary.", "p_layer.": "output."}
+        return {"size": size, "slots": slots}, {
+            "key.concepts": state["k_emb_layer.weight"],
+            "answer.concepts": pair_outcomes(state["v_emb_layer.weight"]),
+            **renamed(state, {"Mk": "slot_keys", "Mv0": "initial", **layers}),
+        }
+
+
+class DKVMNReader(RecurrentReader):
+    """The state is the value memory, [slots, size]."""
+
+    def __init__(self, network: DKVMN, batch: Batch) -> None:
+        super().__init__(batch, network.window, network.initial)
+        self._network = network
+        self._keys, self._embedded = network.key(batch.items), network.answer(batch.items)
+        self._weights = network.address(self._keys)
+        self._weights[PADDING] = 0
+
+    def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        answers, responses = answers[:, -self._network.window :], responses[:, -self._network.window :]
+        # Latest answer first: what a write leaves is the product of what each later answer keeps.
+        answers, responses = answers.flip(1), responses.flip(1)
+        erased, added = self._network.write(mix(self._embedded, answers, responses))
+        weights, wanted = self._weights[answers], self._weights[targets]
+        kept = torch.addcmul(erased.new_ones(()), weights[..., None], erased[:, :, None], value=-1).cumprod(
+            dim=1
+        )
+        reach = (weights * wanted[:, None])[:, :, None]
+        older = ((reach[:, 1:] @ kept[:, :-1])[:, :, 0] * added[:, 1:]).sum(dim=1)
+        initial = (wanted[:, None] @ (kept[:, -1] * self._network.initial))[:, 0]
+        return self._network.judge(
+            reach[:, 0].sum(dim=2) * added[:, 0] + older + initial, self._keys[targets]
+        )
+
+    def gains(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+        """The memory is linear in each write, so only the last layer is approximated."""
+        self._rebase(rows, responses)
+        index, targets = self.tensor(rows), self.tensor(self.batch.targets[rows])
+        with torch.enable_grad():
+            memory = self._states[-1, index].requires_grad_()
+            (pull,) = torch.autograd.grad(self._read(memory, targets).sum(), memory)
+        weights, erased, added = self._writes
+        tokens = self.tensor(self._tokens[rows].T.copy())
+        gains = pull.new_zeros(self._width, len(rows))
+        states, pull, work, index, tokens = map(self._native, (self._states, pull, gains, index, tokens))
+        right, wrong = tokens | 1, tokens & ~1
+        weight, erase = weights[tokens], erased[tokens]
+        more_erased, more_added = erased[right] - erased[wrong], added[right] - added[wrong]
+        for column in range(self._width - 1, -1, -1):
+            written = pull * weight[column]
+            change = more_added[column] - states[column, index] * more_erased[column]
+            work[column] = (written * change).sum((1, 2))
+            written *= erase[column]
+            pull -= written
+        return self._widened(gains.T)
+
+    @cached_property
+    def _writes(self) -> tuple[Any, Any, Any]:
+        """For each token, shaped to broadcast over the memory: where it writes, what it erases and adds."""
+        erased, added = self._network.write(self._embedded.view(2 * len(self._keys), 1, -1))
+        weights = self._weights.repeat_interleave(2, dim=0)[..., None]
+        return self._native(weights), self._native(erased), self._native(added)
+
+    def _advance(self, state: Any, tokens: Any) -> None:
+        weights, erased, added = self._writes
+        change = state * erased[tokens]
+        change -= added[tokens]
+        change *= weights[tokens]
+        state -= change
+
+    def _read(self, state: Tensor, targets: Tensor) -> Tensor:
+        return self._network.judge((self._weights[targets][:, None] @ state)[:, 0], self._keys[targets])

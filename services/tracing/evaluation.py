@@ -1,0 +1,113 @@
+"""Predicting every answer from those before it, and scoring the predictions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.metrics import log_loss, roc_auc_score
+from torch import Tensor
+
+from services.core.learning import History
+from services.tracing.devices import in_batches
+from services.tracing.items import Items, Neighbours
+from services.tracing.model import TracingModel
+from services.tracing.network import Network
+from services.tracing.reader import Batch
+from services.tracing.starter import WINDOW, Starter, StarterReader
+
+CALIBRATION_BINS = 10
+BATCH_SIZE = 64
+
+
+def predict_answers(model: TracingModel, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
+    """The logit of every answer, joined in order. A network starts afresh at each of its windows."""
+    logits = np.zeros(sum(map(len, histories)))
+    if model.starter:
+        logits += starter_logits(model, model.starter, histories, neighbours)
+    if model.network:
+        logits += Windows(model, histories, model.network.window).logits(model.network)
+    return logits
+
+
+def starter_logits(
+    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
+) -> np.ndarray:
+    logits = [reader.predict(*rows) for reader, rows in prefixes(model, starter, histories, neighbours)]
+    return torch.cat(logits).cpu().numpy()
+
+
+def prefixes(
+    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
+) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
+    """The answers, responses and targets that put each answer to the starter, a few rows at a time."""
+    for history in filter(len, histories):
+        items = model.items(answer[:2] for answer in history)
+        answers, responses = items.encode([history], right_aligned=True)
+        reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
+        asked, before, outcomes = (
+            items.tensor(answers[0]),
+            items.tensor(np.pad(answers[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
+            items.tensor(np.pad(responses[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
+        )
+        for start in range(0, len(history), 2 * BATCH_SIZE):
+            end = min(start + 2 * BATCH_SIZE, len(history))
+            yield reader, (before[start:end, -end:], outcomes[start:end, -end:], asked[start:end])
+
+
+class Windows:
+    """Histories cut into windows, left-aligned on the model's device."""
+
+    def __init__(self, model: TracingModel, histories: Sequence[History], size: int) -> None:
+        windows = [
+            history[start : start + size] for history in histories for start in range(0, len(history), size)
+        ]
+        self.items: Items = model.items(answer[:2] for history in histories for answer in history)
+        answers, responses = self.items.encode(windows, right_aligned=False)
+        self.lengths = np.array([len(window) for window in windows])
+        self.answers, self.responses = self.items.tensor(answers), self.items.tensor(responses)
+        self.present = self.answers > 0
+
+    def forward(self, network: Network, rows: np.ndarray) -> tuple[Tensor, tuple[Tensor, slice]]:
+        """The logits of these windows, and where in the tensors they belong."""
+        place = self.items.tensor(rows), slice(self.lengths[rows].max())
+        return network(self.items, self.answers[place], self.responses[place]), place
+
+    def logits(self, network: Network) -> np.ndarray:
+        logits = torch.zeros_like(self.responses)
+
+        def fill(rows: Sequence[int]) -> Sequence[int]:
+            predicted, place = self.forward(network, np.array(rows))
+            logits[place] = predicted
+            return rows
+
+        with torch.no_grad():
+            in_batches(fill, np.argsort(self.lengths).tolist(), BATCH_SIZE)
+        return logits[self.present].cpu().numpy()
+
+
+def outcomes(histories: Sequence[History]) -> np.ndarray:
+    return np.array([answer.correct for history in histories for answer in history])
+
+
+def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
+    """AUC (None if every outcome is alike), accuracy, log loss, and calibration in ten equal bins."""
+    chances = torch.as_tensor(logits, dtype=torch.float64).sigmoid().numpy()
+    bins = np.minimum((chances * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    calibration = [
+        {
+            "predicted": float(chances[held].mean()),
+            "observed": float(correct[held].mean()),
+            "answers": int(held.sum()),
+        }
+        for held in (bins == number for number in np.unique(bins))
+    ]
+    gaps = sum(abs(row["predicted"] - row["observed"]) * row["answers"] for row in calibration)
+    return {
+        "auc": float(roc_auc_score(correct, chances)) if 0 < correct.mean() < 1 else None,
+        "accuracy": float(((chances > 0.5) == correct).mean()),
+        "log_loss": float(log_loss(correct, chances, labels=[False, True])),
+        "calibration_error": gaps / len(correct),
+        "calibration": calibration,
+        "answers": len(correct),
+    }

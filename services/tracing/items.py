@@ -1,0 +1,91 @@
+"""Histories as tensors. An item is a question with its concepts, or concepts alone."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from services.core.learning import History
+
+Item = tuple[str | None, tuple[str, ...]]
+Neighbours = Mapping[str, Collection[str]]
+
+PADDING = 0
+"""The item number of an empty place in a sequence."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a model was trained on. Rows count from 1, and 0 stands for everything else."""
+
+    concepts: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+
+    @cached_property
+    def concept_rows(self) -> dict[str, int]:
+        return {concept: row for row, concept in enumerate(self.concepts, start=1)}
+
+    @cached_property
+    def question_rows(self) -> dict[str | None, int]:
+        return {question: row for row, question in enumerate(self.questions, start=1)}
+
+
+class Items:
+    """Distinct items, numbered from 1 in the order given, with their rows in a model's tables."""
+
+    def __init__(self, items: Iterable[Item], vocabulary: Vocabulary, like: Tensor) -> None:
+        self.keys: list[Item] = list(dict.fromkeys([(None, ()), *items]))
+        self.numbers = {item: number for number, item in enumerate(self.keys)}
+        self._like = like
+        sizes = np.array([len(concepts) for _, concepts in self.keys])
+        present = np.arange(max(sizes.max(), 1)) < sizes[:, None]
+        rows = np.zeros(present.shape, dtype=np.int64)
+        concept_rows, question_rows = vocabulary.concept_rows, vocabulary.question_rows
+        rows[present] = [concept_rows.get(concept, 0) for _, concepts in self.keys for concept in concepts]
+        self.concepts = self.tensor(rows)  # [items, most concepts]
+        self.shares = self.tensor(present / np.maximum(sizes, 1)[:, None])  # each row sums to 1
+        self.questions = self.tensor(np.array([question_rows.get(question, 0) for question, _ in self.keys]))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """The array on the model's device, and in its precision unless it holds indices."""
+        dtype = torch.int64 if array.dtype.kind == "i" else self._like.dtype
+        return torch.as_tensor(array, dtype=dtype, device=self._like.device)
+
+    def encode(self, histories: Sequence[History], *, right_aligned: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Item numbers and responses, each [histories, longest], padded on the other side."""
+        width = max([1, *map(len, histories)])
+        answers = np.full((len(histories), width), PADDING, dtype=np.int64)
+        responses = np.zeros(answers.shape, dtype=bool)
+        for row, history in enumerate(histories):
+            place = slice(width - len(history), width) if right_aligned else slice(len(history))
+            answers[row, place] = [self.numbers[answer[:2]] for answer in history]
+            responses[row, place] = [answer.correct for answer in history]
+        return answers, responses
+
+    def relations(self, targets: int, neighbours: Neighbours) -> Tensor:
+        """How each item bears on each of the first `targets` items: [targets, 3, items].
+
+        The three are: on a neighbouring concept only; the share of the target's concepts that it
+        covers; the very same question.
+        """
+        columns: dict[str, int] = {}
+        pairs = [
+            (number, columns.setdefault(concept, len(columns)))
+            for number, (_, concepts) in enumerate(self.keys)
+            for concept in concepts
+        ]
+        covers = np.zeros((len(self.keys), len(columns)), dtype=np.float32)
+        covers[[number for number, _ in pairs], [column for _, column in pairs]] = 1
+        borders = np.zeros_like(covers[:targets])
+        for number, (_, concepts) in enumerate(self.keys[:targets]):
+            nearby = [columns[n] for c in concepts for n in neighbours.get(c, ()) if n in columns]
+            borders[number, nearby] = 1
+        shared = (covers[:targets] @ covers.T).astype(float)
+        near = (borders @ covers.T > 0) & (shared == 0)
+        own = shared / np.maximum(covers[:targets].sum(axis=1, keepdims=True), 1)
+        asked = np.array([question is not None for question, _ in self.keys])
+        same = np.eye(targets, len(self.keys)) * asked
+        return self.tensor(np.stack([near, own, same], axis=1))

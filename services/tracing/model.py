@@ -1,0 +1,132 @@
+"""A tracing model: the starter, a network, or a network that corrects the starter."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from services.core.learning import History, Link
+from services.tracing.dkt import DKT
+from services.tracing.dkvmn import DKVMN
+from services.tracing.items import PADDING, Item, Items, Neighbours, Vocabulary
+from services.tracing.network import Network, Shape
+from services.tracing.reader import Batch
+from services.tracing.sakt import SAKT
+from services.tracing.starter import Starter
+
+NETWORKS: dict[str, type[Network]] = {"dkt": DKT, "dkvmn": DKVMN, "sakt": SAKT}
+KINDS = ("starter", *NETWORKS)
+
+
+class TracingModel(nn.Module):
+    """Its logit is the sum of its parts'. The paper's models are a network with no starter."""
+
+    def __init__(
+        self,
+        kind: str,
+        vocabulary: Vocabulary,
+        shape: Shape | None = None,
+        *,
+        with_starter: bool = True,
+        inferred_links: Iterable[Link] = (),
+    ) -> None:
+        super().__init__()
+        self.kind = kind
+        self.vocabulary = vocabulary
+        self.inferred_links = tuple(inferred_links)
+        self.starter = Starter(vocabulary) if with_starter else None
+        self.network = NETWORKS[kind](vocabulary, shape) if shape else None
+        self.eval().requires_grad_(False)
+
+    @property
+    def parts(self) -> list[Starter | Network]:
+        return [part for part in (self.starter, self.network) if part is not None]
+
+    @property
+    def window(self) -> int:
+        """Older answers than this many have no effect."""
+        return max(part.window for part in self.parts)
+
+    @property
+    def device(self) -> torch.device:
+        return self._any_weights().device
+
+    def in_double_precision(self) -> "TracingModel":
+        """A copy whose results, once rounded, do not depend on what else is in a batch."""
+        return copy.deepcopy(self).double().to(self.device)
+
+    def items(self, items: Iterable[Item]) -> Items:
+        return Items(items, self.vocabulary, self._any_weights())
+
+    def _any_weights(self) -> Tensor:
+        return next(chain(self.parameters(), self.buffers()))
+
+
+class Probe:
+    """Asks a model "what if" about a batch of histories. Every result is a logit.
+
+    Histories are cut to the model's window and right-aligned in `responses`, [histories, columns].
+    Each has one target; `others` are further targets, and `practice` the items that may be appended.
+    """
+
+    def __init__(
+        self,
+        model: TracingModel,
+        histories: Sequence[History],
+        targets: Sequence[Item],
+        neighbours: Neighbours,
+        *,
+        others: Iterable[Item] = (),
+        practice: Iterable[Item] = (),
+    ) -> None:
+        window = model.window
+        histories = [history[-window:] for history in histories]
+        asked = dict.fromkeys(chain(targets, others))
+        items = model.items(
+            chain(asked, practice, (answer[:2] for history in histories for answer in history))
+        )
+        answers, self.responses = items.encode(histories, right_aligned=True)
+        self.answered = answers != PADDING
+        self.tensor = items.tensor
+        self._numbers = items.numbers
+        self._targets = np.array([items.numbers[target] for target in targets])
+        batch = Batch(items, answers, self.responses, self._targets, len(asked) + 1, neighbours)
+        self._readers = [part.reader(batch) for part in model.parts]
+
+    def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
+        """Differentiable in fractional responses."""
+        return torch.stack([reader.soft(rows, responses) for reader in self._readers]).sum(dim=0)
+
+    def exact(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+        """For binary responses."""
+        return _total(reader.exact(rows, responses) for reader in self._readers)
+
+    def gains(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+        """An estimate of what each answer adds by being right and not wrong. The rows are distinct."""
+        return _total(reader.gains(rows, responses) for reader in self._readers)
+
+    def extended(
+        self, rows: np.ndarray, tails: Sequence[Sequence[Item]], targets: Sequence[Item] | None = None
+    ) -> np.ndarray:
+        """After correct answers to each row's tail of items."""
+        numbers = np.full((len(tails), max(map(len, tails))), PADDING)
+        for row, tail in enumerate(tails):
+            if tail:
+                numbers[row, -len(tail) :] = [self._numbers[item] for item in tail]
+        asked = (
+            self._targets[rows] if targets is None else np.array([self._numbers[item] for item in targets])
+        )
+        return _total(reader.extended(rows, numbers, asked) for reader in self._readers)
+
+
+def preset_model() -> TracingModel:
+    """The starter with preset weights, which works for any concepts from the first answer."""
+    return TracingModel("starter", Vocabulary())
+
+
+def _total(logits: Iterable[Tensor]) -> np.ndarray:
+    # Sums differ in their last bits with the shape of the batch; rounding keeps ties as ties.
+    return sum(part.cpu().numpy().astype(float) for part in logits).round(7)  # type: ignore[union-attr]

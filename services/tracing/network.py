@@ -1,0 +1,94 @@
+"""What DKT, DKVMN and SAKT share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from services.tracing.items import PADDING, Items, Vocabulary
+from services.tracing.reader import Batch, Reader
+
+QUESTION_DROPOUT = 0.2  # mastery is asked of a concept with no question, so training must meet that too
+
+
+@dataclass(frozen=True)
+class Shape:
+    size: int
+    window: int = 200  # the most answers that the network reads
+    dropout: float = 0.2
+    slots: int = 50  # DKVMN
+    heads: int = 8  # SAKT
+    blocks: int = 1  # SAKT
+
+
+class Network(nn.Module, ABC):
+    def __init__(self, vocabulary: Vocabulary, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.window = shape.window
+        self.dropout = nn.Dropout(shape.dropout)
+
+    @abstractmethod
+    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
+        """The logit of each answer given those before it. All are left-aligned [histories, columns]."""
+
+    @abstractmethod
+    def reader(self, batch: Batch) -> Reader: ...
+
+    @staticmethod
+    @abstractmethod
+    def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        """The fields of `Shape` and our state dict, from pyKT's."""
+
+
+class ItemEmbedding(nn.Module):
+    """The mean of an item's concept vectors plus its question's. Unknown ones add nothing."""
+
+    def __init__(self, vocabulary: Vocabulary, size: int, scale: float) -> None:
+        super().__init__()
+        self.concepts = nn.Parameter(torch.randn(len(vocabulary.concepts), size) * scale)
+        self.questions = nn.Parameter(torch.zeros(len(vocabulary.questions), size))
+
+    def forward(self, items: Items) -> Tensor:
+        shares = items.shares * (items.concepts > 0)
+        rows = (items.concepts - 1).clamp(min=0)
+        vectors = nn.functional.embedding_bag(rows, self.concepts, per_sample_weights=shares, mode="sum")
+        if len(self.questions):
+            known = items.questions > 0
+            if self.training:
+                known &= torch.rand(known.shape, device=known.device) > QUESTION_DROPOUT
+            vectors = (
+                vectors
+                + nn.functional.embedding((items.questions - 1).clamp(min=0), self.questions) * known[:, None]
+            )
+        return vectors
+
+
+def mix(table: Tensor, answers: Tensor, responses: Tensor) -> Tensor:
+    """(1 - r)·wrong + r·right for each answer, from a table whose rows are [wrong, right]."""
+    wrong, right = nn.functional.embedding(answers, table).chunk(2, dim=-1)
+    return torch.lerp(wrong, right, responses[..., None])
+
+
+def left_aligned(answers: Tensor, responses: Tensor, window: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The last `window` of right-aligned answers and responses, moved to the left, and their lengths."""
+    answers, responses = answers[:, -window:], responses[:, -window:]
+    lengths, width = (answers != PADDING).sum(dim=1), answers.shape[1]
+    columns = (torch.arange(width, device=answers.device) - lengths[:, None]) % width
+    return answers.gather(1, columns), responses.gather(1, columns), lengths
+
+
+def pair_outcomes(table: Tensor) -> Tensor:
+    """pyKT keeps all the wrong-answer rows above the right-answer rows; `mix` wants them side by side."""
+    return torch.cat(table.chunk(2), dim=1)
+
+
+def renamed(state: dict[str, Tensor], prefixes: dict[str, str]) -> dict[str, Tensor]:
+    return {
+        ours + name.removeprefix(theirs): weights
+        for name, weights in state.items()
+        for theirs, ours in prefixes.items()
+        if name.startswith(theirs)
+    }

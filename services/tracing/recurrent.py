@@ -1,0 +1,96 @@
+"""Resuming a recurrent network from the last answer that a variant shares with its history."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from services.tracing.items import PADDING
+from services.tracing.reader import Batch, Reader
+
+
+class RecurrentReader(Reader):
+    """Keeps the state before every answer. A token is 2 * item + response."""
+
+    def __init__(self, batch: Batch, window: int, initial: Tensor) -> None:
+        super().__init__(batch)
+        self._initial = initial
+        self._answers = batch.answers[:, -window:]
+        self._width = self._answers.shape[1]
+        self._tokens = self._tokenise(np.arange(len(self._answers)), batch.responses)
+        # A step is a dozen small operations, and NumPy starts one several times faster than torch.
+        self._xp: Any = np if initial.device.type == "cpu" else torch
+
+    @abstractmethod
+    def _advance(self, state: Any, tokens: Any) -> None:
+        """Feeds each row its token, in place. Both arguments belong to `self._xp`."""
+
+    @abstractmethod
+    def _read(self, state: Tensor, targets: Tensor) -> Tensor: ...
+
+    def exact(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+        tokens = self._tokenise(rows, responses)
+        starts = _first(tokens != self._tokens[rows])
+        state = self._run(self._states[self.tensor(starts), self.tensor(rows)], tokens, starts)
+        return self._read(state, self.tensor(self.batch.targets[rows]))
+
+    def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
+        self._rebase(np.arange(len(self._answers)), self.batch.responses)
+        state = self._run(self._states[-1, self.tensor(rows)], 2 * tails + 1, _first(tails != PADDING))
+        return self._read(state, self.tensor(targets))
+
+    @cached_property
+    def _states(self) -> Tensor:
+        """[columns + 1, histories, ...], for the responses in `_tokens`."""
+        states = self._initial.expand(self._width + 1, len(self._answers), *self._initial.shape).clone()
+        rows = np.arange(len(self._answers))
+        self._run(states[0], self._tokens, _first(self._answers != PADDING), record=(states, rows))
+        return states
+
+    def _rebase(self, rows: np.ndarray, responses: np.ndarray) -> None:
+        tokens = self._tokenise(rows, responses)
+        starts = _first(tokens != self._tokens[rows])
+        if starts.min() < self._width:
+            state = self._states[self.tensor(starts), self.tensor(rows)]
+            self._run(state, tokens, starts, record=(self._states, rows))
+            self._tokens[rows] = tokens
+
+    def _run(
+        self,
+        state: Tensor,
+        tokens: np.ndarray,
+        starts: np.ndarray,
+        record: tuple[Tensor, np.ndarray] | None = None,
+    ) -> Tensor:
+        """The state after each row has read its tokens from its own start on."""
+        order = np.argsort(starts, kind="stable")
+        state = state[self.tensor(order)]
+        work, columns = self._native(state), self._native(self.tensor(np.ascontiguousarray(tokens[order].T)))
+        started = np.searchsorted(starts[order], np.arange(tokens.shape[1]), side="right").tolist()
+        if record:
+            trail, places = self._native(record[0]), self._native(self.tensor(record[1][order]))
+        for column in range(starts.min(), tokens.shape[1]):
+            count = started[column]
+            active = work[:count]
+            self._advance(active, columns[column, :count])
+            if record:
+                trail[column + 1, places[:count]] = active
+        return state[self.tensor(np.argsort(order))]
+
+    def _tokenise(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+        return 2 * self._answers[rows] + responses[:, -self._width :]
+
+    def _native(self, tensor: Tensor) -> Any:
+        return tensor.numpy() if self._xp is np else tensor
+
+    def _widened(self, gains: Tensor) -> Tensor:
+        """Answers before the window gain nothing."""
+        return torch.nn.functional.pad(gains, (self.batch.answers.shape[1] - gains.shape[1], 0))
+
+
+def _first(marks: np.ndarray) -> np.ndarray:
+    """The first marked column of each row, or the width where there is none."""
+    return np.hstack([marks, np.ones((len(marks), 1), dtype=bool)]).argmax(axis=1)

@@ -1,0 +1,56 @@
+"""Which concepts are related: by the syllabus's links, by a shared question, or as the data suggests."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import combinations, pairwise
+
+from services.core.learning import History, Link, Syllabus
+
+INFERRED_NEIGHBOURS = 3
+LEAST_MOVES = 5
+
+
+def links_in_use(syllabus: Syllabus, inferred: Iterable[Link]) -> tuple[list[Link], bool]:
+    """Every link between the syllabus's concepts, and whether any was inferred."""
+    known = set(syllabus.concepts)
+    guessed = [] if syllabus.links else [link for link in inferred if {link.source, link.target} <= known]
+    pairs = {pair for concepts in syllabus.questions.values() for pair in combinations(sorted(concepts), 2)}
+    return [*syllabus.links, *guessed, *(Link(*pair, "related") for pair in sorted(pairs))], bool(guessed)
+
+
+def find_neighbours(syllabus: Syllabus, inferred: Iterable[Link]) -> dict[str, frozenset[str]]:
+    """Each concept's related concepts. One with no question is a heading, and relates those around it."""
+    linked: dict[str, set[str]] = defaultdict(set)
+    for source, target, _ in links_in_use(syllabus, inferred)[0]:
+        linked[source].add(target)
+        linked[target].add(source)
+    asked = {concept for concepts in syllabus.questions.values() for concept in concepts}
+    headings = linked.keys() - asked if asked else set()
+    return {
+        concept: frozenset(near.union(*(linked[heading] for heading in near & headings)) - {concept})
+        for concept, near in linked.items()
+    }
+
+
+def infer_links(histories: Iterable[History]) -> list[Link]:
+    """Links each concept to the few that students most often move to or from, for their popularity."""
+    moves: Counter[tuple[str, str]] = Counter()
+    for history in histories:
+        for (before, after), count in Counter(pairwise(answer.concepts for answer in history)).items():
+            for left in set(before) - set(after):
+                for entered in set(after) - set(before):
+                    moves[left, entered] += count
+                    moves[entered, left] += count
+    totals: Counter[str] = Counter()
+    for (concept, _), count in moves.items():
+        totals[concept] += count
+    ranked = defaultdict(list)
+    for (concept, other), count in moves.items():
+        if count >= LEAST_MOVES:
+            ranked[concept].append((-(count**2) / totals[other], other))
+    pairs = {
+        (min(concept, other), max(concept, other))
+        for concept, others in ranked.items()
+        for _, other in sorted(others)[:INFERRED_NEIGHBOURS]
+    }
+    return [Link(*pair, "related") for pair in sorted(pairs)]

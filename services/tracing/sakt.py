@@ -1,0 +1,148 @@
+"""Self-Attentive Knowledge Tracing (Pandey and Karypis, 2019): the next item attends to earlier answers."""
+
+from functools import cached_property
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from services.tracing.items import PADDING, Items, Vocabulary
+from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned, mix, pair_outcomes, renamed
+from services.tracing.reader import Batch, Reader
+
+MASKED = -1e9
+
+
+class Block(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.attention = nn.MultiheadAttention(shape.size, shape.heads, shape.dropout, batch_first=True)
+        self.attention_norm = nn.LayerNorm(shape.size)
+        self.feed = nn.Sequential(
+            nn.Linear(shape.size, shape.size),
+            nn.ReLU(),
+            nn.Dropout(shape.dropout),
+            nn.Linear(shape.size, shape.size),
+        )
+        self.feed_norm = nn.LayerNorm(shape.size)
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def forward(self, queries: Tensor, earlier: Tensor) -> Tensor:
+        width = queries.shape[1]
+        future = torch.ones(width, width, dtype=torch.bool, device=queries.device).triu(1)
+        attended, _ = self.attention(queries, earlier, earlier, attn_mask=future, need_weights=False)
+        return self.finish(queries, attended)
+
+    def finish(self, queries: Tensor, attended: Tensor) -> Tensor:
+        mixed = self.attention_norm(queries + self.dropout(attended))
+        return self.feed_norm(mixed + self.dropout(self.feed(mixed)))
+
+
+class SAKT(Network):
+    def __init__(self, vocabulary: Vocabulary, shape: Shape) -> None:
+        super().__init__(vocabulary, shape)
+        self.query = ItemEmbedding(vocabulary, shape.size, scale=0.5)
+        self.answer = ItemEmbedding(vocabulary, 2 * shape.size, scale=0.5)
+        self.positions = nn.Parameter(_waves(shape.window, shape.size))
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.blocks))
+        self.output = nn.Linear(shape.size, 1)
+
+    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
+        queries = nn.functional.embedding(answers, self.query(items))
+        logits = self.unseen(queries[:, :1])
+        if answers.shape[1] == 1:
+            return logits
+        earlier = mix(self.answer(items), answers[:, :-1], responses[:, :-1])
+        return torch.cat([logits, self.attend(queries[:, 1:], earlier)], dim=1)
+
+    def attend(self, queries: Tensor, earlier: Tensor) -> Tensor:
+        """The logit of each query, given the answers up to the one in its column."""
+        earlier = earlier + self.positions[: earlier.shape[1]]
+        for block in self.blocks:
+            earlier = block(queries, earlier)
+        return self.output(self.dropout(earlier))[..., 0]
+
+    def unseen(self, queries: Tensor) -> Tensor:
+        """The logit with no answer to attend to."""
+        return self.output(cast(Block, self.blocks[-1]).finish(queries, torch.zeros_like(queries)))[..., 0]
+
+    def reader(self, batch: Batch) -> "SAKTReader":
+        return OneBlockReader(self, batch) if len(self.blocks) == 1 else SAKTReader(self, batch)
+
+    @staticmethod
+    def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        window, size = state["position_emb.weight"].shape
+        blocks = sum(name.endswith(".attn.in_proj_weight") for name in state)
+        layers = {"attn.": "attention.", "attn_layer_norm.": "attention_norm."}
+        layers |= {"FFN.FFN.": "feed.", "FFN_layer_norm.": "feed_norm."}
+        prefixes = {
+            f"blocks.{n}.{old}": f"blocks.{n}.{new}" for n in range(blocks) for old, new in layers.items()
+        }
+        return {"size": size, "window": window, "blocks": blocks}, {
+            "query.concepts": state["exercise_emb.weight"],
+            "answer.concepts": pair_outcomes(state["interaction_emb.weight"]),
+            **renamed(state, {"position_emb.weight": "positions", "pred.": "output.", **prefixes}),
+        }
+
+
+class SAKTReader(Reader):
+    def __init__(self, network: SAKT, batch: Batch) -> None:
+        super().__init__(batch)
+        self._network = network
+        self._queries, self._embedded = network.query(batch.items), network.answer(batch.items)
+
+    def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        answers, responses, lengths = left_aligned(answers, responses, self._network.window)
+        last = (lengths - 1).clamp(min=0)[:, None]
+        asked = answers.roll(-1, dims=1).scatter(1, last, targets[:, None])
+        logits = self._network.attend(self._queries[asked], mix(self._embedded, answers, responses))
+        return torch.where(
+            lengths > 0, logits.gather(1, last)[:, 0], self._network.unseen(self._queries[targets])
+        )
+
+
+class OneBlockReader(SAKTReader):
+    """With one block only the target attends, and each key and value is a token's plus a position's."""
+
+    def __init__(self, network: SAKT, batch: Batch) -> None:
+        super().__init__(network, batch)
+        self._block = cast(Block, network.blocks[0])
+
+    def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        answers, responses, lengths = left_aligned(answers, responses, self._network.window)
+        token_scores, position_scores, token_values, position_values = self._tables
+        width, heads = answers.shape[1], self._network.shape.heads
+        wrong, share = (2 * answers)[:, None].expand(-1, heads, -1), responses[:, None]
+        scores = token_scores[targets]
+        scores = torch.lerp(scores.gather(2, wrong), scores.gather(2, wrong + 1), share)
+        weights = (scores + position_scores[targets, :, :width]).softmax(dim=2)
+        right = weights * share
+        by_token = weights.new_zeros(len(answers), heads, token_values.shape[1])
+        by_token = by_token.scatter_add(2, wrong, weights - right).scatter_add(2, wrong + 1, right)
+        read = by_token.transpose(0, 1) @ token_values + weights.transpose(0, 1) @ position_values[:, :width]
+        return self._judge(read.transpose(0, 1), targets, lengths > 0)
+
+    def _judge(self, read: Tensor, targets: Tensor, answered: Tensor) -> Tensor:
+        attended = self._block.attention.out_proj(read.flatten(1)) * answered[:, None]
+        return self._network.output(self._block.finish(self._queries[targets], attended))[:, 0]
+
+    @cached_property
+    def _tables(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Scores [targets, heads, tokens or positions] and values [heads, tokens or positions, head size]."""
+        attention, shape = self._block.attention, self._network.shape
+        to_query, to_key, to_value = attention.in_proj_weight.view(3, shape.heads, -1, shape.size)
+        query_bias, _, value_bias = attention.in_proj_bias.view(
+            3, shape.heads, 1, -1
+        )  # softmax drops the keys'
+        queries = self._queries[: self.batch.target_count] @ to_query.mT + query_bias
+        probes = (queries @ to_key).transpose(0, 1) / queries.shape[2] ** 0.5
+        tokens, positions = self._embedded.view(-1, shape.size), self._network.positions
+        token_scores = probes @ tokens.T
+        token_scores[..., 2 * PADDING : 2 * PADDING + 2] = MASKED
+        return token_scores, probes @ positions.T, tokens @ to_value.mT + value_bias, positions @ to_value.mT
+
+
+def _waves(count: int, size: int) -> Tensor:
+    """Sinusoidal starting values for the positions, so that nearby ones begin alike."""
+    angles = torch.arange(count)[:, None] / 1000 ** (torch.arange(size) // 2 * 2 / size)
+    return 0.5 * torch.sin(angles + torch.arange(size) % 2 * torch.pi / 2)

@@ -1,0 +1,86 @@
+"""Fitting the starter. Priors keep it near its preset weights until the data says otherwise."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from services.core.learning import History
+from services.tracing.evaluation import outcomes, prefixes
+from services.tracing.items import Neighbours
+from services.tracing.model import TracingModel
+from services.tracing.starter import PRESET_EASINESS, Starter
+
+# Standard deviations of the priors.
+CONCEPT_SPREAD = 0.5
+QUESTION_SPREAD = 0.8
+WEIGHT_SPREAD = 0.5  # of the logarithm of a weight
+
+
+def fit_starter(
+    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
+) -> None:
+    """First the easiness of each item alone, which the features rest on; then everything together."""
+    items = model.items(answer[:2] for history in histories for answer in history)
+    asked = torch.tensor([items.numbers[answer[:2]] for history in histories for answer in history])
+    counts = torch.bincount(asked, minlength=len(items.keys)).double()
+    correct = torch.tensor(outcomes(histories)).double()
+    rows, shares, questions = items.concepts.cpu(), items.shares.cpu().double(), items.questions.cpu()
+    preset = starter.weights.cpu().double()
+    sizes = [1, len(starter.concept_easiness), len(starter.question_easiness), len(preset)]
+
+    def unpack(standardised: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        overall, concept, question, weight = standardised.split(sizes)
+        easiness = PRESET_EASINESS + overall + CONCEPT_SPREAD * (concept[rows] * shares).sum(dim=1)
+        easiness = easiness + QUESTION_SPREAD * question[questions] * (questions > 0)
+        weights = torch.cat([preset[:-1] * (WEIGHT_SPREAD * weight[:-1]).exp(), weight[-1:]])
+        return PRESET_EASINESS + overall, easiness, weights
+
+    def fit(column: int, features: Tensor) -> None:
+        def loss(standardised: Tensor) -> Tensor:
+            _, easiness, weights = unpack(standardised)
+            logits = easiness.index_select(0, asked) + features @ weights
+            misfit = binary_cross_entropy_with_logits(logits, correct, reduction="sum")
+            return misfit + standardised.square().sum() / 2
+
+        on_concept = _sums(rows, shares.square() * counts[:, None] * CONCEPT_SPREAD**2, sizes[1])
+        on_question = _sums(questions, counts * QUESTION_SPREAD**2, sizes[2])
+        on_weight = features.square().sum(dim=0) * WEIGHT_SPREAD**4
+        curvature = 1 + 0.2 * torch.cat([counts.sum()[None], on_concept, on_question, on_weight])
+        overall, easiness, weights = unpack(_minimise(loss, curvature))
+        # A concept is as easy as its questions are on average.
+        mass = shares * counts[:, None]
+        typical = (_sums(rows, mass * easiness[:, None], sizes[1]) + overall) / (
+            _sums(rows, mass, sizes[1]) + 1
+        )
+        starter.concept_easiness[:, column] = typical
+        answers = _sums(questions, counts, sizes[2]).clamp(min=1)
+        starter.question_easiness[:, column] = _sums(questions, counts * easiness, sizes[2]) / answers
+        starter.weights[:] = weights
+
+    fit(0, torch.zeros(len(asked), len(preset), dtype=torch.float64))
+    features = [reader.features(*rows) for reader, rows in prefixes(model, starter, histories, neighbours)]
+    fit(1, torch.cat(features).cpu().double())
+
+
+def _sums(rows: Tensor, values: Tensor, size: int) -> Tensor:
+    return torch.bincount(rows.flatten(), values.flatten(), minlength=size)
+
+
+def _minimise(loss: Callable[[Tensor], Tensor], curvature: Tensor) -> Tensor:
+    """L-BFGS, with each parameter scaled by a guess at the loss's curvature so that it converges soon."""
+    scale = curvature.rsqrt()
+    scaled = torch.zeros_like(scale, requires_grad=True)
+    optimiser = torch.optim.LBFGS(
+        [scaled], max_iter=200, history_size=20, tolerance_change=1e-3, line_search_fn="strong_wolfe"
+    )
+
+    def evaluate() -> Tensor:
+        optimiser.zero_grad()
+        value = loss(scaled * scale)
+        value.backward()
+        return value.detach()
+
+    optimiser.step(evaluate)
+    return scaled.detach() * scale
