@@ -1,0 +1,18 @@
+"""One run of a course, as the flows hand it to the weekly methods."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Run:
+    """Days count from the first day of the course, which is 0. `student` is a position in `students`."""
+
+    length: int  # days
+    students: "DataFrame"  # indexed by id: joined, left (days or NaN), failed (1, 0 or NaN)
+    activity: "DataFrame"  # student, day, type (categorical), count
+    scores: "DataFrame"  # student, assessment, day, mark (0 to 1), due (a day or NaN)
+    answers: "DataFrame"  # student, day, count, right

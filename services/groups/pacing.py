@@ -1,0 +1,150 @@
+"""Weekly paces for groups and for single students, with the evidence for them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from services.core.runs import Run
+from services.core.weekly import MISSED_WORK, NAVIGATION, Advice, ChartStep, Group, GroupMethod
+from services.groups import advice
+from services.groups.chart import greedy_steps
+from services.groups.individual import individual_plans
+from services.groups.precedent import MIN_STUDENTS, look_back, share_at_pace
+from services.groups.problem import Problem, spread
+from services.groups.search import levels_reached, search
+from services.groups.warren import paper_plan
+from services.risk.model import RiskModel
+from services.risk.projection import CAUGHT_UP, Projection
+from services.risk.standing import Standing
+
+# Nobody is asked for more than a quarter of the students on track already do.
+_WITHIN_REACH = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.675, 0.75)
+# Reaching the last few members would raise the pace for all. They get their own plans.
+_COVERAGE = 0.8
+_MOST = 0.5
+_FEW = 0.25
+_SEARCHED_MEMBERS = 120
+_MAX_LEVERS = 12
+
+
+class Pacer:
+    """Plans for one class on one day. Students are rows of the standing."""
+
+    def __init__(
+        self,
+        model: RiskModel,
+        standing: Standing,
+        at_risk: np.ndarray,
+        *,
+        length: int,
+        earlier: Sequence[Run],
+        locked: Collection[str],
+    ) -> None:
+        self._projection = Projection(model, standing, length)
+        self._precedent = look_back(model, earlier, standing.progress, self._projection.weeks)
+        self._types = self._projection.types
+        self._passing = self._passing_paces(at_risk).round()
+        closed = {name.casefold() for name in (*locked, *NAVIGATION)}
+        self._may_catch_up = (standing.missing > 0) & (MISSED_WORK not in closed)
+        used = self._passing.quantile(_WITHIN_REACH[-1]).sort_values(ascending=False, kind="stable")
+        open_columns = [column for column in used.index[used > 0] if self._types[column].casefold() not in closed]
+        self._levers = open_columns[:_MAX_LEVERS]
+
+    def plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod) -> Group:
+        """Asks for missed work only when a pace alone leaves most of the group at risk."""
+        planned = self._plan_group(group, rows, method, catch_up=False)
+        if (planned.validity or 0) < _MOST <= self._may_catch_up[rows].mean():
+            with_work = self._plan_group(group, rows, method, catch_up=True)
+            return max(planned, with_work, key=lambda option: option.validity or 0)
+        return planned
+
+    def add_precedent(self, group: Group, rows: np.ndarray, centres: np.ndarray, place: int) -> Group:
+        similar = self._precedent.like(centres, place)
+        minimums = group.plan.minimums
+        if group.plan.catch_up:
+            group = replace(group, caught_up=self._precedent.share_caught_up(similar))
+        paces = self._precedent.paces_in(similar, list(minimums))
+        if paces is None or not minimums:
+            return group
+        managed = share_at_pace(paces, minimums)
+        first_step = self._first_step(minimums, paces, rows) if managed < _FEW else None
+        return replace(group, similar=len(paces), managed=managed, first_step=first_step)
+
+    def reaches(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
+        problem = self._problem(rows, plan.catch_up)
+        asked = problem.plan_of({column: plan.minimums.get(name, -np.inf) for column, name in self._types.items()})
+        risks = problem.risk_under(asked[None], np.arange(len(rows)))[0]
+        return (risks < problem.threshold) & plan.within_reach
+
+    def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
+        plans = self._plan_students(rows, catch_up=False)
+        behind = np.array([row for row in rows if row not in plans and self._may_catch_up[row]], dtype=int)
+        return dict.fromkeys(rows.tolist(), advice.OUT_OF_REACH) | plans | self._plan_students(behind, catch_up=True)
+
+    def _passing_paces(self, at_risk: np.ndarray) -> pd.DataFrame:
+        """Classmates on track, since counts drift between runs; with too few, those who passed before."""
+        present = self._projection.present[list(self._types)]
+        if (~at_risk).sum() >= MIN_STUDENTS // 2:
+            return present[~at_risk]
+        shared = {name: column for column, name in self._types.items() if name in self._precedent.paces}
+        before = self._precedent.paces_in(self._precedent.passed, list(shared))
+        if before is None or not shared:
+            return present
+        return before.rename(columns=shared).reindex(columns=present.columns, fill_value=0.0)
+
+    def _problem(self, rows: np.ndarray, catch_up: bool) -> Problem:
+        members = self._projection.present.iloc[rows].assign(**{CAUGHT_UP: float(catch_up)})
+        return Problem(self._projection, members, self._passing, self._levers, self._projection.threshold)
+
+    def _plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod, catch_up: bool) -> Group:
+        sample = self._problem(rows[spread(len(rows), _SEARCHED_MEMBERS)], catch_up)
+        if method == "paper" and self._levers:
+            plan = paper_plan(sample)
+            plan[plan <= sample.values.min(axis=0)] = -np.inf
+        else:
+            plan = search(sample, levels_reached(sample, _WITHIN_REACH), _COVERAGE)
+        problem = self._problem(rows, catch_up)
+        validity = problem.measure(plan).validity
+        if not validity:
+            return replace(group, plan=advice.OUT_OF_REACH, validity=0.0)
+
+        start, *steps = greedy_steps(problem, plan)
+        steps = [replace(step, lever=self._types[str(step.lever)]) for step in steps]
+        minimums = {str(step.lever): round(step.after or 0) for step in steps}
+        if catch_up:
+            as_they_are = greedy_steps(self._problem(rows, False), problem.plan_of({}))[0]
+            start, steps = as_they_are, [ChartStep(MISSED_WORK, None, None, start.risk), *steps]
+        days = float(np.median(self._active_days(problem, plan)))
+        said = advice.pace_advice(minimums, self._projection.weeks, days, catch_up)
+        return replace(group, plan=said, validity=validity, chart=(start, *steps))
+
+    def _plan_students(self, rows: np.ndarray, catch_up: bool) -> dict[int, Advice]:
+        if not len(rows):
+            return {}
+        problem = self._problem(rows, catch_up)
+        found = individual_plans(problem, levels_reached(problem, _WITHIN_REACH))
+        days = self._active_days(problem, np.array([problem.plan_of({}) if p is None else p for p in found]))
+        return {
+            int(row): advice.pace_advice(
+                {self._types[column]: round(count) for column, count in problem.minimums_of(plan).items()},
+                self._projection.weeks,
+                own_days,
+                catch_up,
+            )
+            for row, plan, own_days in zip(rows, found, days, strict=True)
+            if plan is not None
+        }
+
+    def _active_days(self, problem: Problem, plans: np.ndarray) -> np.ndarray:
+        paces = problem.members.copy()
+        paces[self._levers] = np.maximum(problem.values, plans)
+        return self._projection.active_days(paces)
+
+    def _first_step(self, minimums: dict[str, int], similar: pd.DataFrame, rows: np.ndarray) -> Advice | None:
+        """The plan's strongest lever alone, at a level that a quarter of similar students kept."""
+        kind, asked = next(iter(minimums.items()))
+        now = self._projection.present.iloc[rows, list(self._types.values()).index(kind)]
+        count = min(asked, max(int(similar[kind].quantile(1 - _FEW)), int(now.median()) + 1))
+        return None if {kind: count} == minimums else advice.first_step_advice(kind, count)

@@ -1,0 +1,91 @@
+"""The weekly review under a risk model: who is at risk, their groups, and each group's plan."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from services.core.runs import Run
+from services.core.weekly import Advice, Findings, Group, GroupMethod, StudentRisk
+from services.groups.advice import OUT_OF_REACH
+from services.groups.pacing import Pacer
+from services.groups.profiles import describe, named_clusters, nearest, profiles
+from services.risk.features import Features
+from services.risk.model import RiskModel
+from services.risk.reasons import Facts, main_reasons
+from services.risk.standing import standing_on
+
+
+class ModelReview:
+    """A course at the start of `day`. It must have a student by then."""
+
+    def __init__(
+        self,
+        run: Run,
+        day: int,
+        model: RiskModel,
+        earlier: Sequence[Run],
+        *,
+        locked: Collection[str] = (),
+        method: GroupMethod = "search",
+    ) -> None:
+        self._run, self._model, self._earlier, self._locked, self._method = run, model, earlier, locked, method
+        self._standing = standing_on(run, day)
+        self._ids = run.students.index.to_numpy()[self._standing.students]
+        self._features = Features(self._standing, model.types)(self._standing)
+        self._points = profiles(self._standing)
+        self._risk = model.risk(self._features)
+        self._threshold = model.threshold_at(self._standing.progress)
+        self._at_risk = self._risk >= self._threshold
+
+    def findings(self) -> Findings:
+        flagged = np.flatnonzero(self._at_risk)
+        clusters = named_clusters(self._standing, self._points, flagged)
+        centres = np.array([self._points[rows].mean(axis=0) for rows in clusters.values()])
+        facts = Facts(self._standing)
+        groups, unreached = [], flagged
+        for place, (name, rows) in enumerate(clusters.items()):
+            members = tuple(self._ids[rows].tolist())
+            group = Group(name, describe(facts, rows), members, OUT_OF_REACH, tuple(centres[place].tolist()))
+            group = self._pacer.plan_group(group, rows, self._method)
+            groups.append(self._pacer.add_precedent(group, rows, centres, place))
+            unreached = np.setdiff1d(unreached, rows[self._pacer.reaches(group.plan, rows)])
+        return Findings(
+            "model",
+            self._risks(np.arange(len(self._ids)), unreached),
+            tuple(groups),
+            self._threshold,
+            self._model.quality_at(self._standing.progress),
+        )
+
+    def newcomers(self, groups: Sequence[Group], known: Collection[int]) -> list[tuple[StudentRisk, int | None]]:
+        """Students at risk who are not among `known`, each with the position of the nearest group."""
+        rows = np.flatnonzero(self._at_risk & ~np.isin(self._ids, list(known)))
+        if not groups:
+            return [(risk, None) for risk in self._risks(rows, rows)]
+        places = nearest(self._points[rows], np.array([group.centre for group in groups]))
+        reached = np.zeros(len(rows), dtype=bool)
+        for place in np.unique(places):
+            reached[places == place] = self._pacer.reaches(groups[place].plan, rows[places == place])
+        return list(zip(self._risks(rows, rows[~reached]), places.tolist(), strict=True))
+
+    @cached_property
+    def _pacer(self) -> Pacer:
+        return Pacer(
+            self._model,
+            self._standing,
+            self._at_risk,
+            length=self._run.length,
+            earlier=self._earlier,
+            locked=self._locked,
+        )
+
+    def _risks(self, rows: np.ndarray, unreached: np.ndarray) -> tuple[StudentRisk, ...]:
+        reasons = main_reasons(self._model, self._standing, self._features, self._at_risk)
+        plans: dict[int, Advice] = self._pacer.plan_students(unreached) if len(unreached) else {}
+        return tuple(
+            StudentRisk(
+                int(self._ids[row]), float(self._risk[row]), bool(self._at_risk[row]), reasons[row], plans.get(row)
+            )
+            for row in rows.tolist()
+        )

@@ -1,0 +1,1 @@
+"""The group-counterfactual paper's experiments on OULAD."""

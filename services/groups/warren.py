@@ -1,0 +1,62 @@
+"""The paper's method: Warren's group counterfactual, built from a selection of the group's members."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from services.groups.problem import Problem
+
+Selection = Literal["closest", "farthest", "random", "full"]
+
+COUNTERFACTUALS_EACH = 5
+_SAMPLES = 200
+
+
+def paper_plan(problem: Problem, seed: int = 0) -> np.ndarray:
+    """The paper's setting: the quarter of the members closest to the centroid."""
+    from services.groups.dice import Dice  # slow to load, and only this method needs it
+
+    random = np.random.default_rng(seed)
+    rows = select_members(problem, "closest", 0.25, random)
+    dice = Dice(problem)
+    individual = [dice.counterfactuals(row, COUNTERFACTUALS_EACH, seed + row) for row in rows]
+    return best_substitution(problem, rows, key_features(problem, rows, individual), random)
+
+
+def select_members(problem: Problem, how: Selection, share: float, random: np.random.Generator) -> np.ndarray:
+    size = len(problem.members)
+    count = math.ceil(share * size)
+    distance = np.linalg.norm(problem.values - problem.values.mean(axis=0), axis=1)
+    match how:
+        case "closest":
+            return np.argsort(distance, kind="stable")[:count]
+        case "farthest":
+            return np.argsort(-distance, kind="stable")[:count]
+        case "random":
+            return random.choice(size, count, replace=False)
+        case "full":
+            return np.arange(size)
+
+
+def key_features(problem: Problem, rows: np.ndarray, individual: Sequence[np.ndarray]) -> np.ndarray:
+    """The levers that the members' individual counterfactuals change most often."""
+    changes = np.zeros(len(problem.levers))
+    for row, found in zip(rows, individual, strict=True):
+        # DiCE rounds what it returns to the precision of its data.
+        changes += (~np.isclose(found, problem.values[row], atol=0.05)).sum(axis=0)
+    return np.argsort(-changes, kind="stable")[: problem.max_changes]
+
+
+def best_substitution(
+    problem: Problem, rows: np.ndarray, keys: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Of the key values of sampled passing students, those that move the most of `rows` when substituted."""
+    passing = problem.passing[list(problem.levers)].to_numpy(float)
+    sampled = passing[random.choice(len(passing), min(_SAMPLES, len(passing)), replace=False)]
+    is_key = np.isin(np.arange(len(problem.levers)), keys)
+    substituted = np.where(is_key, sampled[:, None], problem.values[rows])
+    risks = problem.risk(np.tile(rows, len(sampled)), substituted.reshape(-1, len(is_key)))
+    coverage = (risks.reshape(len(sampled), len(rows)) < problem.threshold).sum(axis=1)
+    return np.where(is_key, sampled[coverage.argmax()], -np.inf)

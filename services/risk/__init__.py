@@ -1,0 +1,1 @@
+"""Activity features, and the models and rule that turn them into risk."""

@@ -1,0 +1,28 @@
+"""Who is at risk when there is no finished run to learn from. It gives no probability, and never uses rank."""
+
+import numpy as np
+
+from services.risk.reasons import Facts
+from services.risk.standing import STOPPED_DAYS, Standing
+
+_PASS_MARK = 0.5
+_ENOUGH_ANSWERS = 5
+
+
+def warning_signs(standing: Standing) -> dict[str, np.ndarray]:
+    """Who shows each sign, the gravest first. Idle days count only while the class is active."""
+    return {
+        "recency": standing.idle_days >= STOPPED_DAYS,
+        "missing": standing.missing > 0,
+        "marks": standing.mark < _PASS_MARK,
+        "accuracy": (standing.accuracy < _PASS_MARK) & (standing.answered >= _ENOUGH_ANSWERS),
+    }
+
+
+def rule_reasons(standing: Standing) -> list[tuple[str, ...]]:
+    """Each student's signs in words. A student with none is not at risk."""
+    facts, signs = Facts(standing), warning_signs(standing)
+    return [
+        tuple(facts.about(sign, row) for sign, shown in signs.items() if shown[row])[:3]
+        for row in range(len(standing.students))
+    ]

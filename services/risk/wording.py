@@ -1,0 +1,35 @@
+"""Plain words for activity types and amounts."""
+
+from collections.abc import Sequence
+
+from services.risk.standing import ANSWERING
+
+_ACTIONS = {
+    ANSWERING: "answer",
+    "assign": "assignment action",
+    "book": "book view",
+    "externalquiz": "external quiz action",
+    "forumng": "forum action",
+    "glossary": "glossary look-up",
+    "oucollaborate": "live session action",
+    "oucontent": "course text view",
+    "ouelluminate": "live session action",
+    "ouwiki": "wiki action",
+    "page": "page view",
+    "resource": "file view",
+    "url": "link visit",
+}
+
+
+def amount(value: float, noun: str) -> str:
+    """As in "1 day", "2.5 days" and "40 days"."""
+    number = f"{round(value, 1):g}" if value < 10 else f"{value:,.0f}"
+    return f"{number} {noun}{'' if number == '1' else 's'}"
+
+
+def actions(value: float, kind: str) -> str:
+    return amount(value, _ACTIONS.get(kind, f"{kind} action"))
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
