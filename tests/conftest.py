@@ -1,6 +1,7 @@
 """Real servers for the tests: started once a run, and emptied before each test that uses them."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -44,3 +45,17 @@ def live(servers):
     servers.empty()
     with running_service(servers) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (
+        chromium := shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    ):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium to run the browser tests.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -47,4 +47,4 @@ def schedule_weekly() -> None:
 
 @app.task(name="worker.schedule_training")
 def schedule_training() -> None:
-    resolve_name("services.flows.tracing_training:schedule")()
+    resolve_name("services.flows.training_schedule:schedule")()

@@ -10,10 +10,62 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "events",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("fingerprint", sa.Uuid(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.Column("received_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("source_id", "occurred_at", "fingerprint"),
+    )
+    op.create_table(
+        "interpretations",
+        sa.Column("event_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("voids", sa.Text(), nullable=True),
+        sa.Column("person", sa.Text(), nullable=True),
+        sa.Column("course", sa.Text(), nullable=True),
+        sa.Column("rejection", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("event_id"),
+    )
+    op.create_index(
+        "interpretations_key_idx",
+        "interpretations",
+        ["source_id", "key"],
+        unique=False,
+        postgresql_where=sa.text("key IS NOT NULL"),
+    )
+    op.create_index(
+        "interpretations_rejected_idx",
+        "interpretations",
+        ["source_id"],
+        unique=False,
+        postgresql_where=sa.text("rejection IS NOT NULL"),
+    )
+    op.create_index(
+        "interpretations_voids_idx",
+        "interpretations",
+        ["source_id", "voids"],
+        unique=False,
+        postgresql_where=sa.text("voids IS NOT NULL"),
+    )
+    op.create_table(
+        "pending_events",
+        sa.Column("backfill", sa.Boolean(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("backfill", "event_id"),
+    )
+    op.create_table(
         "sources",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("canvas_account", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
@@ -31,10 +83,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
     )
     op.create_table(
+        "backfills",
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("file_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("lines_done", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("source_id", "file_digest"),
+    )
+    op.create_table(
         "curricula",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("source_id", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("model_pinned", sa.Boolean(), server_default="false", nullable=False),
         sa.Column("answers_at_training", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -49,26 +110,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source_id", "alias_digest"),
     )
     op.create_table(
-        "events",
-        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        "outcomes",
         sa.Column("source_id", sa.BigInteger(), nullable=False),
-        sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("fingerprint", sa.Uuid(), nullable=False),
-        sa.Column("body", sa.LargeBinary(), nullable=False),
-        sa.Column("backfill", sa.Boolean(), server_default=sa.text("false"), nullable=False),
-        sa.Column("state", sa.Text(), server_default="pending", nullable=False),
-        sa.Column("reason", sa.Text(), nullable=True),
-        sa.Column("received_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("concept", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("described_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("source_id", "occurred_at", "fingerprint"),
-    )
-    op.create_index(
-        "events_pending_idx",
-        "events",
-        ["backfill", "id"],
-        unique=False,
-        postgresql_where=sa.text("state = 'pending'"),
+        sa.PrimaryKeyConstraint("source_id", "key"),
     )
     op.create_table(
         "people",
@@ -84,6 +133,7 @@ def upgrade() -> None:
         "source_secrets",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("digest"),
@@ -118,6 +168,8 @@ def upgrade() -> None:
         sa.Column("ends_on", sa.Date(), nullable=True),
         sa.Column("timezone", sa.Text(), server_default="UTC", nullable=False),
         sa.Column("threshold", sa.Double(), server_default="0.5", nullable=False),
+        sa.Column("solver", sa.Text(), server_default="search", nullable=False),
+        sa.Column("group_method", sa.Text(), server_default="search", nullable=False),
         sa.Column("locked_levers", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("revision", sa.Integer(), server_default="0", nullable=False),
         sa.CheckConstraint("threshold > 0 AND threshold < 1", name=op.f("courses_threshold_check")),
@@ -144,7 +196,6 @@ def upgrade() -> None:
         sa.Column("weights", sa.LargeBinary(), nullable=False),
         sa.Column("metrics", postgresql.JSONB(), nullable=False),
         sa.Column("in_use", sa.Boolean(), server_default=sa.text("false"), nullable=False),
-        sa.Column("pinned", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("promoted_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(["curriculum_id"], ["curricula.id"], ondelete="CASCADE"),
@@ -161,12 +212,21 @@ def upgrade() -> None:
         postgresql_where=sa.text("in_use"),
     )
     op.create_table(
+        "assessed_outcomes",
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id", "outcome"),
+    )
+    op.create_table(
         "assessments",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("course_id", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("due_stated_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("local_time", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("course_id", "key"),
@@ -190,8 +250,11 @@ def upgrade() -> None:
         "page_links",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("person_id", sa.BigInteger(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
@@ -208,8 +271,18 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("in_bank", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("same_as", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("course_id", "key"),
+    )
+    op.create_table(
+        "quiz_questions",
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("quiz", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id", "quiz", "question"),
     )
     op.create_table(
         "activity",
@@ -217,25 +290,53 @@ def upgrade() -> None:
         sa.Column("event_id", sa.BigInteger(), nullable=True),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("count", sa.Integer(), server_default="1", nullable=False),
+        sa.Column("local_time", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
     )
-    op.create_index(op.f("activity_enrolment_id_idx"), "activity", ["enrolment_id"], unique=False)
+    op.create_index(
+        "activity_event_id_idx",
+        "activity",
+        ["event_id"],
+        unique=False,
+        postgresql_where=sa.text("event_id IS NOT NULL"),
+    )
+    op.create_index(
+        "activity_identity_idx",
+        "activity",
+        ["enrolment_id", "occurred_at", "type", sa.literal_column("coalesce(event_id, 0)")],
+        unique=True,
+    )
     op.create_table(
         "answers",
-        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=True),
         sa.Column("question", sa.Text(), nullable=True),
+        sa.Column("part", sa.Text(), server_default="", nullable=False),
+        sa.Column("quiz", sa.Text(), nullable=True),
         sa.Column("concept", sa.Text(), nullable=True),
-        sa.Column("correct", sa.Boolean(), nullable=False),
+        sa.Column("correct", sa.Boolean(), nullable=True),
         sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("attempt", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("part", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("attempt", sa.BigInteger(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("revised_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("if_mapped", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("local_time", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("answers_enrolment_id_idx"), "answers", ["enrolment_id"], unique=False)
+    op.create_index(
+        "answers_event_id_idx",
+        "answers",
+        ["event_id"],
+        unique=False,
+        postgresql_where=sa.text("event_id IS NOT NULL"),
+    )
+    op.create_index(
+        "answers_identity_idx",
+        "answers",
+        ["enrolment_id", "occurred_at", "question", "attempt", sa.literal_column("coalesce(event_id, 0)")],
+        unique=True,
+    )
     op.create_table(
         "jobs",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
@@ -280,6 +381,7 @@ def upgrade() -> None:
         sa.Column("model_id", sa.BigInteger(), nullable=True),
         sa.Column("advice", postgresql.JSONB(), nullable=False),
         sa.Column("inputs", postgresql.JSONB(), nullable=False),
+        sa.Column("correct_at_opening", sa.Integer(), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
@@ -298,15 +400,53 @@ def upgrade() -> None:
     op.create_table(
         "scores",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
-        sa.Column("assessment_id", sa.BigInteger(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=True),
+        sa.Column("assessment_id", sa.BigInteger(), nullable=False),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("max_score", sa.Double(), nullable=False),
         sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("local_time", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.ForeignKeyConstraint(["assessment_id"], ["assessments.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
     )
-    op.create_index(op.f("scores_enrolment_id_idx"), "scores", ["enrolment_id"], unique=False)
+    op.create_index(
+        "scores_event_id_idx",
+        "scores",
+        ["event_id"],
+        unique=False,
+        postgresql_where=sa.text("event_id IS NOT NULL"),
+    )
+    op.create_index(
+        "scores_identity_idx",
+        "scores",
+        ["enrolment_id", "assessment_id", "occurred_at", sa.literal_column("coalesce(event_id, 0)")],
+        unique=True,
+    )
+    op.create_table(
+        "standings",
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=True),
+        sa.Column("enrolled", sa.Boolean(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("membership", sa.Text(), nullable=True),
+        sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("local_time", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+    )
+    op.create_index(
+        "standings_event_id_idx",
+        "standings",
+        ["event_id"],
+        unique=False,
+        postgresql_where=sa.text("event_id IS NOT NULL"),
+    )
+    op.create_index(
+        "standings_identity_idx",
+        "standings",
+        ["enrolment_id", sa.literal_column("coalesce(event_id, 0)")],
+        unique=True,
+    )
     op.create_table(
         "plan_revisions",
         sa.Column("plan_id", sa.BigInteger(), nullable=False),

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from services.cli import admin
+from services.cli import admin, inbound, local, models
 from services.core.errors import RecourseError
 
 app = typer.Typer(
@@ -17,7 +17,11 @@ train_app = typer.Typer(
     help="Train a model, evaluate it, and promote it if it is better.", no_args_is_help=True
 )
 app.add_typer(train_app, name="train")
+train_app.command("tracing")(models.train_tracing)
+app.add_typer(local.app)
 app.add_typer(admin.app)
+app.add_typer(models.app)
+app.add_typer(inbound.app)
 
 
 def main() -> None:

@@ -25,6 +25,20 @@ def add_source(name: str, kind: Annotated[SourceKind, typer.Option()], as_json: 
     show(access.add_source(name, kind), as_json)
 
 
+@source_app.command("rotate")
+def rotate_source(
+    name: str,
+    hours: Annotated[
+        float, typer.Option(min=0, max=24 * 365, help="How long earlier secrets still work.")
+    ] = 72,
+    as_json: JsonOption = False,
+) -> None:
+    """Give a source a new secret."""
+    from services.flows import access
+
+    show(access.rotate_source(name, timedelta(hours=hours)), as_json)
+
+
 @token_app.command("add")
 def add_token(
     name: str,

@@ -32,8 +32,18 @@ class Course:
     ends_on: date | None
     timezone: str
     threshold: float
+    solver: str
+    group_method: str
     locked_levers: list[str]
     revision: int  # rises with every change to the mapping, graph, model or settings behind its plans
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Whoever opened a course's pages."""
+
+    course: Course
+    person_id: int | None  # None: they came by an operator's link
 
 
 class Work(StrEnum):

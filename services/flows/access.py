@@ -1,15 +1,20 @@
 """Handing out secrets, tokens and links, and checking them."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError
-from services.core.records import Course, SourceKind
+from services.core.records import SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.flows.transaction import transaction
 from services.store import access, courses, sources
 from services.store.database import snapshot
+
+Role = Literal["teacher", "student"]
 
 
 def add_source(name: str, kind: SourceKind) -> dict[str, str]:
@@ -21,6 +26,18 @@ def add_source(name: str, kind: SourceKind) -> dict[str, str]:
     secret = new_secret()
     with transaction() as db:
         sources.add_source(db, name, kind, digest(secret))
+    return _credentials(name, secret)
+
+
+def rotate_source(name: str, overlap: timedelta) -> dict[str, str]:
+    """Give a source a new secret. Its earlier ones work for `overlap` more, while the LMS is updated."""
+    secret = new_secret()
+    with transaction() as db:
+        sources.replace_secrets(db, sources.get_source(db, name).id, digest(secret), overlap)
+    return _credentials(name, secret)
+
+
+def _credentials(name: str, secret: str) -> dict[str, str]:
     return {"url": f"{settings().public_url}/ingest/{name}", "username": name, "secret": secret}
 
 
@@ -44,18 +61,27 @@ def check_token(token: str) -> str | None:
     return found.source
 
 
-def add_link(source: str, course: str, lifetime: timedelta) -> dict[str, str]:
+def open_pages(
+    db: Connection, course_id: int, *, person_id: int | None, role: Role, lifetime: timedelta
+) -> str:
+    """A new address for one course's pages. Its secret is in the path, since an iframe may have no cookies."""
     secret = new_secret()
+    access.add_link(db, digest(secret), course_id, person_id, role, lifetime)
+    return f"{settings().public_url}/{'teach' if role == 'teacher' else 'learn'}/{secret}/"
+
+
+def add_link(source: str, course: str, lifetime: timedelta) -> dict[str, str]:
     with transaction() as db:
-        expires_at = access.add_link(db, digest(secret), courses.get_course(db, source, course).id, lifetime)
-    return {
-        "url": f"{settings().public_url}/teach/{secret}/",
-        "expires": expires_at.isoformat(timespec="seconds"),
-    }
+        course_id = courses.get_course(db, source, course).id
+        url = open_pages(db, course_id, person_id=None, role="teacher", lifetime=lifetime)
+    return {"url": url, "expires": (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")}
 
 
-def course_of_link(secret: str) -> Course:
+def admit(secret: str, role: Role) -> Visitor:
     with snapshot() as db:
-        if (link := access.find_link(db, digest(secret))) is None:
-            raise AuthenticationError("This link is wrong or has expired. Ask for a new one.")
-        return courses.course_by_id(db, link.course_id)
+        link = access.find_link(db, digest(secret))
+        if link is None or link.role != role:
+            raise AuthenticationError(
+                "This link is wrong or has expired. Open Recourse again from your course."
+            )
+        return Visitor(courses.course_by_id(db, link.course_id), link.person_id)

@@ -1,4 +1,4 @@
-"""Wakes workers by sending Celery tasks by name. PostgreSQL holds the work, so a lost message costs only time."""
+"""Wakes workers with Celery tasks sent by name. PostgreSQL holds the work: a lost one costs only time."""
 
 import threading
 import time

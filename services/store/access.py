@@ -1,6 +1,6 @@
 """API tokens and links to teacher pages, kept as digests."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import Connection, Row, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
@@ -25,10 +25,12 @@ def find_token(db: Connection, digest: bytes) -> Row | None:
     return db.execute(tokens.where(api_tokens.c.digest == digest)).first()
 
 
-def add_link(db: Connection, digest: bytes, course_id: int, lifetime: timedelta) -> datetime:
+def add_link(
+    db: Connection, digest: bytes, course_id: int, person_id: int | None, role: str, lifetime: timedelta
+) -> None:
     db.execute(delete(page_links).where(page_links.c.expires_at < func.now()))
-    new = insert(page_links).values(digest=digest, course_id=course_id, expires_at=func.now() + lifetime)
-    return db.execute(new.returning(page_links.c.expires_at)).scalar_one()
+    new = insert(page_links).values(digest=digest, course_id=course_id, person_id=person_id, role=role)
+    db.execute(new.values(expires_at=func.now() + lifetime))
 
 
 def find_link(db: Connection, digest: bytes) -> Row | None:

@@ -1,6 +1,9 @@
 """Finding and creating courses."""
 
-from sqlalchemy import ColumnElement, Connection, delete, select
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import NotFoundError
@@ -41,3 +44,16 @@ def ensure_course(db: Connection, source_id: int, key: str) -> Course:
     if db.scalar(new.on_conflict_do_nothing().returning(courses.c.id)) is None:
         db.execute(delete(curricula).where(curricula.c.id == curriculum_id))  # another process was first
     return ensure_course(db, source_id, key)
+
+
+def update_course(db: Connection, course_id: int, **values: Any) -> None:
+    db.execute(update(courses).where(courses.c.id == course_id).values(values))
+
+
+def ensure_courses(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
+    """Each course's id."""
+    known = {
+        each.key: each.id
+        for each in list_courses(db, courses.c.source_id == source_id, courses.c.key.in_(keys))
+    }
+    return {key: known.get(key) or ensure_course(db, source_id, key).id for key in sorted(keys)}

@@ -47,7 +47,7 @@ def enqueue_students(db: Connection, kind: Work, payloads: Mapping[int, Any], *,
 
 
 def enqueue_course(db: Connection, kind: Work, course_id: int, payload: Any) -> None:
-    """Queue a job for a course. The same payload again is the same job, even if it is running or has failed."""
+    """Queue a job for a course. The same payload again is the same job, even one that has failed."""
     statement = f"""
         INSERT INTO jobs (kind, course_id, backfill, payload)
         VALUES (:kind, :course_id, false, CAST(:payload AS jsonb))
@@ -74,10 +74,11 @@ def replan_courses(db: Connection, course_ids: Collection[int]) -> None:
 def claim(
     db: Connection, kind: Work, *, ticket: UUID, seconds: float, limit: int, after_course: int
 ) -> list[Job]:
-    """Lease jobs of one course: live before backfill, the next course in turn, and a job that failed alone."""
+    """Lease jobs of one course: live before backfill, courses in turn, and alone after a failure."""
     statement = f"""
         WITH head AS (
-            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs WHERE kind = :kind AND {_CLAIMABLE}
+            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs
+            WHERE kind = :kind AND {_CLAIMABLE}
             ORDER BY backfill, course_id <= :after_course, course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED
         ), batch AS (
             SELECT jobs.id FROM jobs JOIN head USING (course_id, backfill)
@@ -136,7 +137,7 @@ def give_back(db: Connection, ticket: UUID, *, error: str | None) -> None:
 def waiting_kinds(db: Connection) -> set[Work]:
     statement = f"""
         SELECT DISTINCT kind FROM jobs WHERE {_CLAIMABLE}
-        UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM events WHERE state = 'pending')
+        UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM pending_events)
     """
     return {Work(kind) for kind in db.scalars(text(statement))}
 
@@ -145,7 +146,7 @@ def count_jobs(db: Connection) -> dict[str, int]:
     # One statement, so that work on its way from one table to the other is never missed.
     statement = f"""
         SELECT count(*) FILTER (WHERE NOT ({_FAILED}))
-                   + (SELECT count(*) FROM events WHERE state = 'pending') AS pending_jobs,
+                   + (SELECT count(*) FROM pending_events) AS pending_jobs,
                count(*) FILTER (WHERE {_FAILED}) AS failed_jobs
         FROM jobs
     """
@@ -156,7 +157,7 @@ def oldest_pending_seconds(db: Connection) -> float:
     statement = f"""
         SELECT greatest(0, extract(epoch FROM now() - least(
             (SELECT min(due_at) FROM jobs WHERE NOT ({_FAILED})),
-            (SELECT min(received_at) FROM events WHERE state = 'pending'))))
+            (SELECT received_at FROM events WHERE id = (SELECT min(event_id) FROM pending_events WHERE NOT backfill)))))
     """
     return float(db.scalar(text(statement)))
 

@@ -1,6 +1,8 @@
 """Sources and their secrets."""
 
-from sqlalchemy import Connection, Row, select
+from datetime import timedelta
+
+from sqlalchemy import Connection, Row, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import InputError, NotFoundError
@@ -17,6 +19,14 @@ def add_source(db: Connection, name: str, kind: SourceKind, secret_digest: bytes
     db.execute(insert(source_secrets).values(source_id=source_id, digest=secret_digest))
 
 
+def replace_secrets(db: Connection, source_id: int, secret_digest: bytes, overlap: timedelta) -> None:
+    expiry = func.least(source_secrets.c.expires_at, func.now() + overlap)
+    db.execute(
+        update(source_secrets).where(source_secrets.c.source_id == source_id).values(expires_at=expiry)
+    )
+    db.execute(insert(source_secrets).values(source_id=source_id, digest=secret_digest))
+
+
 def get_source(db: Connection, name: str) -> Source:
     if (row := db.execute(_SOURCES.where(sources.c.name == name)).first()) is None:
         raise NotFoundError(f"There is no source named {name!r}. Add it with `recourse source add`.")
@@ -24,8 +34,18 @@ def get_source(db: Connection, name: str) -> Source:
 
 
 def find_source_by_secret(db: Connection, secret_digest: bytes) -> Source | None:
-    row = db.execute(_SOURCES.join(source_secrets).where(source_secrets.c.digest == secret_digest)).first()
+    unexpired = source_secrets.c.expires_at.is_(None) | (source_secrets.c.expires_at > func.now())
+    owners = _SOURCES.join(source_secrets).where(source_secrets.c.digest == secret_digest, unexpired)
+    row = db.execute(owners).first()
     return None if row is None else _source(row)
+
+
+def canvas_account(db: Connection, name: str) -> str | None:
+    return db.scalar(select(sources.c.canvas_account).where(sources.c.name == name))
+
+
+def set_canvas_account(db: Connection, source_id: int, account: str | None) -> None:
+    db.execute(update(sources).where(sources.c.id == source_id).values(canvas_account=account))
 
 
 def list_sources(db: Connection) -> list[Source]:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     ARRAY,
+    Boolean,
     CheckConstraint,
     Column,
     Date,
@@ -21,6 +22,7 @@ sources = Table(
     identity(),
     Column("name", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
+    Column("canvas_account", Text),  # the root account whose signed events need no secret
     stamp("created_at"),
 )
 
@@ -29,6 +31,7 @@ source_secrets = Table(
     metadata,
     Column("digest", LargeBinary, primary_key=True),
     belongs_to("source_id", "sources"),
+    Column("expires_at", Moment),  # set once a newer secret replaces it
     stamp("created_at"),
 )
 
@@ -38,6 +41,7 @@ curricula = Table(
     identity(),
     belongs_to("source_id", "sources"),
     Column("key", Text),  # null: it serves one course alone
+    Column("model_pinned", Boolean, nullable=False, server_default="false"),
     Column("answers_at_training", Integer, nullable=False, server_default="0"),
     UniqueConstraint("source_id", "key"),
 )
@@ -54,6 +58,8 @@ courses = Table(
     Column("ends_on", Date),
     Column("timezone", Text, nullable=False, server_default="UTC"),
     Column("threshold", Double, nullable=False, server_default="0.5"),
+    Column("solver", Text, nullable=False, server_default="search"),
+    Column("group_method", Text, nullable=False, server_default="search"),
     Column("locked_levers", ARRAY(Text), nullable=False, server_default="{}"),
     Column("revision", Integer, nullable=False, server_default="0"),
     UniqueConstraint("source_id", "key"),
@@ -75,5 +81,7 @@ page_links = Table(
     metadata,
     Column("digest", LargeBinary, primary_key=True),
     belongs_to("course_id", "courses"),
+    belongs_to("person_id", "people", nullable=True),  # null: an operator's link
+    Column("role", Text, nullable=False),  # teacher or student
     Column("expires_at", Moment, nullable=False),
 )

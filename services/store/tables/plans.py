@@ -28,7 +28,6 @@ tracing_models = Table(
     Column("weights", LargeBinary, nullable=False),
     Column("metrics", JSONB, nullable=False),
     Column("in_use", Boolean, nullable=False, server_default=false()),
-    Column("pinned", Boolean, nullable=False, server_default=false()),
     Column("promoted_at", Moment),
     stamp("created_at"),
     Index("tracing_models_in_use_idx", "curriculum_id", unique=True, postgresql_where=text("in_use")),
@@ -56,6 +55,7 @@ plans = Table(
     Column("model_id", BigInteger, ForeignKey("tracing_models.id")),  # null: the starter's preset weights
     Column("advice", JSONB, nullable=False),
     Column("inputs", JSONB, nullable=False),
+    Column("correct_at_opening", Integer, nullable=False),  # answers on the target
     stamp("opened_at"),
     stamp("updated_at"),
     Column("closed_at", Moment),

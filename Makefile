@@ -1,0 +1,32 @@
+# Each target does all the set-up that it needs.
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+
+.PHONY: demo test lint lock
+
+demo: .venv/installed
+	@exec $(BIN)/recourse demo $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/installed-dev
+	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --no-annotate --no-header -qo requirements.lock
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+# The lock file constrains rather than lists, so a CPU build of torch brings no CUDA libraries.
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/pip install --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/pip install --constraint requirements.lock --editable '.[dev]'
+	@touch $@ .venv/installed

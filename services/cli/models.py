@@ -1,0 +1,96 @@
+"""Commands for a course's tracing models and settings."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal
+
+import typer
+
+from services.cli.shared import CourseOption, JsonOption, SourceOption, progress_bars, show
+from services.core.errors import InputError
+
+app = typer.Typer()
+models_app = typer.Typer(help="Versions of a course's tracing model.", no_args_is_help=True)
+app.add_typer(models_app, name="models")
+
+
+def train_tracing(
+    source: SourceOption,
+    course: CourseOption,
+    kind: Annotated[
+        Literal["starter", "dkt", "dkvmn", "sakt"] | None,
+        typer.Option("--kind", "--model", help="By default, chosen by the amount of data."),
+    ] = None,
+    pin: Annotated[
+        bool, typer.Option("--pin", help="Use it even if it is no better, until unpinned.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a knowledge-tracing model on every run of the course's curriculum."""
+    from services.flows import course_settings
+
+    curriculum_id = course_settings.get_course(source, course).curriculum_id  # fail before torch loads
+    from services.flows import tracing_training
+
+    with progress_bars() as progress:
+        result = tracing_training.train(curriculum_id, kind=kind, pin=pin, progress=progress)
+    show(result, as_json)
+
+
+@models_app.command("list")
+def list_models(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
+    """List the versions, with their quality on held-out students."""
+    from services.flows import model_versions
+
+    show(model_versions.list_versions(source, course), as_json)
+
+
+@models_app.command()
+def pin(version: int, source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
+    """Use this version, and keep training from replacing it."""
+    from services.flows import model_versions
+
+    model_versions.pin(source, course, version)
+    show({"version": version, "pinned": True}, as_json)
+
+
+@models_app.command()
+def unpin(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
+    """Let training promote better models again."""
+    from services.flows import model_versions
+
+    model_versions.unpin(source, course)
+    show({"pinned": False}, as_json)
+
+
+@models_app.command()
+def rollback(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
+    """Go back to the version promoted before this one, or to the preset starter, and pin it."""
+    from services.flows import model_versions
+
+    show({"version": model_versions.roll_back(source, course), "pinned": True}, as_json)
+
+
+@app.command()
+def configure(
+    source: SourceOption,
+    course: CourseOption,
+    threshold: Annotated[float | None, typer.Option(help="Mastery under which a concept needs help.")] = None,
+    solver: Annotated[str | None, typer.Option(help="The solver for study plans.")] = None,
+    group_method: Annotated[Literal["search", "paper"] | None, typer.Option(help="For group plans.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a course's settings, after changing any that are given."""
+    from services.flows import course_settings
+
+    if solver:
+        from services.counterfactual import SOLVERS
+
+        _require_one_of(SOLVERS, solver)
+    values = {"threshold": threshold, "solver": solver, "group_method": group_method}
+    changed = course_settings.configure(course_settings.get_course(source, course), **values)
+    show({name: getattr(changed, name) for name in values}, as_json)
+
+
+def _require_one_of(names: Collection[str], name: str) -> None:
+    if name not in names:
+        raise InputError(f"There is no solver named {name!r}. Choose from: {', '.join(names)}.")

@@ -1,0 +1,70 @@
+"""Listing tracing models, and choosing the one in use."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.core.errors import InputError, NotFoundError
+from services.flows.transaction import transaction
+from services.store import courses, jobs, models
+from services.store.database import snapshot
+
+
+def list_versions(source: str, course: str) -> list[dict[str, Any]]:
+    with snapshot() as db:
+        curriculum = models.get_curriculum(db, courses.get_course(db, source, course).curriculum_id)
+        return [
+            {
+                "version": row.id,
+                "kind": row.kind,
+                "trained": row.created_at.isoformat(timespec="minutes"),
+                "in_use": row.in_use,
+                "pinned": row.in_use and curriculum.model_pinned,
+                "metrics": row.metrics,
+            }
+            for row in models.list_models(db, curriculum.id)
+        ]
+
+
+def pin(source: str, course: str, version: int) -> None:
+    with transaction() as db:
+        curriculum_id = _locked_curriculum(db, source, course)
+        if version not in {row.id for row in models.list_models(db, curriculum_id)}:
+            raise NotFoundError(
+                f"Course {course!r} has no tracing model {version}. See `recourse models list`."
+            )
+        switch(db, curriculum_id, version, pinned=True)
+
+
+def unpin(source: str, course: str) -> None:
+    with transaction() as db:
+        models.update_curriculum(db, _locked_curriculum(db, source, course), model_pinned=False)
+
+
+def roll_back(source: str, course: str) -> int | None:
+    """Pin the model that was promoted before the one in use, so that training does not undo the choice."""
+    with transaction() as db:
+        curriculum_id = _locked_curriculum(db, source, course)
+        if (current := models.model_in_use(db, curriculum_id)) is None:
+            raise InputError(
+                "The course already uses the starter's preset weights; there is nothing earlier."
+            )
+        versions = models.list_models(db, curriculum_id)
+        earlier = [
+            (row.promoted_at, row.id)
+            for row in versions
+            if row.promoted_at and row.promoted_at < current.promoted_at
+        ]
+        version = max(earlier)[1] if earlier else None
+        switch(db, curriculum_id, version, pinned=True)
+        return version
+
+
+def switch(db: Connection, curriculum_id: int, version: int | None, *, pinned: bool) -> None:
+    models.use_model(db, curriculum_id, version)
+    models.update_curriculum(db, curriculum_id, model_pinned=pinned)
+    jobs.replan_courses(db, [course.id for course in courses.courses_of_curriculum(db, curriculum_id)])
+
+
+def _locked_curriculum(db: Connection, source: str, course: str) -> int:
+    return models.get_curriculum(db, courses.get_course(db, source, course).curriculum_id, lock=True).id

@@ -1,0 +1,80 @@
+"""Opening, revising and closing a student's stored plans."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from services.core.advice import Advice, PlanInputs, WrongAnswer
+from services.core.learning import Answer, History, Need, Plan
+from services.core.records import Course
+from services.store import plans
+
+
+@dataclass(frozen=True)
+class Outcome:
+    history: History
+    needs: Sequence[Need]
+    plans: Sequence[Plan]
+
+    def correct_on(self, concept: str) -> int:
+        return sum(answer.correct and concept in answer.concepts for answer in self.history)
+
+    def closing_state(self, target: str, correct_at_opening: int) -> str:
+        """A prediction can rise by itself, so only correct answers on the target count as achieving it."""
+        recovered = all(need.concept != target for need in self.needs)
+        return "achieved" if recovered and self.correct_on(target) > correct_at_opening else "unconfirmed"
+
+
+def record_outcomes(
+    db: Connection, course: Course, model_id: int | None, outcomes: Mapping[int, Outcome], *, backfill: bool
+) -> None:
+    """Make each enrolment's open plans those of its outcome."""
+    unmatched = plans.open_plans(db, outcomes)
+    rows = []
+    for enrolment_id, outcome in outcomes.items():
+        for rank, plan in enumerate(outcome.plans, 1):
+            advice = _advice(plan, outcome.history).model_dump(mode="json")
+            old = unmatched.pop((enrolment_id, plan.target), None)
+            rows.append(
+                {
+                    "enrolment_id": enrolment_id,
+                    "target": plan.target,
+                    "rank": rank,
+                    "revision": old.revision + (old.advice["steps"] != advice["steps"]) if old else 1,
+                    "model_id": model_id,
+                    "advice": advice,
+                    "inputs": _inputs(course, outcome.history).model_dump(mode="json"),
+                    "correct_at_opening": outcome.correct_on(plan.target),
+                }
+            )
+    plans.save_plans(db, rows, backfill=backfill)
+    ended = {
+        old.id: outcomes[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
+        for old in unmatched.values()
+    }
+    plans.close_plans(db, ended)
+
+
+def _advice(plan: Plan, history: History) -> Advice:
+    wrong = [history[position] for position in plan.evidence]
+    evidence = [
+        WrongAnswer(question=answer.question, concepts=answer.concepts, time=_when(answer))
+        for answer in wrong
+    ]
+    return Advice.model_validate(asdict(plan) | {"evidence": evidence})
+
+
+def _inputs(course: Course, history: History) -> PlanInputs:
+    return PlanInputs(
+        answers=len(history),
+        last_answer_at=_when(history[-1]),
+        course_revision=course.revision,
+        threshold=course.threshold,
+        solver=course.solver,
+    )
+
+
+def _when(answer: Answer) -> datetime:
+    return datetime.fromtimestamp(answer.time, UTC)

@@ -1,0 +1,25 @@
+"""A worker's bounded cache of tracing models and planners."""
+
+import torch
+from cachetools import LRUCache, cached
+from sqlalchemy import Connection
+
+from services.core.records import Course
+from services.counterfactual import Planner
+from services.store import histories, models
+from services.tracing import TracingModel, load_model, preset_model
+
+
+@cached(LRUCache(maxsize=16), key=lambda db, model_id, device: (model_id, device))
+def model_by_id(db: Connection, model_id: int | None, device: torch.device) -> TracingModel:
+    return preset_model() if model_id is None else load_model(models.load_weights(db, model_id), device)
+
+
+# Whatever a planner is built from raises the course's revision, so workers follow it with no restart.
+@cached(LRUCache(maxsize=32), key=lambda db, course, device: (course.id, course.revision, device))
+def planner_for(db: Connection, course: Course, device: torch.device) -> tuple[Planner, int | None]:
+    """The course's planner, and the version of its model."""
+    in_use = models.model_in_use(db, course.curriculum_id)
+    model_id = in_use and in_use.id
+    model, syllabus = model_by_id(db, model_id, device), histories.load_syllabus(db, course)
+    return Planner(model, syllabus, threshold=course.threshold, solver=course.solver), model_id

@@ -1,0 +1,122 @@
+"""From a student's answers to their plans, in three jobs: trace, explain, size.
+
+Each job hands the next the history that it read, so a chain stays consistent while new answers arrive.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import structlog
+import torch
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
+
+from services.core.learning import Answer, Counterfactual, Need
+from services.core.records import Course, Work
+from services.counterfactual import Planner
+from services.flows.batches import Batch
+from services.flows.plan_records import Outcome, record_outcomes
+from services.flows.planners import planner_for
+from services.store import courses, histories, jobs, plans
+from services.store.database import snapshot
+from services.tracing import choose_device
+
+MAX_OPEN_PLANS = 3
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Case:
+    course_revision: int
+    history: Sequence[Answer]
+    needs: Sequence[Need]
+    counterfactuals: Sequence[Counterfactual] = ()
+
+
+_CASE = TypeAdapter(Case)
+
+
+@cache
+def tracing_device() -> torch.device:
+    device = choose_device()
+    log.info("Knowledge tracing and KTCF run on this device", device=str(device))
+    return device
+
+
+def warm_up(*, use_gpu: bool) -> None:
+    # Batches are small, and cores are better spent on more workers than on threads that wait for each other.
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    if use_gpu:
+        tracing_device()
+
+
+def replan_course(batch: Batch) -> None:
+    with batch.finish() as (db, _):
+        jobs.replan_students(db, plans.enrolment_ids(db, batch.course_id), backfill=True)
+
+
+def trace(batch: Batch) -> None:
+    with snapshot() as db:
+        course = courses.course_by_id(db, batch.course_id)
+        planner, _ = planner_for(db, course, tracing_device())
+        answers = histories.load_histories(db, [job.enrolment_id for job in batch.jobs if job.enrolment_id])
+    traces = dict(zip(answers, planner.trace(list(answers.values())), strict=True))
+    with batch.finish() as (db, held):
+        days = {key: {_day(course, answers[key][-1]): traces[key]} if answers[key] else {} for key in held}
+        plans.save_mastery(db, days)
+        # Students with no need go on too: their plans must close after any older result still on its way.
+        cases = {key: Case(course.revision, answers[key], traces[key].needs) for key in held}
+        _hand_on(db, Work.EXPLAIN, cases, batch)
+
+
+def explain(batch: Batch) -> None:
+    _, planner, _, cases = _resume(batch, tracing_device())
+    found = planner.explain(
+        [case.history for case in cases.values()], [case.needs[:MAX_OPEN_PLANS] for case in cases.values()]
+    )
+    with batch.finish() as (db, held):
+        solved = zip(cases.items(), found, strict=True)
+        explained = {key: replace(case, counterfactuals=own) for (key, case), own in solved if key in held}
+        _hand_on(db, Work.SIZE, explained, batch)
+
+
+def size(batch: Batch) -> None:
+    course, planner, model_id, cases = _resume(batch, torch.device("cpu"))
+    made = planner.plan(
+        [case.history for case in cases.values()], [case.counterfactuals for case in cases.values()]
+    )
+    with batch.finish() as (db, held):
+        planned = zip(cases.items(), made, strict=True)
+        outcomes = {
+            key: Outcome(case.history, case.needs, own) for (key, case), own in planned if key in held
+        }
+        record_outcomes(db, course, model_id, outcomes, backfill=batch.backfill)
+
+
+def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | None, dict[int, Case]]:
+    """The batch's cases, less those from before a change to the course, which has queued them afresh."""
+    with snapshot() as db:
+        course = courses.course_by_id(db, batch.course_id)
+        planner, model_id = planner_for(db, course, device)
+    cases = {job.enrolment_id: _CASE.validate_python(job.payload) for job in batch.jobs if job.enrolment_id}
+    return (
+        course,
+        planner,
+        model_id,
+        {k: case for k, case in cases.items() if case.course_revision == course.revision},
+    )
+
+
+def _hand_on(db: Connection, kind: Work, cases: Mapping[int, Case], batch: Batch) -> None:
+    payloads = {key: _CASE.dump_python(case, mode="json") for key, case in cases.items()}
+    jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill)
+
+
+def _day(course: Course, answer: Answer) -> date:
+    return datetime.fromtimestamp(answer.time, ZoneInfo(course.timezone)).date()

@@ -1,0 +1,88 @@
+"""Training a curriculum's tracing model, and promoting it if it beats the one in use."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import structlog
+from sqlalchemy import Connection
+
+from services.core.errors import NotEnoughDataError
+from services.core.learning import History, Syllabus
+from services.flows import model_versions
+from services.flows.batches import Batch
+from services.flows.planners import model_by_id
+from services.flows.transaction import transaction
+from services.store import courses, histories, models
+from services.store.database import snapshot
+from services.tracing import choose_device, dump_model, train_challenger
+
+log = structlog.get_logger()
+
+
+def train(
+    curriculum_id: int,
+    *,
+    kind: str | None = None,
+    pin: bool = False,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> dict[str, Any]:
+    device = choose_device()
+    with snapshot() as db:
+        answers, syllabus = _load_curriculum(db, curriculum_id)
+        incumbent_id = _version_in_use(db, curriculum_id)
+        incumbent = model_by_id(db, incumbent_id, device)
+    with transaction() as db:  # noted first, so that too little data is not tried again until there is more
+        models.update_curriculum(db, curriculum_id, answers_at_training=sum(map(len, answers.values())))
+    trained = train_challenger(
+        answers, syllabus, incumbent=incumbent, kind=kind, device=device, progress=progress
+    )
+    with transaction() as db:
+        pinned = models.get_curriculum(db, curriculum_id, lock=True).model_pinned
+        version = models.add_model(
+            db, curriculum_id, trained.kind, dump_model(trained.model), trained.metrics
+        )
+        # Beating a model that has been replaced meanwhile proves nothing.
+        promoted = pin or (
+            trained.better and not pinned and _version_in_use(db, curriculum_id) == incumbent_id
+        )
+        if promoted:
+            model_versions.switch(db, curriculum_id, version, pinned=pin)
+    return {
+        "version": version,
+        "kind": trained.kind,
+        "metrics": trained.metrics,
+        "previous_metrics": trained.incumbent_metrics,
+        "promoted": promoted,
+        "pinned": pin or pinned,
+    }
+
+
+def run_job(batch: Batch) -> None:
+    with snapshot() as db:
+        curriculum_id = courses.course_by_id(db, batch.course_id).curriculum_id
+    try:
+        result = train(curriculum_id)
+    except NotEnoughDataError as error:
+        log.info("Training waits for more answers", reason=str(error))
+    else:
+        log.info("Trained a tracing model", **result)
+
+
+def _version_in_use(db: Connection, curriculum_id: int) -> int | None:
+    in_use = models.model_in_use(db, curriculum_id)
+    return in_use.id if in_use else None
+
+
+def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, History], Syllabus]:
+    """The histories of all its runs, keyed by person first so that one who repeats stays on one side of a split."""
+    answers: dict[str, History] = {}
+    syllabus = Syllabus((), (), {})
+    for course in courses.courses_of_curriculum(db, curriculum_id):
+        people = models.person_keys(db, course.id)
+        loaded = histories.load_histories(db, people)
+        answers |= {f"{people[key]}\x1f{course.key}": history for key, history in loaded.items() if history}
+        own = histories.load_syllabus(db, course)
+        concepts = tuple(sorted({*syllabus.concepts, *own.concepts}))
+        syllabus = replace(own, concepts=concepts, questions={**syllabus.questions, **own.questions})
+    return dict(sorted(answers.items())), syllabus

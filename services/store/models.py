@@ -1,0 +1,84 @@
+"""Versions of each curriculum's tracing model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, insert, literal, select, update
+
+from services.store.histories import counted_answers
+from services.store.tables.courses import courses, curricula
+from services.store.tables.inbound import enrolments, people
+from services.store.tables.plans import tracing_models
+
+_models = tracing_models.c
+_VERSIONS = select(
+    _models.id, _models.kind, _models.metrics, _models.in_use, _models.promoted_at, _models.created_at
+)
+
+
+def list_models(db: Connection, curriculum_id: int) -> Sequence[Row]:
+    return db.execute(_VERSIONS.where(_models.curriculum_id == curriculum_id).order_by(_models.id)).all()
+
+
+def model_in_use(db: Connection, curriculum_id: int) -> Row | None:
+    """None while the curriculum uses the starter's preset weights."""
+    return db.execute(_VERSIONS.where(_models.curriculum_id == curriculum_id, _models.in_use)).first()
+
+
+def load_weights(db: Connection, model_id: int) -> bytes:
+    return db.execute(select(_models.weights).where(_models.id == model_id)).scalar_one()
+
+
+def add_model(
+    db: Connection, curriculum_id: int, kind: str, weights: bytes, metrics: Mapping[str, Any]
+) -> int:
+    new = insert(tracing_models).values(
+        curriculum_id=curriculum_id, kind=kind, weights=weights, metrics=metrics
+    )
+    return db.execute(new.returning(_models.id)).scalar_one()
+
+
+def use_model(db: Connection, curriculum_id: int, model_id: int | None) -> None:
+    db.execute(
+        update(tracing_models)
+        .where(_models.curriculum_id == curriculum_id, _models.in_use)
+        .values(in_use=False)
+    )
+    # The first promotion fixes a model's place, so that rolling back again and again keeps going back.
+    promoted_at = func.coalesce(_models.promoted_at, func.now())
+    db.execute(
+        update(tracing_models).where(_models.id == model_id).values(in_use=True, promoted_at=promoted_at)
+    )
+
+
+def get_curriculum(db: Connection, curriculum_id: int, *, lock: bool = False) -> Row:
+    found = select(curricula).where(curricula.c.id == curriculum_id)
+    return db.execute(found.with_for_update(key_share=True) if lock else found).one()
+
+
+def update_curriculum(db: Connection, curriculum_id: int, **values: Any) -> None:
+    db.execute(update(curricula).where(curricula.c.id == curriculum_id).values(values))
+
+
+def person_keys(db: Connection, course_id: int) -> dict[int, str]:
+    """Each enrolment's person, as the LMS names them."""
+    rows = (
+        select(enrolments.c.id, people.c.key)
+        .join_from(enrolments, people)
+        .where(enrolments.c.course_id == course_id)
+    )
+    return {row.id: row.key for row in db.execute(rows)}
+
+
+def outgrown_curricula(db: Connection, *, growth: float, least: int) -> Sequence[Row]:
+    """A course and the answer count of each curriculum whose answers have grown enough since its last training."""
+    total = func.count().label("answers")
+    grown = (
+        select(func.min(courses.c.id).label("course_id"), total)
+        .join_from(counted_answers, courses, courses.c.id == counted_answers.c.course_id)
+        .join(curricula, curricula.c.id == courses.c.curriculum_id)
+        .where(counted_answers.c.concepts.is_not(None), ~curricula.c.model_pinned)
+        .group_by(curricula.c.id)
+        .having(total >= curricula.c.answers_at_training * literal(growth) + least)
+    )
+    return db.execute(grown).all()

@@ -1,0 +1,103 @@
+"""Mastery and study plans."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, bindparam, delete, func, or_, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+
+from services.core.learning import Trace
+from services.store.tables.inbound import enrolments, people
+from services.store.tables.plans import mastery, plan_revisions, plans
+
+_IS_OPEN = text("state = 'open'")  # spelt out, so that the partial index matches
+IS_STUDYING = (enrolments.c.role == "student") & or_(
+    enrolments.c.left_at.is_(None), enrolments.c.left_at > func.now()
+)
+
+
+def enrolment_ids(db: Connection, course_id: int) -> list[int]:
+    return list(db.scalars(select(enrolments.c.id).where(enrolments.c.course_id == course_id)))
+
+
+def students(course_id: int) -> Select:
+    """The course's present students."""
+    columns = enrolments.c.id, people.c.key, people.c.name
+    return (
+        select(*columns).join_from(enrolments, people).where(enrolments.c.course_id == course_id, IS_STUDYING)
+    )
+
+
+def save_mastery(db: Connection, traces: Mapping[int, Mapping[date, Trace]]) -> None:
+    """Store each enrolment's mastery on the given days. Days after the last of them no longer have answers."""
+    if not traces:
+        return
+    stale = delete(mastery).where(
+        mastery.c.enrolment_id == bindparam("enrolment"), mastery.c.day > bindparam("last")
+    )
+    db.execute(
+        stale, [{"enrolment": key, "last": max(days, default=date.min)} for key, days in traces.items()]
+    )
+    rows = [
+        {
+            "enrolment_id": enrolment_id,
+            "day": day,
+            "concepts": dict(trace.mastery),
+            "needs_help": [need.concept for need in trace.needs],
+        }
+        for enrolment_id, days in traces.items()
+        for day, trace in days.items()
+    ]
+    if rows:
+        new = insert(mastery)
+        fresh = {"concepts": new.excluded.concepts, "needs_help": new.excluded.needs_help}
+        db.execute(new.on_conflict_do_update(constraint=mastery.primary_key, set_=fresh), rows)
+
+
+def open_plans(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[int, str], Row]:
+    rows = db.execute(select(plans).where(plans.c.enrolment_id.in_(enrolment_ids), _IS_OPEN))
+    return {(row.enrolment_id, row.target): row for row in rows}
+
+
+def close_plans(db: Connection, states: Mapping[int, str]) -> None:
+    if states:
+        closing = update(plans).where(plans.c.id == bindparam("plan")).values(closed_at=func.now())
+        db.execute(closing, [{"plan": plan_id, "state": state} for plan_id, state in states.items()])
+
+
+def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, backfill: bool) -> None:
+    """Open or refresh plans, and keep a copy of each revision that is new."""
+    if not rows:
+        return
+    new = insert(plans)
+    fresh = {
+        name: new.excluded[name]
+        for name in ("rank", "revision", "model_id", "advice", "inputs", "updated_at")
+    }
+    upsert = new.on_conflict_do_update(
+        index_elements=["enrolment_id", "target"], index_where=_IS_OPEN, set_=fresh
+    )
+    ids = list(db.scalars(upsert.returning(plans.c.id), rows))
+    kept = ["revision", "model_id", "advice", "inputs"]
+    current = select(plans.c.id, bindparam("backfill", backfill), *plans.c[*kept]).where(plans.c.id.in_(ids))
+    db.execute(
+        insert(plan_revisions).from_select(["plan_id", "backfill", *kept], current).on_conflict_do_nothing()
+    )
+
+
+def list_open_plans(
+    db: Connection,
+    course_id: int,
+    *,
+    keys: Collection[str] | None = None,
+    after: str = "",
+    limit: int | None = None,
+) -> Sequence[Row]:
+    """The open plans of up to `limit` students whose id sorts after `after`, by student and then by rank."""
+    has_plan = select(plans.c.id).where(plans.c.enrolment_id == enrolments.c.id, _IS_OPEN).exists()
+    chosen = students(course_id).where(has_plan, people.c.key > after).order_by(people.c.key).limit(limit)
+    page = (chosen if keys is None else chosen.where(people.c.key.in_(keys))).subquery()
+    rows = select(plans, page.c.key.label("student"), page.c.name.label("student_name"))
+    rows = rows.join(page, page.c.id == plans.c.enrolment_id).where(_IS_OPEN)
+    return db.execute(rows.order_by(page.c.key, plans.c.rank)).all()
