@@ -3,13 +3,13 @@
 from flask import Flask
 
 from services.core.logs import configure_logging
-from webhooks import errors, health
+from webhooks import errors, health, intake
 
 
 def create_app() -> Flask:
     configure_logging()
     app = Flask(__name__)
     errors.register(app)
-    for area in (health,):
+    for area in (health, intake):
         app.register_blueprint(area.blueprint)
     return app

@@ -338,6 +338,13 @@ def upgrade() -> None:
         unique=True,
     )
     op.create_table(
+        "dropped_steps",
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("concept", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("enrolment_id", "concept"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -367,8 +374,24 @@ def upgrade() -> None:
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("concepts", postgresql.JSONB(), nullable=False),
         sa.Column("needs_help", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("plans_by_threshold", sa.ARRAY(sa.Integer()), nullable=False),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("enrolment_id", "day"),
+    )
+    op.create_table(
+        "notes",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("steps", postgresql.JSONB(), nullable=False),
+        sa.Column("teacher_id", sa.BigInteger(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["teacher_id"], ["people.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("enrolment_id", "key"),
     )
     op.create_table(
         "plans",
@@ -382,6 +405,8 @@ def upgrade() -> None:
         sa.Column("advice", postgresql.JSONB(), nullable=False),
         sa.Column("inputs", postgresql.JSONB(), nullable=False),
         sa.Column("correct_at_opening", sa.Integer(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("set_aside_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("opened_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
@@ -447,6 +472,19 @@ def upgrade() -> None:
         ["enrolment_id", sa.literal_column("coalesce(event_id, 0)")],
         unique=True,
     )
+    op.create_table(
+        "plan_actions",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("plan_id", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("teacher_id", sa.BigInteger(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["plan_id"], ["plans.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["teacher_id"], ["people.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("plan_actions_plan_id_idx"), "plan_actions", ["plan_id"], unique=False)
     op.create_table(
         "plan_revisions",
         sa.Column("plan_id", sa.BigInteger(), nullable=False),

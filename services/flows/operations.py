@@ -3,7 +3,7 @@
 from typing import Any
 
 from services.flows.transaction import transaction
-from services.store import jobs
+from services.store import events, histories, jobs
 from services.store.database import is_outage, lacks_schema, snapshot
 
 
@@ -16,7 +16,7 @@ def migrate() -> str | None:
 
 def status() -> dict[str, int]:
     with snapshot() as db:
-        return jobs.count_jobs(db)
+        return events.count_events(db) | histories.count_answers(db) | jobs.count_jobs(db)
 
 
 def pending_jobs() -> int:

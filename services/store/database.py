@@ -34,6 +34,13 @@ def snapshot() -> Iterator[Connection]:
         yield db.execution_options(isolation_level="REPEATABLE READ")
 
 
+@contextmanager
+def autocommit() -> Iterator[Connection]:
+    """A connection on which each statement commits by itself, which saves intake two round trips."""
+    with engine().connect() as db:
+        yield db.execution_options(isolation_level="AUTOCOMMIT")
+
+
 def is_outage(error: BaseException) -> bool:
     cause = _cause(error)
     return isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "08").startswith(_OUTAGE_STATES)

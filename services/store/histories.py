@@ -3,41 +3,128 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import ARRAY, BigInteger, Boolean, Connection, Text, exists, func, select, text
 
 from services.core.learning import Answer, Link, Syllabus
 from services.core.records import Course
-from services.store.tables.inbound import concepts, links, question_concepts
+from services.store.tables.base import Moment
+from services.store.tables.inbound import concepts, links, question_concepts, quiz_questions
+
+QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
+
+# An imported answer gives way to an event of the same second or, from a quiz export, of the same minute.
+_COUNTED = f"""
+    SELECT a.enrolment_id, e.course_id, coalesce(map.question, a.question) AS question, a.part, a.quiz,
+        a.correct, a.occurred_at, a.attempt, map.question IS NOT NULL OR a.concept IS NOT NULL AS mapped,
+        CASE WHEN map.question IS NOT NULL THEN map.concepts
+            WHEN a.concept IS NOT NULL THEN ARRAY[coalesce((
+                SELECT concept FROM outcomes JOIN courses USING (source_id)
+                WHERE courses.id = e.course_id AND outcomes.key = a.concept), a.concept)]
+            WHEN a.quiz IS NOT NULL
+                AND (SELECT 1 FROM question_concepts WHERE course_id = e.course_id LIMIT 1) IS NULL
+            THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
+        END AS concepts
+    FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
+    LEFT JOIN LATERAL (
+        SELECT question, array_agg(concept ORDER BY concept COLLATE "C") AS concepts FROM question_concepts
+        WHERE course_id = e.course_id AND question IN (a.question || a.part, a.question,
+            (SELECT same_as FROM questions WHERE course_id = e.course_id AND key = a.question))
+        GROUP BY question ORDER BY question <> a.question || a.part, question <> a.question LIMIT 1
+    ) AS map ON true
+    WHERE a.correct IS NOT NULL AND (NOT a.if_mapped OR map.question IS NOT NULL)
+        AND (a.event_id IS NOT NULL OR a.attempt >= (
+            SELECT count(*) FROM answers sent
+            WHERE sent.enrolment_id = a.enrolment_id
+                AND sent.event_id IS NOT NULL AND sent.correct IS NOT NULL
+                AND sent.occurred_at >= date_trunc('second', a.occurred_at)
+                AND sent.occurred_at < date_trunc('second', a.occurred_at)
+                    + CASE WHEN a.quiz IS NULL THEN interval '1 s' ELSE interval '61 s' END
+                AND a.question IN (sent.question, sent.question || sent.part)))
+"""
+
+counted_answers = (
+    text(_COUNTED)
+    .columns(
+        enrolment_id=BigInteger,
+        course_id=BigInteger,
+        question=Text,
+        part=Text,
+        quiz=Text,
+        correct=Boolean,
+        occurred_at=Moment,
+        attempt=BigInteger,
+        mapped=Boolean,
+        concepts=ARRAY(Text),
+    )
+    .subquery("counted")
+)
+"""Students' answers that are known to be right or wrong, each once. `concepts` is null if none is known."""
 
 
 def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, list[Answer]]:
-    """Each enrolment's mapped answers in event order. Those of anyone but a student do not count."""
-    statement = """
-        SELECT enrolment_id, answers.question, array_agg(map.concept ORDER BY map.concept), correct,
-               date_part('epoch', occurred_at)
-        FROM answers JOIN enrolments ON enrolments.id = enrolment_id AND role = 'student'
-        JOIN question_concepts map USING (course_id, question)
-        WHERE enrolment_id = ANY(:ids)
-        GROUP BY answers.id ORDER BY occurred_at, attempt, answers.question, part, correct
+    """Each enrolment's answers that have concepts, in event order."""
+    statement = f"""
+        SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
+        FROM ({_COUNTED}) counted WHERE enrolment_id = ANY(CAST(:ids AS bigint[]))
+        ORDER BY enrolment_id, occurred_at, attempt, question COLLATE "C", part COLLATE "C", concepts, correct
     """
     histories: dict[int, list[Answer]] = {enrolment_id: [] for enrolment_id in enrolment_ids}
-    for enrolment_id, question, keys, correct, time in db.execute(text(statement), {"ids": list(histories)}):
-        histories[enrolment_id].append(Answer(question, tuple(keys), correct, time))
+    for enrolment_id, question, keys, correct, time in db.execute(
+        text(statement), {"ids": list(histories)}
+    ).all():
+        if keys:
+            histories[enrolment_id].append(Answer(question, tuple(keys), correct, time))
     return histories
 
 
+def count_answers(db: Connection) -> dict[str, int]:
+    unmapped = func.count().filter(~counted_answers.c.mapped)
+    counts = select(func.count().label("answers"), unmapped.label("unmapped_answers"))
+    return dict(db.execute(counts).mappings().one())
+
+
+def has_question_map(db: Connection, course_id: int) -> bool:
+    return bool(db.scalar(select(exists().where(question_concepts.c.course_id == course_id))))
+
+
+def is_mapped(db: Connection, course_id: int) -> bool:
+    """False while the course's quizzes stand in for its concepts."""
+    has_quizzes = db.scalar(select(exists().where(quiz_questions.c.course_id == course_id)))
+    return not has_quizzes or has_question_map(db, course_id)
+
+
+def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | None, str | None]]:
+    """The name and URL of each of the course's concepts, with its outcomes and any quizzes that stand in."""
+    statement = f"""
+        SELECT coalesce(concept, outcome), name FROM assessed_outcomes
+        LEFT JOIN outcomes ON source_id = :source AND key = outcome WHERE course_id = :course
+        UNION SELECT '{QUIZ_PREFIX}' || quiz, name FROM quiz_questions
+        LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
+        WHERE quiz_questions.course_id = :course AND NOT :has_map
+    """
+    values = {"source": course.source_id, "course": course.id, "has_map": has_question_map(db, course.id)}
+    seen: dict[str, str | None] = dict(db.execute(text(statement), values).all())
+    listed = select(concepts.c.key, concepts.c.name, concepts.c.url)
+    rows = db.execute(listed.where(concepts.c.curriculum_id == course.curriculum_id))
+    return {key: (name, None) for key, name in seen.items()} | {
+        key: (name or seen.get(key), url) for key, name, url in rows
+    }
+
+
 def load_syllabus(db: Connection, course: Course) -> Syllabus:
+    imported = select(question_concepts.c.question, question_concepts.c.concept)
+    by_quiz = select(quiz_questions.c.question, QUIZ_PREFIX + quiz_questions.c.quiz)
+    pairs = db.execute(imported.where(question_concepts.c.course_id == course.id)).all()
     mapped = defaultdict(list)
-    pairs = select(question_concepts.c.question, question_concepts.c.concept)
-    for question, concept in sorted(db.execute(pairs.where(question_concepts.c.course_id == course.id))):
+    for question, concept in sorted(
+        pairs or db.execute(by_quiz.where(quiz_questions.c.course_id == course.id))
+    ):
         mapped[question].append(concept)
     edges = select(links.c.source, links.c.target, links.c.kind).where(
         links.c.curriculum_id == course.curriculum_id
     )
     return Syllabus(
-        concepts=tuple(
-            sorted(db.scalars(select(concepts.c.key).where(concepts.c.curriculum_id == course.curriculum_id)))
-        ),
+        concepts=tuple(sorted(concept_details(db, course))),
         links=tuple(sorted(Link(*row) for row in db.execute(edges))),
         questions={question: tuple(keys) for question, keys in mapped.items()},
     )

@@ -1,5 +1,7 @@
 """Raw events, and the facts that come from them or from imports (where `event_id` is null)."""
 
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -18,20 +20,65 @@ from sqlalchemy import (
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
+
+def _fact(name: str, identity: tuple[str, ...], *columns: Column[Any]) -> Table:
+    """`event_id` has no foreign key, so that a fact outlives its raw event."""
+    return Table(
+        name,
+        metadata,
+        belongs_to("enrolment_id", "enrolments"),
+        Column("event_id", BigInteger),
+        *columns,
+        # Imported with no zone, so it moves when the course's time zone is set.
+        Column("local_time", Boolean, nullable=False, server_default=false()),
+        Index(f"{name}_identity_idx", "enrolment_id", *identity, text("coalesce(event_id, 0)"), unique=True),
+        Index(f"{name}_event_id_idx", "event_id", postgresql_where=text("event_id IS NOT NULL")),
+    )
+
+
+# Append-only, and free of foreign keys: checking them would slow intake.
 events = Table(
     "events",
     metadata,
     identity(),
-    belongs_to("source_id", "sources"),
+    Column("source_id", BigInteger, nullable=False),
     Column("occurred_at", Moment, nullable=False),
     Column("fingerprint", Uuid, nullable=False),
+    Column("format", Text, nullable=False),
     Column("body", LargeBinary, nullable=False),
-    Column("backfill", Boolean, nullable=False, server_default=false()),
-    Column("state", Text, nullable=False, server_default="pending"),
-    Column("reason", Text),
     stamp("received_at"),
     UniqueConstraint("source_id", "occurred_at", "fingerprint"),
-    Index("events_pending_idx", "backfill", "id", postgresql_where=text("state = 'pending'")),
+)
+
+pending_events = Table(
+    "pending_events",
+    metadata,
+    Column("backfill", Boolean, primary_key=True),
+    Column("event_id", BigInteger, primary_key=True),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+)
+
+interpretations = Table(
+    "interpretations",
+    metadata,
+    Column("event_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("source_id", BigInteger, nullable=False),
+    Column("key", Text),  # the sender's id for the event
+    Column("voids", Text),
+    Column("person", Text),  # a key or an alias; it finds a person's rejected events too
+    Column("course", Text),
+    Column("rejection", Text),
+    Index("interpretations_key_idx", "source_id", "key", postgresql_where=text("key IS NOT NULL")),
+    Index("interpretations_voids_idx", "source_id", "voids", postgresql_where=text("voids IS NOT NULL")),
+    Index("interpretations_rejected_idx", "source_id", postgresql_where=text("rejection IS NOT NULL")),
+)
+
+backfills = Table(
+    "backfills",
+    metadata,
+    belongs_to("source_id", "sources", primary_key=True),
+    Column("file_digest", LargeBinary, primary_key=True),
+    Column("lines_done", BigInteger, nullable=False),
 )
 
 people = Table(
@@ -60,6 +107,8 @@ erasures = Table(
     stamp("erased_at"),
 )
 
+# `role`, `left_at` and `result` are derived from standings. `joined_at` is the earliest sign of the
+# person in the course, or null once a roster lists them.
 enrolments = Table(
     "enrolments",
     metadata,
@@ -98,6 +147,8 @@ questions = Table(
     Column("key", Text, primary_key=True),
     Column("name", Text),
     Column("url", Text),
+    Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
+    Column("same_as", Text),  # the mapped question that this one is a later version of
 )
 
 question_concepts = Table(
@@ -108,28 +159,55 @@ question_concepts = Table(
     Column("concept", Text, primary_key=True),
 )
 
-answers = Table(
-    "answers",
+# What events have shown of a course, from which it gets concepts without a question map.
+quiz_questions = Table(
+    "quiz_questions",
     metadata,
-    identity(),
-    belongs_to("enrolment_id", "enrolments", index=True),
-    Column("event_id", BigInteger),
-    Column("question", Text),
-    Column("concept", Text),  # for an answer with no question
-    Column("correct", Boolean, nullable=False),
-    Column("occurred_at", Moment, nullable=False),
-    Column("attempt", BigInteger, nullable=False, server_default="0"),
-    Column("part", Integer, nullable=False, server_default="0"),
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("quiz", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
 )
 
-activity = Table(
-    "activity",
+assessed_outcomes = Table(
+    "assessed_outcomes",
     metadata,
-    belongs_to("enrolment_id", "enrolments", index=True),
-    Column("event_id", BigInteger),
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("outcome", Text, primary_key=True),
+)
+
+# Canvas results name an outcome by its id, and outcome files by its vendor_guid.
+outcomes = Table(
+    "outcomes",
+    metadata,
+    belongs_to("source_id", "sources", primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("concept", Text, nullable=False),
+    Column("name", Text),
+    Column("described_at", Moment, nullable=False),
+)
+
+# Read these through `histories.counted_answers`: not every row counts.
+answers = _fact(
+    "answers",
+    ("occurred_at", "question", "attempt"),
+    Column("question", Text),
+    Column("part", Text, nullable=False, server_default=""),
+    Column("quiz", Text),
+    Column("concept", Text),  # for an answer with no question
+    Column("correct", Boolean),  # null: the sender did not say
+    Column("occurred_at", Moment, nullable=False),
+    Column("attempt", BigInteger, nullable=False),
+    Column("result", Text),  # a Canvas result, which later events revise
+    Column("revised_at", Moment),
+    Column("if_mapped", Boolean, nullable=False, server_default=false()),
+)
+
+activity = _fact(
+    "activity",
+    ("occurred_at", "type"),
     Column("type", Text, nullable=False),
     Column("occurred_at", Moment, nullable=False),
-    Column("count", Integer, nullable=False),
+    Column("count", Integer, nullable=False, server_default="1"),
 )
 
 assessments = Table(
@@ -140,16 +218,28 @@ assessments = Table(
     Column("key", Text, nullable=False),
     Column("name", Text),
     Column("due_at", Moment),
+    Column("due_stated_at", Moment),  # by an event; null with a due date: imported, so events leave it
+    Column("local_time", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("course_id", "key"),
 )
 
-scores = Table(
+# A regrade or a retake is a further row: the latest is the one that stands.
+scores = _fact(
     "scores",
-    metadata,
-    belongs_to("enrolment_id", "enrolments", index=True),
+    ("assessment_id", "occurred_at"),
     belongs_to("assessment_id", "assessments"),
-    Column("event_id", BigInteger),
     Column("score", Double, nullable=False),
     Column("max_score", Double, nullable=False),
     Column("occurred_at", Moment, nullable=False),
+)
+
+# Changes of role, enrolment and result. A roster has one row for each person, timed only if they left.
+standings = _fact(
+    "standings",
+    (),
+    Column("role", Text),
+    Column("enrolled", Boolean),
+    Column("result", Text),
+    Column("membership", Text),  # Canvas enrols a person once for each section
+    Column("occurred_at", Moment),
 )

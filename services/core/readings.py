@@ -1,0 +1,108 @@
+"""What an event is when it arrives, and what it means once read. Ids are the sender's own."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+Role = Literal["student", "teacher", "other"]
+Result = Literal["pass", "fail", "withdrawn"]
+Format = Literal["xapi", "caliper", "canvas"]
+
+
+class RawEvent(NamedTuple):
+    """One event as stored. A resent event has the same time and fingerprint."""
+
+    time: datetime
+    fingerprint: bytes
+    body: bytes
+
+
+class Answered(NamedTuple):
+    question: str | None
+    correct: bool | None  # None when the sender does not say
+    part: str = ""  # question + part is the sender's id for one part of a problem
+    attempt: int = 0
+    quiz: str | None = None
+    concept: str | None = None
+    result: str | None = None  # a result that later events may revise or retract
+    revised_at: datetime | None = None
+    if_mapped: bool = False  # it may be a whole quiz, so it counts only if the question map names it
+
+
+RETRACTION = -1
+"""The `attempt` of a record that withdraws every earlier attempt of its result."""
+
+
+class Activity(NamedTuple):
+    type: str
+
+
+class Scored(NamedTuple):
+    assessment: str
+    score: float
+    max_score: float
+
+
+class Standing(NamedTuple):
+    """A change in someone's place in a course. None leaves that part as it was."""
+
+    role: Role | None = None
+    enrolled: bool | None = None
+    result: Result | None = None
+    membership: str | None = None  # which of several enrolments in the course, as in Canvas's sections
+
+
+class Question(NamedTuple):
+    question: str
+    name: str | None
+
+
+class Assessment(NamedTuple):
+    assessment: str
+    name: str | None
+    due_at: datetime | None = None
+    states_due: bool = False  # so that no date means that it has none
+
+
+class Outcome(NamedTuple):
+    """Ties the id that results carry to the id that an outcomes file carries."""
+
+    outcome: str
+    concept: str
+    name: str | None
+
+
+Fact = Answered | Activity | Scored | Standing
+Description = Question | Assessment | Outcome
+
+
+@dataclass(slots=True)
+class Reading:
+    """One event's meaning. With no facts and no rejection, it is of a kind that we have no use for."""
+
+    id: str | None = None
+    time: datetime | None = None
+    person: str | None = None  # whom the facts are about
+    person_name: str | None = None
+    alias: str | None = None  # another id of that person
+    course: str | None = None
+    course_name: str | None = None
+    teacher: str | None = None  # someone else whom the event shows to teach the course
+    facts: tuple[Fact, ...] = ()
+    descriptions: tuple[Description, ...] = ()
+    voids: str | None = None
+    rejection: str | None = None
+
+    def reject(self, reason: str) -> "Reading":
+        """Keeps the person, so that their rejected events can be exported and erased too."""
+        return Reading(id=self.id, person=self.person, course=self.course, rejection=reason)
+
+    def checked(self) -> "Reading":
+        """Rejects facts that have no place to go."""
+        if self.facts and not self.person:
+            return self.reject("malformed: no usable id for the person")
+        if self.facts and not self.course:
+            return self.reject("no course")
+        if (self.facts or self.descriptions) and not self.time:
+            return self.reject("malformed: no usable time")
+        return self

@@ -1,0 +1,77 @@
+"""What a file holds. A time with a ZoneInfo was written with no zone, and is in the course's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, NamedTuple
+
+from services.core.readings import Outcome, Result, Role
+
+LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
+
+
+class Named(NamedTuple):
+    """A concept or a question."""
+
+    id: str
+    name: str | None = None
+    url: str | None = None
+
+
+class AnswerRow(NamedTuple):
+    student: str
+    time: datetime
+    question: str
+    correct: bool
+    quiz: str | None = None
+
+
+class ActivityRow(NamedTuple):
+    student: str
+    time: datetime
+    type: str
+    total: int
+
+
+class ScoreRow(NamedTuple):
+    student: str
+    time: datetime
+    assessment: str
+    score: float
+    max_score: float
+
+
+class Member(NamedTuple):
+    id: str
+    name: str | None = None
+    role: Role | None = None
+    left: datetime | None = None
+    result: Result | None = None
+    aliases: tuple[str, ...] = ()
+
+
+class CourseRow(NamedTuple):
+    start: date
+    end: date
+    name: str | None
+    curriculum: str | None
+    timezone: str | None
+
+
+@dataclass
+class Upload:
+    rows: int
+    ignored_columns: Sequence[str] = ()
+    concepts: Sequence[Named] = ()
+    links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
+    outcomes: Sequence[Outcome] = ()
+    questions: Sequence[Named] = ()
+    question_map: Sequence[tuple[str, str]] = ()
+    from_question_bank: bool = False  # so the names are the ones that Moodle's events carry
+    answers: Sequence[AnswerRow] = ()
+    activity: Sequence[ActivityRow] = ()
+    scores: Sequence[ScoreRow] = ()
+    due_dates: Mapping[str, datetime] = field(default_factory=dict)
+    roster: Sequence[Member] = ()
+    roster_columns: Sequence[str] = ()  # those of role, left and result that the file speaks for
+    course: CourseRow | None = None

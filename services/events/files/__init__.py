@@ -1,0 +1,1 @@
+"""Files that staff upload, read into `services.core.uploads.Upload`."""

@@ -1,0 +1,176 @@
+"""Turns a cell's text into a value. Each parser raises ValueError with the rest of "'text' ..."."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime, tzinfo
+from typing import Literal, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from dateutil import parser as dates
+from dateutil.tz import tzoffset
+
+from services.events.values import MAX_ID_LENGTH, MAX_NAME_LENGTH, YEARS, person_id
+
+T = TypeVar("T")
+DateOrder = Literal["dmy", "mdy"]
+
+
+class Times(NamedTuple):
+    """How to read times that leave something unsaid."""
+
+    zone: str = "UTC"
+    order: DateOrder | None = None
+
+
+UTC_TIMES = Times()
+ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+GROUPING = re.compile(r"[\s'\u2019]")
+DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+ONE_MARK_AND_THREE_DIGITS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+NUMBERS = {
+    ".": re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?"),
+    ",": re.compile(r"[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
+}
+UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+
+
+def identifier(text: str) -> str:
+    if len(text) > MAX_ID_LENGTH:
+        raise ValueError(f"is longer than {MAX_ID_LENGTH} characters")
+    text = text.replace("\xa0", " ")
+    if not text.isprintable():
+        raise ValueError("holds a line break or an invisible character")
+    if ROUNDED_ID.fullmatch(text):
+        raise ValueError("is an id that a spreadsheet has rounded; format the column as text")
+    return text
+
+
+def person(text: str) -> str:
+    return person_id(identifier(text))
+
+
+def name(text: str) -> str:
+    return " ".join(text.split())[:MAX_NAME_LENGTH]
+
+
+def url(text: str) -> str:
+    if not text.lower().startswith(("http://", "https://")):
+        raise ValueError("does not start with http:// or https://")
+    return text
+
+
+def choice(meanings: Mapping[T, str]) -> Callable[[str], T]:
+    """`meanings` gives each value's spellings, separated by commas, with the usual one first."""
+    values = {word: value for value, words in meanings.items() for word in words.split(", ")}
+    usual = ", ".join(words.split(", ")[0] for words in meanings.values())
+
+    def parse(text: str) -> T:
+        if text.lower() not in values:
+            raise ValueError(f"is not one of: {usual}")
+        return values[text.lower()]
+
+    return parse
+
+
+_truth = choice({True: "1, true, t, yes, y, correct, right", False: "0, false, f, no, n, incorrect, wrong"})
+
+
+def boolean(text: str) -> bool:
+    return _truth(re.sub(r"[.,]0+$", "", text))
+
+
+def timezone(text: str) -> str:
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    if (zone := zones.get(text.lower().replace(" ", "_"))) is None:
+        raise ValueError("is not a time zone such as Europe/London")
+    return zone
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark that these numbers prove, if any: 1,234 proves nothing, but 0,5 does."""
+    marks = set()
+    for text in texts:
+        fits = [mark for mark, form in NUMBERS.items() if form.fullmatch(GROUPING.sub("", text))]
+        if len(fits) == 1:
+            marks.add(fits[0])
+        elif re.match(r"[-+]?0[.,]", text):
+            marks.add("," if "," in text else ".")
+    return marks.pop() if len(marks) == 1 else None
+
+
+def number(text: str, mark: str | None) -> float:
+    text = GROUPING.sub("", text).replace("\u2212", "-")
+    if ONE_MARK_AND_THREE_DIGITS.fullmatch(text):
+        if not mark:
+            raise ValueError("could be thousands or a decimal; drop the separator, or add a 0 to a decimal")
+    else:
+        mark = decimal_mark([text]) or "."
+    if not NUMBERS[mark].fullmatch(text) or not re.match(r"[-+]?[.,]?\d", text):
+        raise ValueError("is not a number")
+    value = float(text.replace("." if mark == "," else ",", "").replace(",", "."))
+    if abs(value) >= 1e9:
+        raise ValueError("is too large")
+    return value
+
+
+def date_order(texts: Iterable[str]) -> DateOrder | None:
+    """The order that these dates prove, if any. Nobody writes month.day.year with dots."""
+    orders: set[DateOrder] = set()
+    for text in texts:
+        if found := DAY_AND_MONTH.search(text):
+            if int(found[3]) > 12:
+                orders.add("mdy")
+            elif int(found[1]) > 12 or found[2] == ".":
+                orders.add("dmy")
+    return orders.pop() if len(orders) == 1 else None
+
+
+def time(text: str, order: DateOrder | None, zone: str) -> datetime:
+    """Its tzinfo is a ZoneInfo only where the text names no zone of its own."""
+    if UNIX_TIME.fullmatch(text):
+        value = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+    else:
+        try:
+            value = datetime.fromisoformat(text)
+        except ValueError:
+            value = _spelled_time(_with_iso_date(text, order))
+    if value.year not in YEARS:
+        raise ValueError(f"is not between the years {YEARS[0]} and {YEARS[-1]}")
+    return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(zone))
+
+
+def _with_iso_date(text: str, order: DateOrder | None) -> str:
+    """dateutil would silently swap a day and a month that don't fit the order that it is given."""
+    found = DAY_AND_MONTH.search(text)
+    if not found:
+        return text
+    first, _, second, year = found.groups()
+    if not order and int(first) != int(second):
+        raise ValueError("could be day first or month first; pass --date-order dmy or --date-order mdy")
+    day, month = (first, second) if order == "dmy" else (second, first)
+    if int(month) > 12:
+        raise ValueError(f"is not a date in {order} order")
+    return text.replace(found[0], f"{year if len(year) == 4 else '20' + year}-{month:0>2}-{day:0>2}")
+
+
+def _spelled_time(text: str) -> datetime:
+    def zone(abbreviation: str | None, offset: int | None) -> tzinfo | None:
+        if abbreviation and offset is None:
+            raise LookupError
+        return None if offset is None else tzoffset(None, offset)
+
+    text = re.sub(r"(?:GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+2 as two hours behind
+    try:
+        # Two different defaults agree only when the text gives the day, the month and the year.
+        first, second = (
+            dates.parse(text, default=datetime(year, month, month), tzinfos=zone)  # noqa: DTZ001
+            for year, month in ((2000, 1), (2004, 3))
+        )
+        first.utcoffset()
+    except LookupError:
+        raise ValueError("names its zone by an abbreviation; write an offset such as +01:00") from None
+    except (ValueError, ArithmeticError):
+        raise ValueError("is not a date or time such as 2025-03-31 14:05") from None
+    if first != second:
+        raise ValueError("lacks a day, a month or a year")
+    return first

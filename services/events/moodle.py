@@ -1,0 +1,70 @@
+"""Statements from Moodle's logstore_xapi, 4.7 to 5.1."""
+
+import re
+
+from services.core.readings import Activity, Answered, Assessment, Question, Reading
+from services.events.statement import ENGAGEMENT, Statement, agent_id
+from services.events.values import dig, ordinal
+
+COURSE = re.compile(r"/course/view\.php\?id=(\d+)")
+MODULE = re.compile(r"/mod/(\w+)/(?:view\.php\?id=(\d+))?")
+ATTEMPT = re.compile(r"/mod/quiz/attempt\.php\?attempt=(\d+)")
+CMID = re.compile(r"[?&]cmid=(\d+)")
+QUESTION = re.compile(r"/question/question\.php\?(?:.*&)?id=(\d+)")
+LESSON_PAGE = re.compile(r"/mod/lesson/view\.php\?id=\d+&pageid=(\d+)")
+SURVEYS = frozenset({"choice", "feedback", "questionnaire", "survey"})
+ANONYMOUS = "anonymous"
+
+
+def read(statement: Statement, reading: Reading) -> Reading:
+    if reading.person == ANONYMOUS:
+        return Reading(id=reading.id)
+    kind, module, name = _module(statement)
+    if statement.verb == "answered" and kind not in SURVEYS:
+        return _answer(statement, reading, kind, module, name)
+    if statement.verb in ENGAGEMENT and (kind or statement.verb == "viewed"):
+        reading.facts = (Activity(kind or "navigation"),)
+    # A quiz's `scored` is manual marking, which the plugin reads from the wrong question.
+    marked = statement.verb == "scored" and kind != "quiz"
+    if module and (marked or statement.verb == "completed") and (scores := statement.scores(module)):
+        reading.facts += scores
+        reading.descriptions = (Assessment(module, name),)
+        grader = agent_id(dig(statement.body, "context", "instructor"))
+        if marked and grader != reading.person:
+            reading.teacher = grader
+    return reading
+
+
+def _module(statement: Statement) -> tuple[str | None, str | None, str | None]:
+    """The kind, id and name of the course module that the statement is about."""
+    kind = module = name = None
+    for thing in (statement.object, *statement.context):
+        if found := MODULE.search(thing.id):
+            kind, module = found[1], found[2] or module
+            if found[2] and found.end() == len(thing.id):
+                name = thing.name
+                break
+    if not module and (found := CMID.search(statement.object.id)):
+        module = found[1]
+    return kind, module, name
+
+
+def _answer(
+    statement: Statement, reading: Reading, kind: str | None, quiz: str | None, quiz_name: str | None
+) -> Reading:
+    question = statement.object.id
+    if found := QUESTION.search(question):
+        question = found[1]
+    elif found := LESSON_PAGE.search(question):
+        question = f"lesson-{found[1]}"
+    if not question:
+        return reading.reject("malformed: the answer names no question")
+    attempt = next((found[1] for thing in statement.context if (found := ATTEMPT.search(thing.id))), 0)
+    reading.facts = (
+        Answered(question, statement.correct, attempt=ordinal(attempt), quiz=quiz),
+        Activity(kind or "quiz"),
+    )
+    reading.descriptions = (Question(question, statement.object.name),)
+    if quiz:
+        reading.descriptions += (Assessment(quiz, quiz_name),)
+    return reading

@@ -1,0 +1,82 @@
+"""The parts of an xAPI statement that every sender's dialect is read from."""
+
+from typing import Any, NamedTuple
+
+from services.core.readings import Scored
+from services.events.values import dig, identifier, label, listed, number, person_id, truth
+
+# Senders take one verb from several vocabularies, so verbs go by the last word of their id.
+ENGAGEMENT = frozenset(
+    """accessed answered asked attempted attended commented completed consume downloaded evaluated
+    experienced failed join launched listened mastered navigated passed played posted progressed read
+    receive replied responded restarted resumed start submit submitted viewed voted watch watched""".split()  # noqa: SIM905
+)
+NO_USE = frozenset(
+    """abandoned achieved add approved archived assessed assigned bookmarked closed create created delete
+    deleted dismissed earned edited enrolled exceeded exited expired imported initialized interacted leave
+    locked logged-in logged-out loggedin loggedout login logout opened paused preferred registered remove
+    reopened reported restored revoked satisfied scored searched seeked send shared skipped subscribed
+    suspended terminated toured uncompleted unlocked unregistered unreported unsubscribed update updated
+    waived""".split()  # noqa: SIM905
+)
+
+
+class Thing(NamedTuple):
+    """An xAPI activity: a course, quiz, question, page and so on."""
+
+    id: str
+    type: str  # the last word of its type
+    definition: Any
+
+    @property
+    def name(self) -> str | None:
+        return label(dig(self.definition, "name"))
+
+
+class Statement(NamedTuple):
+    verb: str
+    object: Thing
+    context: list[Thing]  # the nearest first
+    body: dict[str, Any]
+
+    @property
+    def correct(self) -> bool | None:
+        if dig(self.object.definition, "interactionType") == "likert":
+            return None
+        success = truth(dig(self.body, "result", "success"))
+        if success is None and (scores := self.scores("")):
+            return scores[0].score >= scores[0].max_score
+        return success
+
+    def scores(self, assessment: str) -> tuple[Scored, ...]:
+        """The score, if there is one. Moodle's `scaled` runs from -1 to 1, so it is the last resort."""
+        score = dig(self.body, "result", "score")
+        raw, top, bottom = number(dig(score, "raw")), number(dig(score, "max")), number(dig(score, "min"))
+        if raw is None or top is None:
+            raw, top, bottom = number(dig(score, "scaled")), 1.0, 0.0
+        bottom = bottom or 0.0
+        return (Scored(assessment, raw - bottom, top - bottom),) if raw is not None and top > bottom else ()
+
+
+def last_word(iri: Any) -> str:
+    return iri.rstrip("/").rpartition("/")[2].rpartition("#")[2].lower() if isinstance(iri, str) else ""
+
+
+def thing(activity: Any) -> Thing:
+    definition = dig(activity, "definition")
+    return Thing(identifier(dig(activity, "id")) or "", last_word(dig(definition, "type")), definition)
+
+
+def context_activities(body: Any) -> list[Any]:
+    activities = dig(body, "context", "contextActivities")
+    if not isinstance(activities, dict):
+        return []
+    return [each for key in ("parent", "grouping", "other") for each in listed(activities.get(key))]
+
+
+def agent_id(agent: Any) -> str | None:
+    if name := identifier(dig(agent, "account", "name")):
+        return person_id(name)
+    if mailbox := identifier(dig(agent, "mbox")) or identifier(dig(agent, "mbox_sha1sum")):
+        return mailbox.lower().removeprefix("mailto:") or None
+    return identifier(dig(agent, "openid"))

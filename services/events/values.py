@@ -1,0 +1,118 @@
+"""Lenient access to senders' JSON: a value of the wrong shape reads as absent, and never raises."""
+
+import json
+import re
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from services.core.errors import InputError, TooLargeError
+
+MAX_BATCH = 20_000
+MAX_DEPTH = 254  # orjson's own limit
+MAX_ID_LENGTH = 500  # at four bytes a character, still fits a PostgreSQL index entry
+MAX_NAME_LENGTH = 300
+YEARS = range(1971, 2200)
+NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        pass
+    # orjson refuses half an emoji or a NaN, and one of those must not cost its whole batch.
+    try:
+        return json.loads(data.decode("utf-8-sig", "replace"))
+    except RecursionError:
+        raise TooLargeError(TOO_DEEP) from None
+    except ValueError as error:
+        raise InputError(f"Not valid JSON: {error}.") from None
+
+
+def to_json(value: Any, option: int | None = None) -> bytes:
+    try:
+        return orjson.dumps(value, option=option)
+    except orjson.JSONEncodeError as error:
+        if "Recursion" in str(error):
+            raise TooLargeError(TOO_DEEP) from None
+        return json.dumps(value, sort_keys=True).encode()
+
+
+def fingerprint(*parts: Any) -> bytes:
+    return blake2b(to_json(parts, orjson.OPT_SORT_KEYS), digest_size=16).digest()
+
+
+def check_batch(events: list[Any]) -> None:
+    if len(events) > MAX_BATCH:
+        raise TooLargeError(f"The batch has {len(events):,} events; the limit is {MAX_BATCH:,}.")
+
+
+def dig(value: Any, *keys: str) -> Any:
+    try:
+        for key in keys:
+            value = value[key]
+    except (KeyError, TypeError):
+        return None
+    return value
+
+
+def listed(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
+def identifier(value: Any) -> str | None:
+    if type(value) is int:
+        value = str(value)
+    if isinstance(value, str) and len(value) <= MAX_ID_LENGTH and value.isprintable():
+        return value.strip() or None
+    return None
+
+
+def person_id(text: str) -> str:
+    """Letter case is no part of an email address."""
+    return text.lower() if "@" in text and "/" not in text else text
+
+
+def label(value: Any) -> str | None:
+    """A name for people to read, from text or a language map."""
+    if isinstance(value, dict):
+        value = next(iter(value.values()), None)
+    if not isinstance(value, str):
+        return None
+    return UNSTORABLE.sub("", value[:MAX_NAME_LENGTH]).strip() or None
+
+
+def number(value: Any) -> float | None:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return result if abs(result) < 1e15 and not isinstance(value, bool) else None
+
+
+def ordinal(value: Any) -> int:
+    return max(int(number(value) or 0), 0)
+
+
+def truth(value: Any) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower())
+    return value if isinstance(value, bool) else None
+
+
+def moment(value: Any) -> datetime | None:
+    """An ISO 8601 time, in UTC when it names no zone."""
+    try:
+        time = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    if time.year not in YEARS:
+        return None
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

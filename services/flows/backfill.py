@@ -1,0 +1,117 @@
+"""Loading past statements from an export, and reading stored events again. Neither notifies anybody."""
+
+import gzip
+import hashlib
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from services.core.errors import InputError, TooLargeError
+from services.core.records import Source, SourceKind, Work
+from services.events import xapi
+from services.events.values import parse_json
+from services.flows.interpret import interpret_batch
+from services.flows.transaction import transaction
+from services.store import courses, events, jobs, sources
+from services.store.database import snapshot
+
+Report = Callable[[str, int, int], None]
+
+CHUNK_STATEMENTS = 2000
+MAX_LINE_BYTES = 32 * 2**20
+
+
+def backfill(path: Path, source_name: str, report: Report) -> dict[str, int]:
+    """Goes on from where an earlier run on the same file stopped."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").digest()
+    with snapshot() as db:
+        source = sources.get_source(db, source_name)
+        lines_done = events.backfill_progress(db, source.id, digest)
+    if not lines_done:  # a bad file imports nothing
+        for _ in _chunks(path, 0, "Checking", report):
+            pass
+    statements = new = 0
+    for line, chunk in _chunks(path, lines_done, "Storing", report):
+        statements += len(chunk)
+        new += _store(source, chunk, digest, line)
+    _interpret_all(report)
+    return {"statements": statements, "new": new, "lines_done_before": lines_done}
+
+
+def replay(source_name: str | None, course: str | None, report: Report) -> dict[str, int]:
+    """Each event's facts are replaced in one transaction, so none is ever missing."""
+    with transaction() as db:
+        if source_name and course:
+            courses.get_course(db, source_name, course)
+        chosen = [sources.get_source(db, source_name)] if source_name else sources.list_sources(db)
+        queued = sum(events.queue_again(db, source.id, course) for source in chosen)
+        jobs.kinds_to_wake(db).add(Work.INTERPRET)
+    _interpret_all(report)
+    return {"events": queued}
+
+
+def _chunks(path: Path, skip: int, stage: str, report: Report) -> Iterator[tuple[int, list[Any]]]:
+    """Statements, with the number of the last line that they came from."""
+    size, chunk, number = path.stat().st_size, [], 0
+    with path.open("rb") as file:
+        for number, line in _lines(path, file):
+            if number <= skip or not line.strip():
+                continue
+            try:
+                chunk += xapi.split_export(parse_json(line))
+            except InputError as error:
+                raise InputError(f"{path.name}, line {number}: {error}") from None
+            if len(chunk) >= CHUNK_STATEMENTS:
+                yield number, chunk
+                chunk = []
+                report(stage, file.tell(), size)
+    yield number, chunk
+    report(stage, size, size)
+
+
+def _lines(path: Path, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    unpacked = gzip.GzipFile(fileobj=file) if path.suffix == ".gz" else file
+    try:
+        for number, line in enumerate(iter(lambda: unpacked.readline(MAX_LINE_BYTES + 1), b""), start=1):
+            if len(line) > MAX_LINE_BYTES:
+                raise TooLargeError(
+                    f"{path.name}, line {number}: it is over {MAX_LINE_BYTES // 2**20} MiB long."
+                )
+            yield number, line
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} is not a whole gzip file: {error}.") from None
+
+
+def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done: int) -> int:
+    # A record store gives an id to a statement that had none, so its live twin may be known either way.
+    now = datetime.now(UTC)
+    with_id = [xapi.to_raw(statement, now) for statement in statements]
+    without_id = [xapi.to_raw(statement, now, use_id=False) for statement in statements]
+    as_sent, other = (without_id, with_id) if source.kind is SourceKind.MOODLE else (with_id, without_id)
+    with transaction() as db:
+        known = events.stored_fingerprints(db, source.id, other)
+        raws = [raw for raw, twin in zip(as_sent, other, strict=True) if twin.fingerprint not in known]
+        new = events.store_events(db, source.id, "xapi", raws, backfill=True)
+        events.save_backfill_progress(db, source.id, file_digest, lines_done)
+        jobs.kinds_to_wake(db).add(Work.INTERPRET)
+    return new
+
+
+def _interpret_all(report: Report) -> None:
+    """Beside the workers, if there are any."""
+    total = waiting = _waiting()
+    while waiting:
+        report("Interpreting", total - waiting, total)
+        if not sum(interpret_batch() for _ in range(5)):
+            time.sleep(0.1)  # a worker holds the last of them
+        waiting = _waiting()
+    report("Interpreting", total or 1, total or 1)
+
+
+def _waiting() -> int:
+    with snapshot() as db:
+        return events.count_pending_backfill(db)

@@ -1,0 +1,91 @@
+"""What each source and course still lacks, and what to do about it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.core.records import Course, Source
+from services.store import checkup, courses, histories, sources
+from services.store.database import snapshot
+from services.store.tables.courses import courses as course_table
+
+SILENCE = timedelta(days=2)
+LATENESS = timedelta(hours=1)
+
+
+def examine(source_name: str | None, course_key: str | None) -> dict[str, Any]:
+    with snapshot() as db:
+        chosen = [sources.get_source(db, source_name)] if source_name else sources.list_sources(db)
+        return {"sources": [_examine_source(db, source, course_key) for source in chosen]}
+
+
+def _examine_source(db: Connection, source: Source, course_key: str | None) -> dict[str, Any]:
+    if course_key:
+        chosen = [courses.get_course(db, source.name, course_key)]
+    else:
+        chosen = courses.list_courses(db, course_table.c.source_id == source.id)
+    last = checkup.last_event(db, source.id)
+    rejected = [
+        row
+        for row in checkup.rejections(db, source.id)
+        if not course_key or row["course"] in (None, course_key)
+    ]
+    return {
+        "source": source.name,
+        "last_event": last and last["received_at"].astimezone(UTC).isoformat(timespec="seconds"),
+        "problems": list(_source_problems(last, sum(row["events"] for row in rejected))),
+        "rejected_events": rejected,
+        "courses": [_examine_course(db, course) for course in chosen],
+    }
+
+
+def _source_problems(last: dict[str, Any] | None, rejected: int) -> Iterator[str]:
+    if not last:
+        yield "No event has arrived. Check the address and the secret in the LMS."
+    elif (silence := datetime.now(UTC) - last["received_at"]) > SILENCE:
+        yield f"The source has been silent for {silence.days} days. Check its sender and its log of failures."
+    elif last["occurred_at"].year > 1970 and (late := last["received_at"] - last["occurred_at"]) > LATENESS:
+        hours = late / timedelta(hours=1)
+        yield f"The newest event arrived {hours:,.0f} hours after it happened. The sender may be behind."
+    if rejected:
+        yield f"Events stored but not used: {rejected:,}. After fixing a cause, run `recourse replay`."
+
+
+def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
+    quizzes = [
+        row | {"usable_share": row["usable"] / row["answers"]} for row in checkup.quiz_coverage(db, course)
+    ]
+    report = {
+        "course": course.key,
+        "name": course.name,
+        **checkup.count_course(db, course),
+        "concepts": len(histories.concept_details(db, course)),
+        "quizzes_as_concepts": not histories.is_mapped(db, course.id),
+        "unmapped_questions": checkup.unmapped_questions(db, course),
+        "quizzes": sorted(quizzes, key=lambda quiz: quiz["usable_share"]),
+    }
+    return report | {"problems": list(_course_problems(course, report, checkup.unlinked_people(db, course)))}
+
+
+def _course_problems(course: Course, report: dict[str, Any], unlinked: int) -> Iterator[str]:
+    if not course.starts_on:
+        yield "It has no dates, so it gets no weekly risks or groups. Import a `course` file."
+    if not report["answers"]:
+        yield "It has no answers that are known to be right or wrong, so it gets no study plans."
+    if report["quizzes_as_concepts"]:
+        yield "It has no question map, so each quiz is treated as a concept. Import a `questions` file."
+    elif unmapped := report["unmapped_questions"]:
+        yield (
+            f"Unmapped questions: {len(unmapped):,}, with {sum(row['answers'] for row in unmapped):,} answers "
+            "that are kept but not used. Import a `questions` file."
+        )
+    if not report["links"]:
+        yield "It has no concept graph, so one is inferred from the answers. Import a `links` file."
+    if partial := sum(quiz["usable_share"] < 1 for quiz in report["quizzes"]):
+        yield f"Quizzes with answers not marked right or wrong: {partial:,}. Import their marks."
+    if not report["teachers"]:
+        yield "No teacher is known, so any staff count as students. Import a `roster` with their `role`."
+    if unlinked:
+        yield f"Students known only by user_uuid: {unlinked:,}. Import a `roster` with it as `alias`."

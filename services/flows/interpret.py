@@ -1,0 +1,92 @@
+"""Turning stored events into facts, a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import Connection
+
+from services import queue
+from services.core.readings import Reading
+from services.core.records import Work
+from services.events import caliper, canvas, xapi
+from services.events.values import parse_json
+from services.flows.recording import record
+from services.flows.transaction import transaction
+from services.store import events
+from services.store.database import is_outage, lacks_schema
+from services.store.events import PendingEvent
+
+BATCH_EVENTS = 2000
+BATCH_BYTES = 16 * 2**20
+MAX_ATTEMPTS = 3
+
+log = structlog.get_logger()
+
+
+def interpret_batch() -> int:
+    """Returns how many events it took."""
+    claimed: list[PendingEvent] = []
+    try:
+        with transaction() as db:
+            claimed = events.claim(db, limit=BATCH_EVENTS, max_bytes=BATCH_BYTES)
+            if claimed and events.any_pending(db):
+                queue.wake([Work.INTERPRET])  # before starting, so that an idle worker can take the rest
+            _interpret(db, claimed, read)
+    except Exception as error:
+        if not claimed or not _blames_events(error):
+            raise
+        log.warning("A batch of events failed; trying them singly", error=type(error).__name__)
+        for event in claimed:
+            _interpret_alone(event.id)
+    return len(claimed)
+
+
+def read(event: PendingEvent) -> Reading:
+    body = parse_json(event.raw.body)
+    if event.format == "xapi":
+        return xapi.read(body, event.raw, event.received_at)
+    return caliper.read(body) if event.format == "caliper" else canvas.read(body)
+
+
+def _interpret(
+    db: Connection, claimed: list[PendingEvent], reader: Callable[[PendingEvent], Reading]
+) -> None:
+    readings: dict[tuple[int, bool], dict[int, Reading]] = defaultdict(dict)
+    for event in claimed:
+        readings[event.source_id, event.backfill][event.id] = reader(event)
+    for (source_id, backfill), of_source in sorted(readings.items()):
+        record(db, source_id, of_source, backfill=backfill)
+
+
+def _interpret_alone(event_id: int) -> None:
+    try:
+        _take(event_id, read)
+    except Exception as error:
+        if not _blames_events(error):
+            raise
+        log.exception("An event could not be interpreted", event_id=event_id)
+        with transaction() as db:
+            attempts = events.count_failure(db, event_id)
+        if attempts >= MAX_ATTEMPTS:
+            # The message could quote a student's data, so only the error's name is kept.
+            reason = f"failed: {type(error).__name__}; see the worker's log"
+            _take(event_id, lambda event: _read_if_possible(event).reject(reason))
+        else:
+            queue.wake([Work.INTERPRET])
+
+
+def _take(event_id: int, reader: Callable[[PendingEvent], Reading]) -> None:
+    with transaction() as db:
+        _interpret(db, events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id), reader)
+
+
+def _read_if_possible(event: PendingEvent) -> Reading:
+    with suppress(Exception):
+        return read(event)
+    return Reading()
+
+
+def _blames_events(error: Exception) -> bool:
+    return not is_outage(error) and not lacks_schema(error)

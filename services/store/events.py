@@ -1,0 +1,168 @@
+"""Raw events, the queue of those not yet interpreted, and what each was taken to be."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from itertools import accumulate
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, select, text
+from sqlalchemy.dialects.postgresql import insert
+
+from services.core.readings import Format, RawEvent, Reading
+from services.store.bulk import copy_rows, raw_cursor
+from services.store.tables.inbound import backfills, events
+
+_STORE = """
+    WITH stored AS (
+        INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
+        SELECT %s, %s, time, encode(fingerprint, 'hex')::uuid, body
+        FROM unnest(%b::timestamptz[], %b::bytea[], %b::bytea[]) AS new (time, fingerprint, body)
+        ON CONFLICT DO NOTHING RETURNING id
+    )
+    INSERT INTO pending_events (backfill, event_id) SELECT %s, id FROM stored
+"""
+
+
+class PendingEvent(NamedTuple):
+    id: int
+    source_id: int
+    backfill: bool
+    format: Format
+    received_at: datetime
+    raw: RawEvent
+
+
+def store_events(
+    db: Connection, source_id: int, format: Format, raws: Sequence[RawEvent], *, backfill: bool
+) -> int:
+    """Store and queue those that are new, and count them. Needs no transaction around it."""
+    if not raws:
+        return 0
+    # The order keeps two overlapping batches from deadlocking.
+    arrays = map(list, zip(*sorted(raws), strict=True))
+    return db.exec_driver_sql(_STORE, (source_id, format, *arrays, backfill)).rowcount
+
+
+def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]) -> set[bytes]:
+    statement = """
+        SELECT asked.fingerprint FROM unnest(%b::timestamptz[], %b::bytea[]) AS asked (time, fingerprint)
+        WHERE (SELECT true FROM events WHERE source_id = %s AND occurred_at = time
+               AND events.fingerprint = encode(asked.fingerprint, 'hex')::uuid)
+    """
+    values = ([raw.time for raw in raws], [raw.fingerprint for raw in raws], source_id)
+    return set(db.exec_driver_sql(statement, values).scalars()) if raws else set()
+
+
+def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> list[PendingEvent]:
+    """Take events off the queue, live before backfill. They return to it unless the transaction commits."""
+    # A plan cached while these tables were small would go on scanning them whole.
+    db.execute(text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"))
+    locking = f"""
+        SELECT event_id, (SELECT octet_length(body) FROM events WHERE id = event_id) FROM pending_events
+        {"WHERE backfill IN (false, true) AND event_id = :only" if only else ""}
+        ORDER BY backfill, event_id LIMIT :limit FOR UPDATE SKIP LOCKED
+    """
+    locked = db.execute(text(locking), {"limit": limit, "only": only}).all()
+    bytes_before = accumulate((size or 0 for _, size in locked), initial=0)
+    ids = [
+        event_id for (event_id, _), before in zip(locked, bytes_before, strict=False) if before < max_bytes
+    ]
+    if not ids:
+        return []
+    taking = """
+        WITH taken AS (
+            DELETE FROM pending_events WHERE backfill IN (false, true) AND event_id = ANY(%s::bigint[])
+            RETURNING backfill, event_id
+        )
+        SELECT id, source_id, backfill, format, received_at, occurred_at, uuid_send(fingerprint), body
+        FROM taken, LATERAL (SELECT * FROM events WHERE id = event_id OFFSET 0) AS event
+    """
+    with raw_cursor(db) as cursor:
+        rows = cursor.execute(taking, (ids,), binary=True).fetchall()
+    return [PendingEvent._make((*row[:5], RawEvent(*row[5:]))) for row in sorted(rows)]
+
+
+def count_failure(db: Connection, event_id: int) -> int:
+    statement = """
+        UPDATE pending_events SET attempts = attempts + 1
+        WHERE backfill IN (false, true) AND event_id = :id RETURNING attempts
+    """
+    return db.scalar(text(statement), {"id": event_id}) or 0
+
+
+def any_pending(db: Connection) -> bool:
+    return db.scalar(text("SELECT EXISTS (SELECT FROM pending_events)"))
+
+
+def count_pending_backfill(db: Connection) -> int:
+    return db.scalar(text("SELECT count(*) FROM pending_events WHERE backfill"))
+
+
+def lock_source(db: Connection, source_id: int) -> None:
+    """One writer at a time, so that an event and whatever voids or revises it never miss each other."""
+    statement = "SELECT pg_advisory_xact_lock(hashtext('inbound'), CAST(:id AS integer))"
+    db.execute(text(statement), {"id": source_id})
+
+
+def forget_interpretations(db: Connection, event_ids: Collection[int]) -> list[int]:
+    """Returns the events that had been interpreted before."""
+    statement = "DELETE FROM interpretations WHERE event_id = ANY(CAST(:ids AS bigint[])) RETURNING event_id"
+    return list(db.scalars(text(statement), {"ids": list(event_ids)}))
+
+
+def events_by_key(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
+    """The accepted event that holds each of these sender's ids."""
+    statement = """
+        SELECT key, event_id FROM unnest(CAST(:keys AS text[])) AS asked (key), LATERAL (
+            SELECT event_id FROM interpretations known
+            WHERE source_id = :source AND known.key = asked.key AND rejection IS NULL LIMIT 1
+        ) AS holder
+    """
+    return dict(db.execute(text(statement), {"source": source_id, "keys": list(keys)}).all()) if keys else {}
+
+
+def voided_keys(db: Connection, source_id: int, keys: Collection[str]) -> set[str]:
+    statement = "SELECT voids FROM interpretations WHERE source_id = :source AND voids = ANY(:keys)"
+    return set(db.scalars(text(statement), {"source": source_id, "keys": list(keys)})) if keys else set()
+
+
+def save_interpretations(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> None:
+    rows = (
+        (event_id, source_id, reading.id, reading.voids, reading.person, reading.course, reading.rejection)
+        for event_id, reading in readings.items()
+    )
+    copy_rows(db, "interpretations", "event_id, source_id, key, voids, person, course, rejection", rows)
+
+
+def delete_events(db: Connection, event_ids: Collection[int]) -> None:
+    db.execute(delete(events).where(events.c.id.in_(event_ids)))
+
+
+def queue_again(db: Connection, source_id: int, course: str | None) -> int:
+    """Queue interpreted events as backfill. A course's include those that named no course when last read."""
+    statement = f"""
+        INSERT INTO pending_events (backfill, event_id)
+        SELECT true, event_id FROM interpretations JOIN events ON events.id = event_id
+        WHERE interpretations.source_id = :source
+            {"AND (course = :course OR course IS NULL)" if course else ""}
+        ON CONFLICT DO NOTHING
+    """
+    return db.execute(text(statement), {"source": source_id, "course": course}).rowcount
+
+
+def backfill_progress(db: Connection, source_id: int, file_digest: bytes) -> int:
+    this_file = (backfills.c.source_id == source_id) & (backfills.c.file_digest == file_digest)
+    return db.scalar(select(backfills.c.lines_done).where(this_file)) or 0
+
+
+def save_backfill_progress(db: Connection, source_id: int, file_digest: bytes, lines_done: int) -> None:
+    row = insert(backfills).values(source_id=source_id, file_digest=file_digest, lines_done=lines_done)
+    db.execute(row.on_conflict_do_update(constraint=backfills.primary_key, set_={"lines_done": lines_done}))
+
+
+def count_events(db: Connection) -> dict[str, int]:
+    statement = """
+        SELECT (SELECT count(*) FROM events) AS events,
+               (SELECT count(*) FROM interpretations WHERE rejection IS NOT NULL) AS rejected_events
+    """
+    return dict(db.execute(text(statement)).mappings().one())

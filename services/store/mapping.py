@@ -1,0 +1,175 @@
+"""A course's details, its curriculum's concepts and links, and its question map.
+
+A function that returns course ids returns those whose plans it has put out of date.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, select, text, update
+
+from services.core.readings import Outcome
+from services.core.records import Course
+from services.core.uploads import CourseRow, LinkKind, Named
+from services.store.bulk import insert_rows
+from services.store.histories import has_question_map
+from services.store.tables import inbound
+from services.store.tables.courses import courses, curricula
+
+
+def _sharing(db: Connection, curriculum_id: int) -> set[int]:
+    return set(db.scalars(select(courses.c.id).where(courses.c.curriculum_id == curriculum_id)))
+
+
+def _fill(table: str) -> str:
+    """A blank name or URL keeps the stored one."""
+    return f"name = coalesce(excluded.name, {table}.name), url = coalesce(excluded.url, {table}.url)"
+
+
+def save_concepts(db: Connection, course: Course, concepts: Iterable[Named]) -> set[int]:
+    known = select(inbound.concepts.c.key).where(inbound.concepts.c.curriculum_id == course.curriculum_id)
+    before = set(db.scalars(known))
+    rows = {concept.id: (course.curriculum_id, *concept) for concept in concepts}
+    clauses = f"ON CONFLICT (curriculum_id, key) DO UPDATE SET {_fill('concepts')}"
+    insert_rows(db, inbound.concepts, "curriculum_id, key, name, url", rows.values(), clauses)
+    return set() if before.issuperset(rows) else _sharing(db, course.curriculum_id)
+
+
+def save_links(db: Connection, course: Course, links: Mapping[tuple[str, str], LinkKind]) -> set[int]:
+    table = inbound.links
+    mine = table.c.curriculum_id == course.curriculum_id
+    before = {(source, target): kind for _, source, target, kind in db.execute(select(table).where(mine))}
+    changes = {
+        pair: kind for pair, kind in links.items() if len(set(pair)) == 2 and before.get(pair, "none") != kind
+    }
+    if not changes:
+        return set()
+    rows = ((course.curriculum_id, *pair, kind) for pair, kind in changes.items())
+    clauses = "ON CONFLICT (curriculum_id, source, target) DO UPDATE SET kind = excluded.kind"
+    insert_rows(db, table, "curriculum_id, source, target, kind", rows, clauses)
+    db.execute(delete(table).where(mine, table.c.kind == "none"))
+    return _sharing(db, course.curriculum_id)
+
+
+def save_questions(
+    db: Connection,
+    course: Course,
+    questions: Sequence[Named],
+    question_map: Sequence[tuple[str, str]],
+    *,
+    in_bank: bool,
+) -> set[int]:
+    """The map replaces the concepts of the questions that it names, and leaves the others alone."""
+    rows = {question.id: (course.id, *question, in_bank) for question in questions}
+    clauses = f"""
+        ON CONFLICT (course_id, key) DO UPDATE
+        SET {_fill("questions")}, in_bank = questions.in_bank OR excluded.in_bank
+    """
+    insert_rows(db, inbound.questions, "course_id, key, name, url, in_bank", rows.values(), clauses)
+    statement = """
+        DELETE FROM question_concepts WHERE course_id = :course AND question = ANY(:questions)
+        RETURNING question, concept
+    """
+    named = list({question for question, _ in question_map})
+    before = set(db.execute(text(statement), {"course": course.id, "questions": named}))
+    pairs = ((course.id, *pair) for pair in question_map)
+    insert_rows(db, inbound.question_concepts, "course_id, question, concept", pairs, "")
+    return _match_versions(db, course.id) | (set() if before == set(question_map) else {course.id})
+
+
+def note_questions(db: Connection, course_id: int, names: Mapping[str, str | None]) -> set[int]:
+    clauses = """
+        ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name
+        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING key
+    """
+    rows = ((course_id, *each) for each in names.items())
+    new = insert_rows(db, inbound.questions, "course_id, key, name", rows, clauses)
+    return _match_versions(db, course_id) if new else set()
+
+
+def _match_versions(db: Connection, course_id: int) -> set[int]:
+    """Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name."""
+    statement = """
+        WITH bank AS (
+            SELECT name, min(key) AS key FROM questions WHERE course_id = :course AND in_bank
+            GROUP BY name HAVING count(*) = 1
+        ), matched AS (
+            SELECT seen.key, bank.key AS same_as FROM questions seen
+            LEFT JOIN bank ON bank.name = seen.name AND NOT seen.in_bank WHERE course_id = :course
+        )
+        UPDATE questions SET same_as = matched.same_as FROM matched
+        WHERE course_id = :course AND questions.key = matched.key
+            AND questions.same_as IS DISTINCT FROM matched.same_as
+        RETURNING course_id
+    """
+    return set(db.scalars(text(statement), {"course": course_id}))
+
+
+def note_quiz_questions(db: Connection, course_id: int, pairs: Collection[tuple[str, str]]) -> set[int]:
+    rows = ((course_id, *pair) for pair in pairs)
+    clauses = "ON CONFLICT DO NOTHING RETURNING quiz"
+    new = insert_rows(db, inbound.quiz_questions, "course_id, quiz, question", rows, clauses)
+    return {course_id} if new and not has_question_map(db, course_id) else set()
+
+
+def note_assessed_outcomes(db: Connection, course_id: int, outcomes: Collection[str]) -> set[int]:
+    rows = ((course_id, outcome) for outcome in outcomes)
+    clauses = "ON CONFLICT DO NOTHING RETURNING course_id"
+    return {row[0] for row in insert_rows(db, inbound.assessed_outcomes, "course_id, outcome", rows, clauses)}
+
+
+def save_outcomes(db: Connection, source_id: int, described: Iterable[tuple[datetime, Outcome]]) -> set[int]:
+    """The latest description of each outcome stands."""
+    in_order = sorted(described, key=lambda each: (each[0], each[1].concept))
+    rows = {outcome.outcome: (source_id, *outcome, time) for time, outcome in in_order}
+    clauses = """
+        ON CONFLICT (source_id, key) DO UPDATE
+        SET concept = excluded.concept, name = excluded.name, described_at = excluded.described_at
+        WHERE (excluded.described_at, excluded.concept) > (outcomes.described_at, outcomes.concept)
+        RETURNING key
+    """
+    columns = "source_id, key, concept, name, described_at"
+    keys = [row[0] for row in insert_rows(db, inbound.outcomes, columns, rows.values(), clauses)]
+    statement = """
+        SELECT course_id FROM assessed_outcomes JOIN courses ON courses.id = course_id
+        WHERE source_id = :source AND outcome = ANY(:keys)
+    """
+    return set(db.scalars(text(statement), {"source": source_id, "keys": keys})) if keys else set()
+
+
+def name_course(db: Connection, course_id: int, name: str) -> None:
+    db.execute(update(courses).where(courses.c.id == course_id, courses.c.name.is_(None)).values(name=name))
+
+
+def save_course(db: Connection, course: Course, row: CourseRow) -> set[int]:
+    curriculum_id = _join_curriculum(db, course, row.curriculum) if row.curriculum else course.curriculum_id
+    timezone = row.timezone or course.timezone
+    details = {"starts_on": row.start, "ends_on": row.end, "name": row.name or course.name}
+    this = update(courses).where(courses.c.id == course.id)
+    db.execute(this.values(**details, timezone=timezone, curriculum_id=curriculum_id))
+    if curriculum_id != course.curriculum_id:
+        return _sharing(db, curriculum_id)
+    return {course.id} if timezone != course.timezone else set()
+
+
+def _join_curriculum(db: Connection, course: Course, key: str) -> int:
+    """The course brings its concepts and links along. The first to join brings its models too."""
+    named = (curricula.c.source_id == course.source_id) & (curricula.c.key == key)
+    new = db.scalar(select(curricula.c.id).where(named))
+    if new is None:
+        own = (curricula.c.id == course.curriculum_id) & curricula.c.key.is_(None)
+        created = curricula.insert().values(source_id=course.source_id, key=key)
+        new = db.scalar(update(curricula).where(own).values(key=key).returning(curricula.c.id))
+        new = new or db.execute(created.returning(curricula.c.id)).scalar_one()
+    statement = """
+        WITH copied AS (
+            INSERT INTO links SELECT :new, source, target, kind FROM links WHERE curriculum_id = :old
+            ON CONFLICT DO NOTHING
+        )
+        INSERT INTO concepts SELECT :new, key, name, url FROM concepts WHERE curriculum_id = :old
+        ON CONFLICT (curriculum_id, key) DO UPDATE
+        SET name = coalesce(concepts.name, excluded.name), url = coalesce(concepts.url, excluded.url)
+    """
+    if new != course.curriculum_id:
+        db.execute(text(statement), {"old": course.curriculum_id, "new": new})
+    return new

@@ -1,0 +1,92 @@
+"""Where senders post: xAPI under /ingest/NAME/statements, and Caliper and Canvas at /ingest/NAME."""
+
+import re
+
+from flask import Blueprint, Response, abort, jsonify, request
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from services.core.errors import InputError, TooLargeError
+from services.events.caliper import UnsupportedVersionError
+from services.events.signature import KeysUnavailableError
+from services.flows import intake
+
+MAX_BODY_BYTES = 32 * 2**20
+XAPI_VERSIONS = ["1.0.0", "1.0.1", "1.0.2", "1.0.3", "2.0.0"]
+VERSION_HEADER = "X-Experience-API-Version"
+# Moodle appends /statements to an endpoint that may already end with it.
+STATEMENTS = re.compile(r"(statements/*)+")
+
+blueprint = Blueprint("intake", __name__)
+
+
+# One rule for every spelling, since Flask would answer a stray slash with a redirect, which loses events.
+@blueprint.route("/ingest/<path:address>", methods=["GET", "POST", "PUT"], merge_slashes=False)
+def receive(address: str) -> Response:
+    name, _, resource = address.partition("/")
+    resource = resource.strip("/")
+    if not name.isprintable():
+        abort(404)
+    if resource == "about" and request.method in ("GET", "HEAD"):
+        # Clients for 1.0, such as tincan, fail on a version that they don't know.
+        older = request.headers.get(VERSION_HEADER, "").startswith("1.")
+        return jsonify(version=XAPI_VERSIONS[:-1] if older else XAPI_VERSIONS)
+    if STATEMENTS.fullmatch(resource):
+        return _statements(name)
+    if resource:
+        abort(404, "Send xAPI to the source's url + /statements, and Caliper or Canvas events to its url.")
+    if request.method != "POST":
+        abort(405, valid_methods=["POST"])
+    # Canvas can set no header, so its secret may be in the URL.
+    secret = _secret() or request.args.get("secret")
+    try:
+        return jsonify(received=intake.receive_events(name, secret, _body, _require_json))
+    except UnsupportedVersionError as error:
+        abort(422, str(error))
+    except KeysUnavailableError as error:
+        abort(503, str(error))
+
+
+@blueprint.after_request
+def state_version(response: Response) -> Response:
+    asked = request.headers.get(VERSION_HEADER, "")
+    response.headers[VERSION_HEADER] = "2.0.0" if asked.startswith("2.") else "1.0.3"
+    return response
+
+
+def _statements(name: str) -> Response:
+    if request.method == "POST":
+        return jsonify(intake.receive_statements(name, _secret(), _body))
+    if request.method != "PUT":
+        abort(
+            405, description="Statements can be sent here, but not read back.", valid_methods=["POST", "PUT"]
+        )
+    intake.receive_statements(name, _secret(), _body, put_id=request.args.get("statementId", ""))
+    return Response(status=204)
+
+
+def _secret() -> str | None:
+    credentials = request.authorization
+    return (credentials.password or credentials.token) if credentials else None
+
+
+def _body() -> bytes:
+    if request.content_encoding not in (None, "identity"):
+        abort(415, "Send the body uncompressed.")
+    # A chunked body is cut at the limit without an error, so allow one byte more to see that.
+    request.max_content_length = MAX_BODY_BYTES + 1
+    try:
+        body = request.get_data()
+    except RequestEntityTooLarge:
+        body = None
+    if body is None or len(body) > MAX_BODY_BYTES:
+        raise TooLargeError(
+            f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB; send smaller batches."
+        )
+    if not body:
+        raise InputError("The body is empty; it should be JSON.")
+    return body
+
+
+def _require_json() -> None:
+    if not request.is_json:
+        abort(415, "Caliper envelopes have the Content-Type application/json.")
