@@ -61,6 +61,7 @@ class CourseRow(NamedTuple):
 @dataclass
 class Upload:
     rows: int
+    skipped_rows: int = 0
     ignored_columns: Sequence[str] = ()
     concepts: Sequence[Named] = ()
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)

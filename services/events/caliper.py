@@ -127,7 +127,8 @@ def read(item: Any) -> Reading:
         elif activity in ("navigation", "resource"):
             activity = RESOURCE_TYPES.get(str(dig(target, "type")), activity)
         role = _staff_role(item)
-        if reading.course or not details:  # Canvas also reports its account, group and user pages
+        # Canvas also reports its account, group and user pages, and its visitors as software.
+        if (reading.course or not details) and dig(actor, "type") != "SoftwareApplication":
             reading.facts = (Standing(role=role) if role else Activity(activity),)
     return reading.checked()
 

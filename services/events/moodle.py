@@ -22,6 +22,10 @@ def read(statement: Statement, reading: Reading) -> Reading:
     kind, module, name = _module(statement)
     if statement.verb == "answered" and kind not in SURVEYS:
         return _answer(statement, reading, kind, module, name)
+    instructor = agent_id(dig(statement.body, "context", "instructor"))
+    by_another = instructor not in (None, reading.person)
+    if statement.verb == "receive" and by_another:  # a teacher opened the student's attempt
+        return reading
     if statement.verb in ENGAGEMENT and (kind or statement.verb == "viewed"):
         reading.facts = (Activity(kind or "navigation"),)
     # A quiz's `scored` is manual marking, which the plugin reads from the wrong question.
@@ -29,9 +33,8 @@ def read(statement: Statement, reading: Reading) -> Reading:
     if module and (marked or statement.verb == "completed") and (scores := statement.scores(module)):
         reading.facts += scores
         reading.descriptions = (Assessment(module, name),)
-        grader = agent_id(dig(statement.body, "context", "instructor"))
-        if marked and grader != reading.person:
-            reading.teacher = grader
+        if marked and by_another:
+            reading.teacher = instructor
     return reading
 
 

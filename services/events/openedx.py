@@ -22,7 +22,7 @@ def read(statement: Statement, reading: Reading) -> Reading:
         return _answer(statement, reading)
     if verb == "earned" and target.type != "course":
         reading.facts = statement.scores(block_id(target.id))
-    elif verb == "asked":
+    elif verb == "asked" or (verb == "terminated" and target.type.endswith("-assessment")):
         reading.facts = (Activity("problem"),)
     # A submission also yields one or two `attempted`; its `evaluated` is the one that counts.
     elif verb in ENGAGEMENT and verb != "attempted" and "type@problem" not in target.id:

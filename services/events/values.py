@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
@@ -17,6 +18,7 @@ MAX_NAME_LENGTH = 300
 YEARS = range(1971, 2200)
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
@@ -38,9 +40,10 @@ def to_json(value: Any, option: int | None = None) -> bytes:
     try:
         return orjson.dumps(value, option=option)
     except orjson.JSONEncodeError as error:
-        if "Recursion" in str(error):
-            raise TooLargeError(TOO_DEEP) from None
-        return json.dumps(value, sort_keys=True).encode()
+        if "Recursion" not in str(error):
+            with suppress(RecursionError):
+                return json.dumps(value, sort_keys=True, default=str).encode()
+    raise TooLargeError(TOO_DEEP)
 
 
 def fingerprint(*parts: Any) -> bytes:
@@ -70,7 +73,11 @@ def listed(value: Any) -> list[Any]:
 def identifier(value: Any) -> str | None:
     if type(value) is int:
         value = str(value)
-    if isinstance(value, str) and len(value) <= MAX_ID_LENGTH and value.isprintable():
+    if (
+        isinstance(value, str)
+        and len(value) <= MAX_ID_LENGTH
+        and (value.isprintable() or not CONTROL.search(value))
+    ):
         return value.strip() or None
     return None
 

@@ -73,14 +73,11 @@ def _course_problems(course: Course, report: dict[str, Any], unlinked: int) -> I
     if not course.starts_on:
         yield "It has no dates, so it gets no weekly risks or groups. Import a `course` file."
     if not report["answers"]:
-        yield "It has no answers that are known to be right or wrong, so it gets no study plans."
+        yield "It has no answers known to be right or wrong, so it gets no study plans."
     if report["quizzes_as_concepts"]:
-        yield "It has no question map, so each quiz is treated as a concept. Import a `questions` file."
+        yield "It has no question map, so each quiz stands in for a concept. Import a `questions` file."
     elif unmapped := report["unmapped_questions"]:
-        yield (
-            f"Unmapped questions: {len(unmapped):,}, with {sum(row['answers'] for row in unmapped):,} answers "
-            "that are kept but not used. Import a `questions` file."
-        )
+        yield f"Unmapped questions: {len(unmapped):,}. Their answers wait for a `questions` import."
     if not report["links"]:
         yield "It has no concept graph, so one is inferred from the answers. Import a `links` file."
     if partial := sum(quiz["usable_share"] < 1 for quiz in report["quizzes"]):

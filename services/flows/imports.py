@@ -60,7 +60,12 @@ def import_file(
         else:
             events.lock_source(db, source_id)
             _save_setup(db, courses.ensure_course(db, source_id, course), upload)
-    return {"kind": kind, "rows": upload.rows, "ignored_columns": list(upload.ignored_columns)}
+    return {
+        "kind": kind,
+        "rows": upload.rows,
+        "skipped_rows": upload.skipped_rows,
+        "ignored_columns": list(upload.ignored_columns),
+    }
 
 
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:

@@ -40,7 +40,21 @@ def envelope(*data, version=CALIPER_1_1):
         "sensor": "https://lms.test/",
         "sendTime": "2025-03-03T09:00:00Z",
         "dataVersion": version,
-        "data": data,
+        "data": list(data),
+    }
+
+
+def graded(minute, given, assignable):
+    """A Caliper grade of Ann's, out of one."""
+    return {
+        "id": f"urn:uuid:grade-{minute}",
+        "type": "GradeEvent",
+        "action": "Graded",
+        "actor": {"id": "https://lms.test/grader", "type": "SoftwareApplication"},
+        "object": {"id": f"attempt-{minute}", "type": "Attempt", "assignee": "ann", "assignable": assignable},
+        "generated": {"id": f"score-{minute}", "type": "Score", "scoreGiven": given, "maxScore": 1},
+        "eventTime": at(minute).isoformat(),
+        "group": "2",
     }
 
 
@@ -91,7 +105,8 @@ def history(service, student, *, source="lms", course="2"):
     with snapshot() as db:
         course_id = courses.get_course(db, source, course).id
         ids = service.sql(
-            "SELECT e.id FROM enrolments e JOIN people p ON p.id = person_id WHERE key = :key AND course_id = :id",
+            """SELECT e.id FROM enrolments e JOIN people p ON p.id = person_id
+               WHERE key = :key AND course_id = :id""",
             key=student,
             id=course_id,
         )

@@ -1,15 +1,16 @@
 """Turns a cell's text into a value. Each parser raises ValueError with the rest of "'text' ..."."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser as dates
 from dateutil.tz import tzoffset
 
-from services.events.values import MAX_ID_LENGTH, MAX_NAME_LENGTH, YEARS, person_id
+from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, YEARS, person_id
 
 T = TypeVar("T")
 DateOrder = Literal["dmy", "mdy"]
@@ -32,14 +33,27 @@ NUMBERS = {
     ",": re.compile(r"[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
 }
 UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days since 1900: the years 1982 to 2091
+SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+NO_VALUE = ("-", "n/a", "na", "nan", "null")
+
+
+def tidy(text: str) -> str:
+    """Text that looks the same is the same."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip(" \u200b\u200e\u200f\ufeff")
+
+
+def or_blank(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+    return lambda text: None if text.lower() in NO_VALUE else parse(text)
 
 
 def identifier(text: str) -> str:
     if len(text) > MAX_ID_LENGTH:
         raise ValueError(f"is longer than {MAX_ID_LENGTH} characters")
-    text = text.replace("\xa0", " ")
-    if not text.isprintable():
-        raise ValueError("holds a line break or an invisible character")
+    if CONTROL.search(text):
+        raise ValueError("holds a line break, a tab or a control character")
     if ROUNDED_ID.fullmatch(text):
         raise ValueError("is an id that a spreadsheet has rounded; format the column as text")
     return text
@@ -113,6 +127,14 @@ def number(text: str, mark: str | None) -> float:
     return value
 
 
+def count(text: str, number: Callable[[str], float]) -> int:
+    if ONE_MARK_AND_THREE_DIGITS.fullmatch(text) and not text.endswith("000"):
+        text = re.sub("[.,]", "", text)  # as a decimal it would not be whole
+    if (value := number(text)) < 0 or not value.is_integer():
+        raise ValueError("is not a whole number of 0 or more")
+    return int(value)
+
+
 def date_order(texts: Iterable[str]) -> DateOrder | None:
     """The order that these dates prove, if any. Nobody writes month.day.year with dots."""
     orders: set[DateOrder] = set()
@@ -129,6 +151,8 @@ def time(text: str, order: DateOrder | None, zone: str) -> datetime:
     """Its tzinfo is a ZoneInfo only where the text names no zone of its own."""
     if UNIX_TIME.fullmatch(text):
         value = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+    elif SPREADSHEET_DAY.fullmatch(text):
+        value = SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     else:
         try:
             value = datetime.fromisoformat(text)

@@ -59,7 +59,7 @@ def read_moodle_competencies(path: Path) -> Upload:
     }
 
     def by_position(header: list[str]) -> list[str]:  # the headings are in the site's language
-        names = columns.get(sum(map(bool, header)), {})
+        names = columns.get(min(sum(map(bool, header)), 14), {})
         return [names.get(position, "") for position in range(len(header))]
 
     table = read_table(path, ("id number", "short name", "is framework"), rename=by_position)

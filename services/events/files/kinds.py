@@ -1,5 +1,6 @@
 """Our own eight kinds of table."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime
@@ -40,12 +41,16 @@ def read_kind(kind: str, path: Path, times: cells.Times = cells.UTC_TIMES) -> Up
     return Upload(rows=len(table.lines), **reader(table), ignored_columns=table.unused)
 
 
-def _ids(table: Table, column: str) -> list[str]:
-    return table.required(column, cells.identifier)
+def _ids(table: Table, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
+    ids = table.required(column, parse)
+    # Concepts are often numbered 1.0, but an LMS's ids look like that only after a trip through floats.
+    if column in ("student", "question") and ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
+        raise table.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
+    return ids
 
 
 def _students(table: Table) -> list[str]:
-    return table.required("student", cells.person)
+    return _ids(table, "student", cells.person)
 
 
 def _times(table: Table) -> list[datetime]:
@@ -91,16 +96,11 @@ def _answers(table: Table) -> dict[str, Any]:
 
 def _activity(table: Table) -> dict[str, Any]:
     number = table.number_parser("count")
-
-    def count(text: str) -> int:
-        if (value := number(text)) < 0 or not value.is_integer():
-            raise ValueError("is not a whole number of 0 or more")
-        return int(value)
-
+    counts = table.optional("count", lambda text: cells.count(text, number))
     types = table.required("type", lambda text: cells.identifier(text).lower())
     keys = zip(_students(table), _times(table), types, strict=True)
     totals: Counter[tuple[str, datetime, str]] = Counter()
-    for key, value in zip(keys, table.optional("count", count), strict=True):
+    for key, value in zip(keys, counts, strict=True):
         totals[key] += 1 if value is None else value
     return {"activity": [ActivityRow(*key, total) for key, total in totals.items()]}
 
@@ -116,14 +116,15 @@ def _scores(table: Table) -> dict[str, Any]:
     assessments = _ids(table, "assessment")
     keys = list(zip(_students(table), table.required("time", time), assessments, strict=True))
     tops = _agreed(table, "max", keys, table.required("max", positive))
-    # A blank score is work that has not been marked.
-    scores = _agreed(table, "score", keys, table.optional("score", number))
+    marks = table.optional("score", cells.or_blank(number))  # blank: not marked yet
+    scores = _agreed(table, "score", keys, marks)
     # Extensions give some students a later date than the assessment's own.
     due_dates: dict[str, Counter[datetime]] = {}
-    for assessment, due in zip(assessments, table.optional("due", time), strict=True):
+    for assessment, due in zip(assessments, table.optional("due", cells.or_blank(time)), strict=True):
         if due:
             due_dates.setdefault(assessment, Counter())[due] += 1
     return {
+        "skipped_rows": marks.count(None),
         "scores": [ScoreRow._make((*key, score, tops[key])) for key, score in scores.items()],
         "due_dates": {assessment: dates.most_common(1)[0][0] for assessment, dates in due_dates.items()},
     }
@@ -134,8 +135,8 @@ def _roster(table: Table) -> dict[str, Any]:
     parsers: dict[str, Callable[[str], Any]] = {
         "name": cells.name,
         "role": cells.choice(ROLES),
-        "left": table.time_parser("left"),
-        "result": cells.choice(RESULTS),
+        "left": cells.or_blank(table.time_parser("left")),
+        "result": cells.or_blank(cells.choice(RESULTS)),
     }
     values = {
         column: _agreed(table, column, students, table.optional(column, parse))

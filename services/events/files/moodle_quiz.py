@@ -89,7 +89,7 @@ def read_quiz_grades(
         raise InputError("A grades export needs --quiz, the id in the quiz's URL, and --questions.")
     table = read_table(path, ("first name", "completed"), times)
     marked = {column: found for column in table.header if (found := MARK_HEADING.fullmatch(column))}
-    slots = [column for column, found in marked.items() if found[1]]
+    slots = sorted((column for column in marked if marked[column][1]), key=lambda each: int(marked[each][1]))
     if len(slots) != len(questions) or not slots:
         raise InputError(
             f"{path.name}, line {table.header_line}: there are {len(slots)} columns such as 'Q. 1 /1.00', "
@@ -97,7 +97,7 @@ def read_quiz_grades(
         )
     time, number = table.time_parser("completed"), table.number_parser(*marked)
     # Unfinished attempts and the row of averages have no time.
-    ends = table.optional("completed", lambda text: None if text == "-" else time(text))
+    ends = table.optional("completed", cells.or_blank(time))
     finished = {row: end for row, end in enumerate(ends) if end}
     students = _identify(table, list(finished), members)
     question_of = dict(zip(slots, questions, strict=True))
@@ -115,7 +115,7 @@ def read_quiz_grades(
                 answers.append(AnswerRow(students[row], finish, question_of[column], mark >= top, quiz))
             else:
                 scores.append(ScoreRow(students[row], finish, quiz, mark, top))
-    return Upload(rows=len(finished), answers=answers, scores=scores)
+    return Upload(len(ends), skipped_rows=ends.count(None), answers=answers, scores=scores)
 
 
 def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[int, str]:
@@ -127,7 +127,8 @@ def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[
     }
     surname = "surname" if "surname" in table.header else "last name"
     names = [
-        " ".join(pair).lower() for pair in zip(table.texts("first name"), table.texts(surname), strict=True)
+        cells.tidy(" ".join(pair))
+        for pair in zip(table.texts("first name"), table.texts(surname), strict=True)
     ]
     ids = list(zip(*(table.optional(column, cells.identifier) for column in ID_COLUMNS), strict=True))
     holders = Counter(name for name, _ in {(names[row], ids[row]) for row in rows})
@@ -137,12 +138,12 @@ def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[
         # A registry number can equal someone else's Moodle id, so it counts only as a declared alias.
         known = [by_id.get((each or "").lower()) for each in (email, username)]
         known.append(student if (student := by_id.get((id_number or "").lower())) != id_number else None)
-        known.append(by_name.get(names[row]) if holders[names[row]] == 1 else None)
+        known.append(by_name.get(names[row].lower()) if holders[names[row]] == 1 else None)
         if not (student := stated or next(filter(None, known), None)):
             raise table.error(
                 row,
                 "first name",
-                f"{names[row].title()!r} is not exactly one student of this course; import a roster with "
+                f"{names[row]!r} is not exactly one student of this course; import a roster with "
                 "their email address as `alias`, or add a `student` column with their Moodle id",
             )
         students[row] = student

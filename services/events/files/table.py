@@ -2,29 +2,29 @@
 
 import csv
 import re
+import warnings
 import zipfile
 from array import array
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from services.core.errors import InputError, TooLargeError
 from services.events.files import cells
 from services.events.values import UNSTORABLE
 
 T = TypeVar("T")
-Rows = Generator[tuple[int, list[str]], None, None]  # each row with the line that it starts on
+Rows = Iterator[tuple[int, list[str]]]  # each row with the line that it starts on
 
 MAX_FILE_BYTES = 512 * 2**20  # unpacked, for a workbook
 MAX_ROWS = 10_000_000
 HEADER_SEARCH_ROWS = 50
 DELIMITERS = ",;\t|"
+FORMULA_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 NOT_TEXT = "is not UTF-8 text; save the file as CSV UTF-8 or xlsx"
 
 
@@ -57,15 +57,17 @@ class Table:
             try:
                 if UNSTORABLE.search(text):
                     raise ValueError(NOT_TEXT)
-                values[text] = parse(text) if text else None
+                if text in FORMULA_ERRORS:
+                    raise ValueError("is a formula's error")
+                values[text] = parse(tidied) if (tidied := cells.tidy(text)) else None
             except ValueError as error:
                 raise self.error(texts.index(text), column, f"{text[:60]!r} {error}") from None
         return [values[text] for text in texts]
 
     def required(self, column: str, parse: Callable[[str], T]) -> list[T]:
         values: list[Any] = self.optional(column, parse)
-        if "" in self.texts(column):
-            raise self.error(self.texts(column).index(""), column, "the cell is empty")
+        if None in values:
+            raise self.error(values.index(None), column, "the cell is empty")
         return values
 
     def number_parser(self, *columns: str) -> Callable[[str], float]:
@@ -107,15 +109,15 @@ def read_table(
     """
     check_size(path)
     nearest: tuple[int, set[str]] = (1, set(required))
-    for delimiter, rows in _readings(path):
-        with closing(rows):
+    with closing(_readings(path)) as readings:
+        for delimiter, rows in readings:
             for line, row in islice(rows, HEADER_SEARCH_ROWS):
-                header = rename([" ".join(cell.lower().split()) for cell in row])
+                header = rename([" ".join(cells.tidy(cell).lower().split()) for cell in row])
                 missing = set(required) - set(header)
                 if not missing:
                     body = _columns(path, row, rows, open_ended in header)
                     return Table(path, header, line, delimiter, times, *body)
-                if "\0" in "".join(row):
+                if line == 1 and "\0" in "".join(row):
                     raise InputError(f"{path.name} {NOT_TEXT}.")
                 if len(missing) < len(nearest[1]):
                     nearest = line, missing
@@ -150,19 +152,19 @@ def _columns(
     return columns, lines
 
 
-def _readings(path: Path) -> Iterator[tuple[str, Rows]]:
+def _readings(path: Path) -> Generator[tuple[str, Rows], None, None]:
     """Each way to read the file, with its delimiter. The right one is the one that finds the header."""
     if not zipfile.is_zipfile(path):
         yield from ((delimiter, _csv_rows(path, delimiter)) for delimiter in DELIMITERS)
         return
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(part.file_size for part in archive.infolist()))
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            for name in workbook.sheet_names:
-                yield ",", _sheet_rows(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path.name} is not a readable workbook: {error}.") from None
+    from openpyxl import load_workbook  # slow to import; unlike faster readers, it knows a cell's format
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+    with path.open("rb") as file, _workbook_faults(path):
+        check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            if sheet.sheet_state == "visible":
+                yield ",", _sheet_rows(path, sheet)
 
 
 def _csv_rows(path: Path, delimiter: str) -> Rows:
@@ -183,11 +185,33 @@ def _csv_rows(path: Path, delimiter: str) -> Rows:
                 return
 
 
-def _sheet_rows(sheet: list[list[Any]]) -> Rows:
-    def text(cell: Any) -> str:
-        if isinstance(cell, date):
-            return cell.isoformat()
-        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+def _sheet_rows(path: Path, sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    with _workbook_faults(path):
+        for line, row in enumerate(sheet.iter_rows(), start=1):
+            if any(texts := [_shown(cell) for cell in row]):
+                yield line, texts
 
-    rows = enumerate(([text(cell) for cell in row] for row in sheet), start=1)
-    yield from ((line, row) for line, row in rows if any(row))
+
+def _shown(cell: Any) -> str:
+    """The text that the cell shows, where that matters: 7 in the format 000 is 007."""
+    value = cell.value
+    if isinstance(value, date):
+        return value.isoformat()
+    if type(value) not in (int, float):
+        return "" if value is None else str(value).strip()
+    if "%" in (style := cell.number_format):
+        return f"{value * 100:g}%"
+    if abs(value) >= 1e15:  # past a spreadsheet's precision
+        return f"{value:E}"
+    return str(value) if value % 1 else str(int(value)).zfill(0 if style.strip("0") else len(style))
+
+
+@contextmanager
+def _workbook_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file
+        raise InputError(f"{path.name} is not a readable xlsx workbook: {error}.") from error
