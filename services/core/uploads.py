@@ -67,7 +67,7 @@ class Upload:
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
     outcomes: Sequence[Outcome] = ()
     questions: Sequence[Named] = ()
-    question_map: Sequence[tuple[str, str]] = ()
+    question_map: Sequence[tuple[str, str | None]] = ()  # a question with no concept becomes unmapped
     from_question_bank: bool = False  # so the names are the ones that Moodle's events carry
     answers: Sequence[AnswerRow] = ()
     activity: Sequence[ActivityRow] = ()

@@ -1,22 +1,16 @@
-"""Importing a file into a course: all of it or none, and the same however often."""
+"""Importing a file into a course."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection
-
 from services.core.errors import InputError
-from services.core.readings import Activity, Answered, Assessment, Scored
-from services.core.records import Course
-from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
+from services.core.uploads import Upload
 from services.events.files import frameworks, kinds, moodle_quiz
 from services.events.files.cells import DateOrder, Times
 from services.events.values import MAX_ID_LENGTH, identifier
-from services.flows.transaction import transaction
-from services.store import courses, events, facts, jobs, mapping, people, sources
+from services.flows.uploads import apply_upload
+from services.store import courses, people, sources
 from services.store.database import snapshot
 
 FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
@@ -26,7 +20,20 @@ FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
 }
 
 
-def import_file(
+def import_file(kind: str, path: Path, source: str, course: str, **options: Any) -> dict[str, Any]:
+    upload = read_upload(kind, path, source, course, **options)
+    with snapshot() as db:
+        source_id = sources.get_source(db, source).id
+    apply_upload(source_id, course, upload)
+    return {
+        "kind": kind,
+        "rows": upload.rows,
+        "skipped_rows": upload.skipped_rows,
+        "ignored_columns": list(upload.ignored_columns),
+    }
+
+
+def read_upload(
     kind: str,
     path: Path,
     source: str,
@@ -36,7 +43,7 @@ def import_file(
     concepts_from: moodle_quiz.ConceptSource | None = None,
     quiz: str | None = None,
     questions: Sequence[str] = (),
-) -> dict[str, Any]:
+) -> Upload:
     if identifier(course) != course:
         raise InputError(f"A course's id is 1 to {MAX_ID_LENGTH} characters with no space at either end.")
     with snapshot() as db:
@@ -45,98 +52,9 @@ def import_file(
         members = people.ids_and_names(db, known) if known and kind == "moodle-grades" else []
     times = Times(known.timezone if known else "UTC", date_order)
     if kind in FRAMEWORKS:
-        upload = FRAMEWORKS[kind](path)
-    elif kind == "moodle-questions":
-        upload = moodle_quiz.read_question_xml(path, concepts_from)
-    elif kind == "moodle-grades":
-        upload = moodle_quiz.read_quiz_grades(path, quiz, questions, members, times)
-    else:
-        upload = kinds.read_kind(kind, path, times)
-
-    with transaction() as db:
-        # A long import of facts must not hold up the source's live events, and needs no lock.
-        if upload.answers or upload.activity or upload.scores:
-            _save_facts(db, courses.ensure_course(db, source_id, course), upload)
-        else:
-            events.lock_source(db, source_id)
-            _save_setup(db, courses.ensure_course(db, source_id, course), upload)
-    return {
-        "kind": kind,
-        "rows": upload.rows,
-        "skipped_rows": upload.skipped_rows,
-        "ignored_columns": list(upload.ignored_columns),
-    }
-
-
-def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
-    if upload.roster:
-        people.save_roster(db, course, upload.roster, upload.roster_columns)
-    mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
-    mentioned += [concept for _, concept in upload.question_map]
-    now = datetime.now(UTC)
-    stale = (
-        mapping.save_concepts(db, course, [*map(Named, mentioned), *upload.concepts])
-        | mapping.save_links(db, course, upload.links)
-        | mapping.save_outcomes(db, course.source_id, ((now, outcome) for outcome in upload.outcomes))
-    )
-    if upload.questions:
-        stale |= mapping.save_questions(
-            db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
-        )
-    if upload.course:
-        if upload.course.timezone not in (None, course.timezone):
-            people.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
-        stale |= mapping.save_course(db, course, upload.course)
-    jobs.replan_courses(db, stale)
-
-
-def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
-    enrolment_of = _enrol(db, course, [*upload.answers, *upload.activity, *upload.scores])
-    if upload.activity:
-        rows = (
-            (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of
-        )
-        facts.import_facts(db, Activity, rows)
-    if upload.scores:
-        keys = {row.assessment for row in upload.scores} | set(upload.due_dates)
-        described = (Assessment(key, None, upload.due_dates.get(key), states_due=True) for key in keys)
-        assessment_of = facts.save_assessments(db, course.id, ((None, each) for each in described))
-        marks = (
-            (enrolment_of[row.student], row.time, assessment_of[row.assessment], row.score, row.max_score)
-            for row in upload.scores
-            if row.student in enrolment_of
-        )
-        facts.import_facts(db, Scored, marks)
-    if upload.answers:
-        in_quizzes = {(row.quiz, row.question) for row in upload.answers if row.quiz}
-        stale = mapping.note_quiz_questions(db, course.id, in_quizzes)
-        changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
-        jobs.replan_courses(db, stale)
-        jobs.replan_students(db, changed, backfill=True)
-
-
-def _enrol(
-    db: Connection, course: Course, rows: Sequence[AnswerRow | ActivityRow | ScoreRow]
-) -> dict[str, int]:
-    """Each student's enrolment. Those who have been erased get none."""
-    first_seen: dict[str, datetime] = {}
-    for row in rows:
-        if row.student not in first_seen or row.time < first_seen[row.student]:
-            first_seen[row.student] = row.time
-    students = first_seen.keys() - people.erased(db, course.source_id, first_seen)
-    person_of = people.ensure_people(db, course.source_id, students)
-    latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
-    enrolments = people.ensure_enrolments(
-        db, {(course.id, person_of[key]): first_seen[key] for key in latest_first}
-    )
-    return {key: enrolments[course.id, person_of[key]] for key in students}
-
-
-def _numbered(answers: Sequence[AnswerRow], enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
-    """Answers to one question at one time are separate attempts, in the file's order."""
-    earlier: Counter[tuple[int, datetime, str]] = Counter()
-    for row in answers:
-        if row.student in enrolment_of:
-            key = enrolment_of[row.student], row.time, row.question
-            yield *key, earlier[key], row.correct, row.quiz
-            earlier[key] += 1
+        return FRAMEWORKS[kind](path)
+    if kind == "moodle-questions":
+        return moodle_quiz.read_question_xml(path, concepts_from)
+    if kind == "moodle-grades":
+        return moodle_quiz.read_quiz_grades(path, quiz, questions, members, times)
+    return kinds.read_kind(kind, path, times)

@@ -55,7 +55,7 @@ def save_questions(
     db: Connection,
     course: Course,
     questions: Sequence[Named],
-    question_map: Sequence[tuple[str, str]],
+    question_map: Sequence[tuple[str, str | None]],
     *,
     in_bank: bool,
 ) -> set[int]:
@@ -72,9 +72,10 @@ def save_questions(
     """
     named = list({question for question, _ in question_map})
     before = set(db.execute(text(statement), {"course": course.id, "questions": named}))
-    pairs = ((course.id, *pair) for pair in question_map)
+    after = {(question, concept) for question, concept in question_map if concept}
+    pairs = ((course.id, *pair) for pair in after)
     insert_rows(db, inbound.question_concepts, "course_id, question, concept", pairs, "")
-    return _match_versions(db, course.id) | (set() if before == set(question_map) else {course.id})
+    return _match_versions(db, course.id) | (set() if before == after else {course.id})
 
 
 def note_questions(db: Connection, course_id: int, names: Mapping[str, str | None]) -> set[int]:

@@ -7,6 +7,8 @@ import pytest
 
 from services.core.errors import InputError, NotFoundError
 from services.core.learning import Link
+from services.core.uploads import Upload
+from services.flows.uploads import apply_upload
 from services.local.moodle import answered
 from tests.support.inbound import at, counts, deliver, history, stored, syllabus
 
@@ -107,6 +109,12 @@ def test_a_later_file_corrects_what_it_names(service, source):
     assert history(service, "007") == [("11", ("views",), True)] * 2
     assert syllabus().links == (Link("joins", "views", "related"),)
     assert stored(service)["enrolments"][0] == ("2", "007", "student", None, None, "withdrawn")
+
+
+def test_an_upload_can_unmap_a_question(service, source):
+    service.import_rows("questions", [*FILES["questions"], {"question": "12", "concept": "keys"}])
+    apply_upload(service.sql("SELECT id FROM sources")[0][0], "2", Upload(1, question_map=[("11", None)]))
+    assert syllabus().questions == {"12": ("keys",)}
 
 
 def test_a_bad_file_names_its_line_and_column_and_imports_nothing(service, source):

@@ -1,0 +1,100 @@
+"""Storing an upload in a course: all of it or none, and the same however often."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.core.readings import Activity, Answered, Assessment, Scored
+from services.core.records import Course
+from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
+from services.flows.transaction import transaction
+from services.store import courses, events, facts, jobs, mapping, people
+
+
+def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
+    """Creates the course if needed."""
+    with transaction() as db:
+        # A long import of facts must not hold up the source's live events, and needs no lock.
+        if upload.answers or upload.activity or upload.scores:
+            _save_facts(db, courses.ensure_course(db, source_id, course_key), upload)
+        else:
+            events.lock_source(db, source_id)
+            _save_setup(db, courses.ensure_course(db, source_id, course_key), upload)
+
+
+def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
+    if upload.roster:
+        people.save_roster(db, course, upload.roster, upload.roster_columns)
+    mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
+    mentioned += [concept for _, concept in upload.question_map if concept]
+    now = datetime.now(UTC)
+    stale = (
+        mapping.save_concepts(db, course, [*map(Named, mentioned), *upload.concepts])
+        | mapping.save_links(db, course, upload.links)
+        | mapping.save_outcomes(db, course.source_id, ((now, outcome) for outcome in upload.outcomes))
+    )
+    if upload.questions or upload.question_map:
+        stale |= mapping.save_questions(
+            db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
+        )
+    if upload.course:
+        if upload.course.timezone not in (None, course.timezone):
+            people.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
+        stale |= mapping.save_course(db, course, upload.course)
+    jobs.replan_courses(db, stale)
+
+
+def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
+    enrolment_of = _enrol(db, course, [*upload.answers, *upload.activity, *upload.scores])
+    if upload.activity:
+        rows = (
+            (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of
+        )
+        facts.import_facts(db, Activity, rows)
+    if upload.scores:
+        keys = {row.assessment for row in upload.scores} | set(upload.due_dates)
+        described = (Assessment(key, None, upload.due_dates.get(key), states_due=True) for key in keys)
+        assessment_of = facts.save_assessments(db, course.id, ((None, each) for each in described))
+        marks = (
+            (enrolment_of[row.student], row.time, assessment_of[row.assessment], row.score, row.max_score)
+            for row in upload.scores
+            if row.student in enrolment_of
+        )
+        facts.import_facts(db, Scored, marks)
+    if upload.answers:
+        in_quizzes = {(row.quiz, row.question) for row in upload.answers if row.quiz}
+        changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
+        stale = mapping.note_questions(db, course.id, {row.question: None for row in upload.answers})
+        stale |= mapping.note_quiz_questions(db, course.id, in_quizzes)
+        jobs.replan_courses(db, stale)
+        jobs.replan_students(db, changed, backfill=True)
+
+
+def _enrol(
+    db: Connection, course: Course, rows: Sequence[AnswerRow | ActivityRow | ScoreRow]
+) -> dict[str, int]:
+    """Each student's enrolment. Those who have been erased get none."""
+    first_seen: dict[str, datetime] = {}
+    for row in rows:
+        if row.student not in first_seen or row.time < first_seen[row.student]:
+            first_seen[row.student] = row.time
+    students = first_seen.keys() - people.erased(db, course.source_id, first_seen)
+    person_of = people.ensure_people(db, course.source_id, students)
+    latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
+    enrolments = people.ensure_enrolments(
+        db, {(course.id, person_of[key]): first_seen[key] for key in latest_first}
+    )
+    return {key: enrolments[course.id, person_of[key]] for key in students}
+
+
+def _numbered(answers: Sequence[AnswerRow], enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
+    """Answers to one question at one time are separate attempts, in the file's order."""
+    earlier: Counter[tuple[int, datetime, str]] = Counter()
+    for row in answers:
+        if row.student in enrolment_of:
+            key = enrolment_of[row.student], row.time, row.question
+            yield *key, earlier[key], row.correct, row.quiz
+            earlier[key] += 1
