@@ -27,13 +27,14 @@ worker_pool_start_method = "spawn"
 worker_proc_alive_timeout = 120
 
 
-def _every(seconds: int, task: str) -> dict[str, object]:
-    return {"task": task, "schedule": seconds, "options": {"expires": seconds * 2}}
+def _every(seconds: int, task: str, **options: str) -> dict[str, object]:
+    return {"task": task, "schedule": seconds, "options": {"expires": seconds * 2, **options}}
 
 
 # These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm.
 beat_schedule = {
     "sweep": _every(3, "worker.sweep"),
     "weekly": _every(300, "worker.schedule_weekly"),
+    "lms": _every(300, "worker.schedule_lms", queue="deliver"),
     "training": _every(900, "worker.schedule_training"),
 }

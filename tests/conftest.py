@@ -59,3 +59,13 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium to run the browser tests.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def lms(service, monkeypatch):
+    """An LMS on loopback, for `service` to be launched from and to call."""
+    from tests.support.lms import running_lms
+
+    monkeypatch.setenv("no_proxy", "*")
+    with running_lms(service) as started:
+        yield started

@@ -16,6 +16,7 @@ HANDLERS = {
     Work.SIZE: "services.flows.planning:size",
     Work.TRAIN_TRACING: "services.flows.tracing_training:run_job",
     Work.WEEKLY: "services.flows.weekly:run_job",
+    Work.ROSTER: "services.flows.rosters:run_job",
 }
 
 
@@ -31,6 +32,8 @@ def drain(name: str) -> None:
     queue.woken(kind)
     if kind is Work.INTERPRET:
         resolve_name("services.flows.interpret:interpret_batch")()
+    elif kind is Work.DELIVER:
+        resolve_name("services.flows.delivery:deliver_batch")()
     else:
         _runner(kind).run_batch()
 
@@ -48,3 +51,8 @@ def schedule_weekly() -> None:
 @app.task(name="worker.schedule_training")
 def schedule_training() -> None:
     resolve_name("services.flows.training_schedule:schedule")()
+
+
+@app.task(name="worker.schedule_lms")
+def schedule_lms() -> None:
+    resolve_name("services.flows.lms_schedule:schedule")()

@@ -54,6 +54,15 @@ def upgrade() -> None:
         postgresql_where=sa.text("voids IS NOT NULL"),
     )
     op.create_table(
+        "lti_keys",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("public_key", postgresql.JSONB(), nullable=False),
+        sa.Column("secret", sa.LargeBinary(), nullable=False),
+        sa.Column("signs_from", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "pending_events",
         sa.Column("backfill", sa.Boolean(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=False),
@@ -91,6 +100,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source_id", "file_digest"),
     )
     op.create_table(
+        "channels",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.LargeBinary(), nullable=False),
+        sa.Column("earlier_secret", sa.LargeBinary(), nullable=True),
+        sa.Column(
+            "secret_set_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+        sa.Column("disabled", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("ready_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("source_id", "kind", "url"),
+    )
+    op.create_index(
+        "channels_messenger_idx",
+        "channels",
+        ["source_id"],
+        unique=True,
+        postgresql_where=sa.text("kind <> 'webhook'"),
+    )
+    op.create_table(
         "curricula",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("source_id", sa.BigInteger(), nullable=False),
@@ -108,6 +141,32 @@ def upgrade() -> None:
         sa.Column("erased_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("source_id", "alias_digest"),
+    )
+    op.create_table(
+        "lti_invitations",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("origins", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("match_by", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "lti_platforms",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("issuer", sa.Text(), nullable=False),
+        sa.Column("client_id", sa.Text(), nullable=False),
+        sa.Column("deployment_id", sa.Text(), nullable=True),
+        sa.Column("auth_url", sa.Text(), nullable=False),
+        sa.Column("token_url", sa.Text(), nullable=False),
+        sa.Column("jwks_url", sa.Text(), nullable=False),
+        sa.Column("origins", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("match_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("issuer", "client_id", "deployment_id"),
     )
     op.create_table(
         "outcomes",
@@ -189,6 +248,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("curriculum_id", "source", "target"),
     )
     op.create_table(
+        "lti_logins",
+        sa.Column("state_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("nonce", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["platform_id"], ["lti_platforms.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("state_digest"),
+    )
+    op.create_index(op.f("lti_logins_expires_at_idx"), "lti_logins", ["expires_at"], unique=False)
+    op.create_table(
         "tracing_models",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("curriculum_id", sa.BigInteger(), nullable=False),
@@ -232,6 +301,82 @@ def upgrade() -> None:
         sa.UniqueConstraint("course_id", "key"),
     )
     op.create_table(
+        "deliveries",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("channel_id", sa.BigInteger(), nullable=False),
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("person_id", sa.BigInteger(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("public_id", sa.Uuid(), server_default=sa.text("gen_random_uuid()"), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), server_default="pending", nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("queued_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["channel_id"], ["channels.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "deliveries_disposable_idx",
+        "deliveries",
+        ["due_at"],
+        unique=False,
+        postgresql_where=sa.text("state = 'sent' AND kind <> 'message'"),
+    )
+    op.create_index(
+        "deliveries_key_idx",
+        "deliveries",
+        ["course_id", "key", "channel_id", sa.literal_column("coalesce(person_id, 0)")],
+        unique=True,
+    )
+    op.create_index(
+        "deliveries_pending_idx",
+        "deliveries",
+        ["channel_id", "due_at", "id"],
+        unique=False,
+        postgresql_where=sa.text("state = 'pending'"),
+    )
+    op.create_index(op.f("deliveries_person_id_idx"), "deliveries", ["person_id"], unique=False)
+    op.create_index(
+        "deliveries_sending_idx",
+        "deliveries",
+        ["channel_id"],
+        unique=True,
+        postgresql_where=sa.text("state = 'sending'"),
+    )
+    op.create_index(
+        "deliveries_troubled_idx",
+        "deliveries",
+        ["course_id"],
+        unique=False,
+        postgresql_where=sa.text("error IS NOT NULL"),
+    )
+    op.create_table(
+        "digest_choices",
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("person_id", sa.BigInteger(), nullable=False),
+        sa.Column("daily", sa.Boolean(), nullable=False),
+        sa.Column("weekly", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id", "person_id"),
+    )
+    op.create_index(op.f("digest_choices_person_id_idx"), "digest_choices", ["person_id"], unique=False)
+    op.create_table(
+        "digests",
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("plans_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("groups_fingerprint", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id"),
+    )
+    op.create_table(
         "enrolments",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("course_id", sa.BigInteger(), nullable=False),
@@ -246,6 +391,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("course_id", "person_id"),
     )
     op.create_index(op.f("enrolments_person_id_idx"), "enrolments", ["person_id"], unique=False)
+    op.create_table(
+        "lti_courses",
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("platform_id", sa.BigInteger(), nullable=False),
+        sa.Column("link_id", sa.Text(), nullable=False),
+        sa.Column("roster_url", sa.Text(), nullable=True),
+        sa.Column("launched_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("roster_tried_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("roster_error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["platform_id"], ["lti_platforms.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("course_id"),
+    )
     op.create_table(
         "page_links",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
@@ -369,6 +527,14 @@ def upgrade() -> None:
         unique=True,
     )
     op.create_table(
+        "lti_members",
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=True),
+        sa.Column("launched_as_teacher", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("enrolment_id"),
+    )
+    op.create_table(
         "mastery",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
@@ -385,7 +551,6 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
-        sa.Column("steps", postgresql.JSONB(), nullable=False),
         sa.Column("teacher_id", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),

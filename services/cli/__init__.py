@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from services.cli import admin, inbound, local, models
+from services.cli import admin, inbound, lms, local, models
 from services.core.errors import RecourseError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.add_typer(local.app)
 app.add_typer(admin.app)
 app.add_typer(models.app)
 app.add_typer(inbound.app)
+app.add_typer(lms.app)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Sources, courses and jobs, as the layers pass them around."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -44,10 +45,11 @@ class Visitor:
 
     course: Course
     person_id: int | None  # None: they came by an operator's link
+    frame_ancestors: Sequence[str]  # the LMS origins that may show the pages in a frame
 
 
 class Work(StrEnum):
-    """The kinds of pending work. Events wait in their own table, and the rest in `jobs`."""
+    """The kinds of pending work. Events and deliveries wait in their own tables, and the rest in `jobs`."""
 
     INTERPRET = "interpret"
     REPLAN = "replan"
@@ -56,6 +58,8 @@ class Work(StrEnum):
     SIZE = "size"
     TRAIN_TRACING = "train_tracing"
     WEEKLY = "weekly"
+    ROSTER = "roster"
+    DELIVER = "deliver"
 
 
 @dataclass(frozen=True)

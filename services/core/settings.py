@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     public_url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
     secret_key: SecretStr | None = Field(None, min_length=32)
     canvas_keys_url: str = "https://8axpcl50e4.execute-api.us-east-1.amazonaws.com/main/jwks"
+    other_secret_keys: SecretStr = SecretStr("")  # separated by spaces; they decrypt, and never encrypt
     lease_seconds: float = Field(30, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 

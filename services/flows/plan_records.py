@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from services.core.advice import Advice, PlanInputs, WrongAnswer
 from services.core.learning import Answer, History, Need, Plan
 from services.core.records import Course
+from services.flows.announcements import announce_plans
 from services.store import plans
 
 
@@ -50,6 +51,7 @@ def record_outcomes(
                 }
             )
     plans.save_plans(db, rows, backfill=backfill)
+    announce_plans(db, course, outcomes.keys())
     ended = {
         old.id: outcomes[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
         for old in unmatched.values()

@@ -21,6 +21,8 @@ QUEUES = {
     Work.SIZE: "cpu",
     Work.TRAIN_TRACING: "train",
     Work.WEEKLY: "weekly",
+    Work.ROSTER: "deliver",
+    Work.DELIVER: "deliver",
 }
 _SENT_SECONDS = 5  # how long a wake-up that nobody has taken stands in for further ones
 _PAUSE_SECONDS = 0.02

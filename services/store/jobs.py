@@ -12,6 +12,7 @@ import orjson
 from sqlalchemy import Connection, text
 
 from services.core.records import Job, Work
+from services.store import outbox
 
 MAX_ATTEMPTS = 5
 _FREE = "(leased_until IS NULL OR leased_until < now())"
@@ -138,6 +139,7 @@ def waiting_kinds(db: Connection) -> set[Work]:
     statement = f"""
         SELECT DISTINCT kind FROM jobs WHERE {_CLAIMABLE}
         UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM pending_events)
+        UNION ALL SELECT '{Work.DELIVER}' WHERE {outbox.ANY_WAITING}
     """
     return {Work(kind) for kind in db.scalars(text(statement))}
 
@@ -146,7 +148,7 @@ def count_jobs(db: Connection) -> dict[str, int]:
     # One statement, so that work on its way from one table to the other is never missed.
     statement = f"""
         SELECT count(*) FILTER (WHERE NOT ({_FAILED}))
-                   + (SELECT count(*) FROM pending_events) AS pending_jobs,
+                   + (SELECT count(*) FROM pending_events) + {outbox.COUNT_DUE} AS pending_jobs,
                count(*) FILTER (WHERE {_FAILED}) AS failed_jobs
         FROM jobs
     """

@@ -1,0 +1,56 @@
+"""LTI platforms, and what they tell us."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from services.core.readings import Role
+from services.core.records import SourceKind
+
+SUBJECT_PREFIX = "lti:"
+"""A person's LTI subject is one of their aliases, under this prefix."""
+
+
+class MatchBy(StrEnum):
+    """What a source's events call a person."""
+
+    ID = "id"
+    USERNAME = "username"
+    EMAIL = "email"
+
+
+@dataclass(frozen=True)
+class Registration:
+    issuer: str
+    client_id: str
+    deployment_id: str | None  # None until the first launch, if dynamic registration named none
+    auth_url: str
+    token_url: str
+    jwks_url: str
+
+
+@dataclass(frozen=True)
+class Platform(Registration):
+    id: int
+    source_id: int
+    source: str
+    kind: SourceKind
+    origins: list[str]  # the sites that may frame our pages
+    match_by: MatchBy
+
+
+@dataclass(frozen=True)
+class Participant:
+    subject: str
+    key: str | None  # their id in events, if the platform told us
+    aliases: tuple[str, ...]
+    name: str | None
+    role: Role
+
+
+@dataclass(frozen=True)
+class Launch:
+    participant: Participant
+    course: str  # its id in events
+    course_name: str | None
+    link_id: str
+    roster_url: str | None

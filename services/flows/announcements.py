@@ -1,0 +1,70 @@
+"""Telling receivers about plans, in the transaction that stores them, so that none is lost or doubled."""
+
+from collections.abc import Collection
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+from sqlalchemy import Connection
+
+from services.core.deliveries import Letter
+from services.core.records import Course
+from services.core.settings import settings
+from services.core.weekly import Findings
+from services.events.values import fingerprint
+from services.flows.digests import queue_weekly_digest
+from services.flows.messages import queue_letters
+from services.flows.study_plans import read_plans
+from services.store import channels, digests
+
+_STILL_NEWS = timedelta(days=7)
+
+
+def announce_plans(db: Connection, course: Course, enrolment_ids: Collection[int]) -> None:
+    """Queue a webhook for each study plan that this transaction has opened or revised."""
+    if not (receivers := channels.webhooks(db, course.source_id)):
+        return
+    if not (made := {row.id: row for row in digests.plans_just_made(db, enrolment_ids)}):
+        return
+    where, letters = _where(db, course), []
+    for plan in read_plans(db, course, keys={row.student for row in made.values()}):
+        if plan.id in made:
+            event = "study_plan.created" if plan.revision == 1 else "study_plan.revised"
+            body = _event(event, where | plan.model_dump(mode="json", exclude={"student_name"}))
+            key = f"plan:{plan.id}:{plan.revision}"
+            letters += [Letter(each.id, key, made[plan.id].person_id, event, body) for each in receivers]
+    queue_letters(db, course, "webhook", letters)
+
+
+def announce_review(db: Connection, course: Course, as_of: date, findings: Findings) -> None:
+    """Queue the weekly digest, and a webhook for each group's plan. A review of the past tells nobody."""
+    now = datetime.now(UTC)
+    if now.date() - as_of > _STILL_NEWS:
+        return
+    queue_weekly_digest(db, course, as_of, findings, now)
+    receivers, where = channels.webhooks(db, course.source_id), _where(db, course)
+    event, letters = "group_plan.created", []
+    for group in findings.groups:
+        # Members are a call away, so that erasing one leaves nothing of them here.
+        data = where | {
+            "as_of": as_of,
+            "name": group.name,
+            "size": len(group.members),
+            "plan": group.plan.sentence,
+            "minimums": group.plan.minimums,
+            "validity": group.validity,
+            "url": f"{settings().public_url}/api/v1/groups?{urlencode(where)}",
+        }
+        key = f"group:{as_of}:{fingerprint(group.name, group.plan.sentence).hex()}"
+        letters += [Letter(each.id, key, None, event, _event(event, data)) for each in receivers]
+    queue_letters(db, course, "webhook", letters)
+
+
+def _where(db: Connection, course: Course) -> dict[str, Any]:
+    return {"source": digests.source_name(db, course.source_id), "course": course.key}
+
+
+def _event(kind: str, data: dict[str, Any]) -> str:
+    event = {"type": kind, "timestamp": datetime.now(UTC), "data": data}
+    return orjson.dumps(event, option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -1,0 +1,72 @@
+"""What operators do with channels, failed deliveries and stored secrets."""
+
+from dataclasses import asdict
+from typing import Any
+
+from services.core.errors import InputError, NotFoundError
+from services.core.records import SourceKind, Work
+from services.core.vault import decrypt, encrypt
+from services.flows.transaction import transaction
+from services.lms.http import origin, site_url
+from services.lms.webhooks import new_webhook_secret
+from services.store import channels, courses, jobs, outbox, sources
+from services.store.database import snapshot
+
+
+def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
+    url, token = site_url(url), token.strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise InputError("The token is empty, or holds characters that no LMS token has.")
+    with transaction() as db:
+        source = sources.get_source(db, source_name)
+        if source.kind not in (SourceKind.MOODLE, SourceKind.CANVAS):
+            raise InputError(
+                f"Only Moodle and Canvas take messages, and {source_name!r} is of kind {source.kind}."
+            )
+        channel_id = channels.save_channel(db, source.id, source.kind, url, encrypt(token))
+        jobs.kinds_to_wake(db).add(Work.DELIVER)
+    return {"id": channel_id, "kind": source.kind, "url": url}
+
+
+def set_webhook(source_name: str, url: str) -> dict[str, Any]:
+    origin(url)
+    secret = new_webhook_secret()
+    with transaction() as db:
+        source_id = sources.get_source(db, source_name).id
+        channel_id = channels.save_channel(db, source_id, "webhook", url, encrypt(secret))
+        jobs.kinds_to_wake(db).add(Work.DELIVER)
+    return {"id": channel_id, "url": url, "secret": secret}
+
+
+def list_channels() -> list[dict[str, Any]]:
+    with snapshot() as db:
+        return [row._asdict() for row in channels.list_channels(db)]
+
+
+def disable_channel(channel_id: int) -> None:
+    with transaction() as db:
+        channels.disable_channel(db, channel_id)
+
+
+def troubled_deliveries(source: str | None, course: str | None, limit: int) -> list[dict[str, Any]]:
+    if (source is None) != (course is None):
+        raise InputError("Give both --source and --course, or neither.")
+    with snapshot() as db:
+        course_id = courses.get_course(db, source, course).id if source and course else None
+        return [asdict(each) for each in outbox.troubled(db, course_id, limit)]
+
+
+def resend(delivery_id: int | None) -> int:
+    """Resend one delivery, or with None all that certainly failed. Returns how many were queued."""
+    with transaction() as db:
+        jobs.kinds_to_wake(db).add(Work.DELIVER)
+        if delivery_id is None:
+            return outbox.resend_failed(db)
+        if (queued := outbox.resend_one(db, delivery_id, None)) is None:
+            raise NotFoundError(f"There is no delivery {delivery_id}. See `recourse deliveries failed`.")
+        return queued
+
+
+def reencrypt() -> int:
+    with transaction() as db:
+        return channels.rewrite_secrets(db, lambda token: encrypt(decrypt(token)))

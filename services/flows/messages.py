@@ -1,0 +1,90 @@
+"""What a teacher's pages do with messages and digests. Writes belong inside `transaction()`."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, DigestChoices, Letter
+from services.core.errors import InputError, NotFoundError
+from services.core.records import Course, Work
+from services.lms.messaging import check_message
+from services.store import channels as stored_channels
+from services.store import digests, jobs, outbox
+
+MAX_KEY_LENGTH = 100
+MAX_LISTED = 100
+
+
+def channels(db: Connection, course: Course) -> CourseChannels:
+    kinds = [channel.kind for channel in stored_channels.active_channels(db, course.source_id)]
+    return CourseChannels(next((kind for kind in kinds if kind != "webhook"), None), kinds.count("webhook"))
+
+
+def send_message(
+    db: Connection,
+    course: Course,
+    *,
+    author_person_id: int | None,
+    recipient_enrolment_ids: Collection[int],
+    subject: str,
+    text: str,
+    key: str,
+) -> int:
+    """Queue a message to each recipient, and return how many are new. The same `key` sends nothing twice."""
+    if (channel := stored_channels.messenger(db, course.source_id)) is None:
+        raise InputError(
+            "Recourse cannot send messages in this LMS: no messaging channel is set up. "
+            "An operator can add one for Moodle or Canvas with `recourse channel messages`."
+        )
+    if not 0 < len(key) <= MAX_KEY_LENGTH or not key.isprintable():
+        raise InputError("The form is incomplete. Open the message again.")
+    if not (chosen := set(recipient_enrolment_ids)):
+        raise InputError("Choose at least one recipient.")
+    recipients = outbox.enrolled_people(db, course.id, chosen)
+    if len(recipients) < len(chosen):
+        raise InputError("Some of the recipients are not in this course, so nothing was sent.")
+    if not (text := "\n".join(text.strip().splitlines())):
+        raise InputError("The message is empty.")
+    # The LMS shows our account as the sender, and that is where a reply would go.
+    author = outbox.person_name(db, author_person_id) if author_person_id else None
+    text += f"\n\nSent by {author or 'your teacher'} through Recourse. Please reply to them directly."
+    subject = " ".join(subject.split())
+    check_message(channel.kind, subject, text)
+    letters = (Letter(channel.id, f"message:{key}", person, subject, text) for person in recipients)
+    return queue_letters(db, course, "message", letters)
+
+
+def queue_letters(
+    db: Connection,
+    course: Course,
+    kind: DeliveryKind,
+    letters: Iterable[Letter],
+    due_at: datetime | None = None,
+) -> int:
+    if added := outbox.add(db, course.id, kind, letters, due_at):
+        jobs.kinds_to_wake(db).add(Work.DELIVER)
+    return added
+
+
+def recent_messages(db: Connection, course: Course, enrolment_id: int) -> list[Delivery]:
+    return outbox.messages_to(db, course.id, enrolment_id, MAX_LISTED)
+
+
+def troubled_deliveries(db: Connection, course: Course) -> list[Delivery]:
+    """Those that failed, those that may not have arrived, and those that are being retried."""
+    return outbox.troubled(db, course.id, MAX_LISTED)
+
+
+def resend(db: Connection, course: Course, delivery_id: int) -> None:
+    if outbox.resend_one(db, delivery_id, course.id) is None:
+        raise NotFoundError("This course has no such delivery.")
+    jobs.kinds_to_wake(db).add(Work.DELIVER)
+
+
+def digest_choices(db: Connection, course: Course, person_id: int) -> DigestChoices:
+    return digests.get_choices(db, course.id, person_id)
+
+
+def set_digest_choices(db: Connection, course: Course, person_id: int, choices: DigestChoices) -> None:
+    digests.set_choices(db, course.id, person_id, choices)

@@ -1,0 +1,123 @@
+"""Keeping a course's members in step with its platform's roster."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import structlog
+from sqlalchemy import Connection, Row
+
+from services.core.errors import InputError, RecourseError
+from services.core.lti import Participant
+from services.core.records import Course, SourceKind, Work
+from services.core.uploads import Member
+from services.flows import lti_keys, lti_people
+from services.flows.batches import Batch
+from services.flows.transaction import transaction
+from services.lms.http import CallError
+from services.lms.lti_roster import RosterClient
+from services.store import courses, jobs, lti, lti_members, people
+from services.store.database import snapshot
+from services.store.events import lock_source
+
+_AFTER_LAUNCH = timedelta(minutes=10)
+_DAILY = {"age": timedelta(days=1), "retry_age": timedelta(hours=1), "idle": timedelta(days=30)}
+
+log = structlog.get_logger()
+
+
+def queue_after_launch(db: Connection, course_id: int) -> None:
+    _queue(db, lti.roster_if_stale(db, course_id, _AFTER_LAUNCH))
+
+
+def queue_stale(db: Connection) -> None:
+    _queue(db, lti.stale_rosters(db, **_DAILY))
+
+
+def _queue(db: Connection, rosters: Iterable[Row]) -> None:
+    for course_id, tried_at in rosters:
+        jobs.enqueue_course(db, Work.ROSTER, course_id, {"replaces": tried_at})
+
+
+def run_job(batch: Batch) -> None:
+    with snapshot() as db:
+        course = courses.course_by_id(db, batch.course_id)
+    try:
+        sync(course)
+    except RecourseError as error:  # kept with the course, and tried again within the hour
+        log.warning("The roster was not fetched", error=type(error).__name__)
+
+
+def roster_problem(db: Connection, course: Course) -> str | None:
+    """What went wrong when the roster was last fetched, for a teacher to read."""
+    launched = lti.find_course_launch(db, course.id)
+    return launched.roster_error if launched else None
+
+
+def sync(course: Course) -> dict[str, int]:
+    with snapshot() as db:
+        launched = lti.find_course_launch(db, course.id)
+        if launched is None or launched.roster_url is None:
+            raise InputError(
+                "No launch has offered this course's roster. Let the tool read course members in the LMS, "
+                "then open it there as a teacher."
+            )
+        [platform] = lti.find_platforms(db, id=launched.platform_id)
+    try:
+        client = RosterClient(platform, *lti_keys.signing_key())
+        participants = _fetch(client, launched.roster_url, launched.link_id)
+        with transaction() as db:
+            lock_source(db, course.source_id)
+            matched = lti_people.match(db, platform, participants)
+            unmatched = sum(each.role == "student" and each.subject not in matched for each in participants)
+            left = _store(db, course, platform.kind, matched.values(), complete=not unmatched)
+            problem = f"{unmatched:,} of the LMS's students could not be matched with its events."
+            lti.record_roster(db, course.id, problem if unmatched else None)
+    except RecourseError as error:
+        with transaction() as db:
+            lti.record_roster(db, course.id, str(error))
+        raise
+    return {"members": len(matched), "unmatched": unmatched, "left": left}
+
+
+def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
+    participants = client.members(url)
+    if client.platform.kind is not SourceKind.CANVAS:
+        return participants
+    with snapshot() as db:
+        if len(lti_people.match(db, client.platform, participants)) == len(participants):
+            return participants
+    # Canvas gives user ids only for a link, and then lists only those who can open it.
+    with_ids: Mapping[str, Participant] = {}
+    with suppress(CallError):
+        with_ids = {each.subject: each for each in client.members(url, link_id)}
+    return [with_ids.get(each.subject, each) for each in participants]
+
+
+def _store(
+    db: Connection, course: Course, kind: SourceKind, members: Iterable[Member], *, complete: bool
+) -> int:
+    """Returns how many have left."""
+    now, stored = datetime.now(UTC), lti_members.members(db, course.id)
+    listed = {member.id: member for member in members}
+    # Moodle's rosters call non-editing teachers learners.
+    for key, row in stored.items():
+        if kind is SourceKind.MOODLE and row.launched_as_teacher and key in listed:
+            listed[key] = listed[key]._replace(role="teacher")
+    enrolment_of = people.save_roster(db, course, list(listed.values()))
+    lti_members.set_listed(db, dict.fromkeys(enrolment_of.values(), True))
+
+    # Only someone whom an earlier roster listed can leave or return, so imported leaving dates stand.
+    changes = [Member(key) for key, row in stored.items() if row.listed is False and key in listed]
+    # An LMS also stops listing students when the course is over, and that is not leaving it.
+    running = course.ends_on is None or now.date() <= course.ends_on
+    gone = {}
+    if complete and running and any(member.role == "student" for member in listed.values()):
+        gone = {key: row for key, row in stored.items() if row.listed and key not in listed}
+        changes += [
+            Member(key, left=now) for key, row in gone.items() if not row.left_at or row.left_at > now
+        ]
+        lti_members.set_listed(db, {row.id: False for row in gone.values()})
+    if changes:
+        people.save_roster(db, course, changes, ("left",))
+    return len(gone)

@@ -1,0 +1,1 @@
+"""Calls out: LTI services, Moodle and Canvas messages, and webhooks."""

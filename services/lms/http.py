@@ -1,0 +1,124 @@
+"""The one way out: no redirects, no cookies, and limits on time and size."""
+
+import re
+import time
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import httpx
+import orjson
+
+from services.core.errors import InputError, RecourseError
+
+TIMEOUT_SECONDS = 20.0
+MAX_REPLY_BYTES = 32 * 2**20
+_CONNECT_SECONDS = 5.0
+_HOST = re.compile(r"[a-z0-9_.:-]+")
+
+
+class CallError(RecourseError):
+    """A call out failed, and would fail again."""
+
+
+class TransientError(CallError):
+    """A call out had no effect, and may work later."""
+
+    def __init__(self, message: str, wait_seconds: int = 0) -> None:
+        super().__init__(message)
+        self.wait_seconds = wait_seconds
+
+
+class UncertainError(CallError):
+    """A call out failed at a point where it may already have had its effect."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: httpx.Headers
+    next_url: str | None
+    body: bytes
+
+    def json(self) -> Any:
+        """The body, or None if it is not JSON."""
+        try:
+            return orjson.loads(self.body)
+        except orjson.JSONDecodeError:
+            return None
+
+    def wait_seconds(self) -> int:
+        asked = re.fullmatch(r"[0-9]{1,9}", self.headers.get("Retry-After", ""))
+        return int(asked[0]) if asked else 0
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port. Refuses whatever is not a plain http(s) address."""
+    refusal = InputError(f"{url[:200]!r} is not an http:// or https:// address.")
+    try:
+        parsed = httpx.URL(url)
+    except (httpx.InvalidURL, UnicodeError):
+        raise refusal from None
+    if parsed.userinfo:
+        raise InputError("An address cannot hold a user name or password.")
+    if parsed.scheme not in ("http", "https") or not _HOST.fullmatch(parsed.raw_host.decode()):
+        raise refusal
+    if not 0 <= (parsed.port or 0) < 2**16:
+        raise refusal
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
+def site_url(url: str) -> str:
+    """An LMS's front address, to which paths can be added."""
+    origin(url)
+    if "?" in url or "#" in url:
+        raise InputError(f"Give the LMS's own address, such as {origin(url)}, with no ? or # part.")
+    return url.rstrip("/")
+
+
+def call(method: str, url: str, *, seconds: float | None = None, **content: Any) -> Reply:
+    site, seconds = origin(url), seconds or TIMEOUT_SECONDS
+    timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
+    # Built without the client, so that it carries none of the cookies that earlier replies set.
+    request = httpx.Request(method, url, extensions={"timeout": timeout.as_dict()}, **content)
+    request.headers["User-Agent"] = "Recourse"
+    try:
+        return _read(_client().send(request, stream=True), time.monotonic() + seconds)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
+        raise TransientError(f"Could not connect to {site}: {error}.") from None
+    except httpx.TimeoutException:
+        raise UncertainError(f"{site} did not answer within {seconds:g} seconds.") from None
+    except httpx.RequestError as error:
+        raise UncertainError(f"The connection to {site} broke ({type(error).__name__}).") from None
+
+
+def fetch(what: str, method: str, url: str, **options: Any) -> Reply:
+    """Call, and insist on success and a JSON object. `what` names the thing asked for."""
+    reply = call(method, url, **options)
+    if not 200 <= reply.status < 300:
+        raise CallError(f"{origin(url)} answered HTTP {reply.status} when asked for {what}.")
+    if not isinstance(reply.json(), dict):
+        raise CallError(f"{origin(url)} did not answer with a JSON object when asked for {what}.")
+    return reply
+
+
+def _read(response: httpx.Response, deadline: float) -> Reply:
+    body = bytearray()
+    try:
+        for chunk in response.iter_bytes():
+            body += chunk
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("The reply trickled.")
+            if len(body) > MAX_REPLY_BYTES:
+                raise UncertainError(f"The reply is over the limit of {MAX_REPLY_BYTES // 2**20} MiB.")
+    finally:
+        response.close()
+    return Reply(
+        response.status_code, response.headers, response.links.get("next", {}).get("url"), bytes(body)
+    )
+
+
+@cache
+def _client() -> httpx.Client:
+    # A kept connection that the LMS has closed would look like a message that may have arrived.
+    return httpx.Client(limits=httpx.Limits(max_keepalive_connections=0), follow_redirects=False)

@@ -1,0 +1,98 @@
+"""What we tell a platform about ourselves, and what we need to know of it."""
+
+from typing import Any
+
+import httpx
+
+from services.core.errors import InputError
+from services.core.lti import MatchBy, Registration
+from services.core.records import SourceKind
+from services.core.settings import settings
+from services.events.values import dig, identifier
+from services.lms.http import CallError, fetch, origin
+from services.lms.lti_claims import CUSTOM_FIELDS
+from services.lms.lti_roster import ROSTER_SCOPE
+
+TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+_ENDPOINTS = {"auth_url": "authorization_endpoint", "token_url": "token_endpoint", "jwks_url": "jwks_uri"}
+
+
+def tool_urls() -> dict[str, str]:
+    return {f"{name}_url": f"{settings().public_url}/lti/{name}" for name in ("login", "launch", "jwks")}
+
+
+def usual_addresses(kind: SourceKind, site: str) -> dict[str, str]:
+    """Where each kind of LMS keeps its issuer and endpoints."""
+    if kind is SourceKind.MOODLE:
+        pages = {"auth_url": "auth", "token_url": "token", "jwks_url": "certs"}
+        return {"issuer": site} | {name: f"{site}/mod/lti/{page}.php" for name, page in pages.items()}
+    if kind is SourceKind.CANVAS:
+        return {
+            "issuer": "https://canvas.instructure.com",
+            "auth_url": f"{site}/api/lti/authorize_redirect",
+            "token_url": f"{site}/login/oauth2/token",
+            "jwks_url": f"{site}/api/lti/security/jwks",
+        }
+    if kind is SourceKind.OPENEDX:
+        return {"issuer": site, "auth_url": f"{site}/api/lti_consumer/v1/launch/"}
+    return {}
+
+
+def register(
+    site: str, kind: SourceKind, match_by: MatchBy, configuration_url: str, token: str
+) -> Registration:
+    """Register with the LMS at `site`, the origin that an operator invited. No other is called."""
+    if not (token.isascii() and token.isprintable()):
+        raise InputError("The registration token is not valid.")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    offered = fetch("its configuration", "GET", _within(site, configuration_url), headers=headers).json()
+    issuer, endpoint = _stated(offered, "issuer"), _within(site, _stated(offered, "registration_endpoint"))
+    urls = {name: _stated(offered, field) for name, field in _ENDPOINTS.items()}
+    for url in urls.values():
+        if origin(url).startswith("http:") and site.startswith("https:"):
+            raise CallError(f"The LMS's configuration names an address without TLS, {url}.")
+    granted = fetch(
+        "a registration", "POST", endpoint, json=_description(kind, match_by), headers=headers
+    ).json()
+    deployment = identifier(dig(granted, TOOL_CONFIGURATION, "deployment_id") or granted.get("deployment_id"))
+    return Registration(issuer, _stated(granted, "client_id"), deployment, **urls)
+
+
+def _within(site: str, url: str) -> str:
+    if origin(url) != site:
+        raise InputError(f"This invitation is for {site}, not for {origin(url)}.")
+    return url
+
+
+def _stated(answer: dict[str, Any], field: str) -> str:
+    if (value := identifier(answer.get(field))) is None:
+        raise CallError(f"The LMS's answer has no {field}.")
+    return value
+
+
+def _description(kind: SourceKind, match_by: MatchBy) -> dict[str, Any]:
+    urls, by_email = tool_urls(), match_by is MatchBy.EMAIL
+    tool: dict[str, Any] = {
+        "domain": httpx.URL(settings().public_url).netloc.decode(),
+        "target_link_uri": urls["launch_url"],
+        "description": "What a struggling student or group should do next.",
+        "claims": ["iss", "sub", "name", "given_name", "family_name", *["email"] * by_email],
+        "custom_parameters": CUSTOM_FIELDS.get(kind, {}),
+        "messages": [],
+    }
+    if kind is SourceKind.CANVAS:
+        link = {"type": "LtiResourceLinkRequest", "label": "Recourse", "target_link_uri": urls["launch_url"]}
+        tool["messages"] = [link | {"placements": ["course_navigation"]}]
+        tool["https://canvas.instructure.com/lti/privacy_level"] = "public" if by_email else "name_only"
+    return {
+        "application_type": "web",
+        "client_name": "Recourse",
+        "grant_types": ["implicit", "client_credentials"],
+        "response_types": ["id_token"],
+        "initiate_login_uri": urls["login_url"],
+        "redirect_uris": [urls["launch_url"]],
+        "jwks_uri": urls["jwks_url"],
+        "token_endpoint_auth_method": "private_key_jwt",
+        "scope": ROSTER_SCOPE,
+        TOOL_CONFIGURATION: tool,
+    }
