@@ -4,9 +4,12 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from services.cli.shared import console, progress_bars
 
 if TYPE_CHECKING:
     from services.local.stack import Stack
@@ -29,13 +32,36 @@ def demo(
     leave: Annotated[bool, typer.Option("--exit", help="Stop once the plans are printed.")] = False,
 ) -> None:
     """Run everything as `up` does, and play a simulated course through it."""
-    from services.local import demo
-
     with _started(port) as stack:
-        demo.play(stack)
-        demo.print_plans()
-        if not leave:
+        from services.local import demo
+
+        if demo.is_played():
+            print("Reusing the demo's data.")
+        else:
+            with progress_bars() as report:
+                demo.play(stack, report)
+        _print_plans(demo.SOURCE, str(demo.COURSE))
+        if leave:
+            print("The link works while `recourse demo` or `recourse up` runs at that address.")
+        else:
             _watch(stack)
+
+
+def _print_plans(source: str, key: str) -> None:
+    from services.flows import access, course_settings, teacher_pages
+
+    course = course_settings.get_course(source, key)
+    today, out = teacher_pages.today(course), console()
+    out.print(f"\n{course.name}: study plans", style="bold")
+    for student in today["first"]:
+        for plan in student.plans[:1]:
+            out.print(f"\n{student.name} is stuck on {plan.target_name}.", style="cyan")
+            out.print(f"{plan.instruction()}\n{plan.expectation()}")
+    out.print("\nGroup plans", style="bold")
+    for group in today["review"].groups if today["review"] else ():
+        out.print(f"\n{group.name} ({len(group.members)} students)", style="cyan")
+        out.print(group.plan.sentence)
+    print(f"\nThe teacher's pages: {access.add_link(source, key, timedelta(days=1))['url']}", flush=True)
 
 
 @contextmanager

@@ -1,8 +1,20 @@
 """Study plans as they are stored, served and shown."""
 
-from datetime import datetime
+from datetime import UTC, datetime
+from enum import StrEnum
 
 from pydantic import BaseModel, Field
+
+MAX_OPEN_PLANS = 3
+THRESHOLD_CHOICES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+
+
+class Verdict(StrEnum):
+    USEFUL = "useful"
+    NOT_USEFUL = "not_useful"
+    WRONG = "wrong"
+    DONE = "done"
+    SNOOZED = "snoozed"
 
 
 class AdviceStep(BaseModel):
@@ -59,6 +71,11 @@ class StudyPlan(Advice):
     inputs: PlanInputs
     opened_at: datetime
     updated_at: datetime
+    verdict: Verdict | None = Field(description="What the teacher last said of the plan.")
+    set_aside_until: datetime | None
+
+    def is_set_aside(self) -> bool:
+        return self.set_aside_until is not None and self.set_aside_until > datetime.now(UTC)
 
     def instruction(self) -> str:
         """The steps on one line."""

@@ -10,6 +10,7 @@ from services.core.errors import AuthenticationError, InputError
 from services.core.records import SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
+from services.flows.lti_platforms import frame_ancestors
 from services.flows.transaction import transaction
 from services.store import access, courses, sources
 from services.store.database import snapshot
@@ -84,4 +85,5 @@ def admit(secret: str, role: Role) -> Visitor:
             raise AuthenticationError(
                 "This link is wrong or has expired. Open Recourse again from your course."
             )
-        return Visitor(courses.course_by_id(db, link.course_id), link.person_id)
+        course = courses.course_by_id(db, link.course_id)
+        return Visitor(course, link.person_id, frame_ancestors(db, course.source_id))

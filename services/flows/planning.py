@@ -5,9 +5,7 @@ Each job hands the next the history that it read, so a chain stays consistent wh
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
 from functools import cache
-from zoneinfo import ZoneInfo
 
 import structlog
 import torch
@@ -15,17 +13,17 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
+from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import Answer, Counterfactual, Need
 from services.core.records import Course, Work
 from services.counterfactual import Planner
 from services.flows.batches import Batch
+from services.flows.mastery import record_timelines, trace_timelines
 from services.flows.plan_records import Outcome, record_outcomes
 from services.flows.planners import planner_for
-from services.store import courses, histories, jobs, plans
+from services.store import courses, histories, jobs, plans, teaching
 from services.store.database import snapshot
 from services.tracing import choose_device
-
-MAX_OPEN_PLANS = 3
 
 log = structlog.get_logger()
 
@@ -58,7 +56,7 @@ def warm_up(*, use_gpu: bool) -> None:
 
 def replan_course(batch: Batch) -> None:
     with batch.finish() as (db, _):
-        jobs.replan_students(db, plans.enrolment_ids(db, batch.course_id), backfill=True)
+        jobs.replan_students(db, plans.person_keys(db, batch.course_id), backfill=True)
 
 
 def trace(batch: Batch) -> None:
@@ -66,13 +64,14 @@ def trace(batch: Batch) -> None:
         course = courses.course_by_id(db, batch.course_id)
         planner, _ = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, [job.enrolment_id for job in batch.jobs if job.enrolment_id])
-    traces = dict(zip(answers, planner.trace(list(answers.values())), strict=True))
+    timelines = trace_timelines(planner, course, answers, redraw=batch.backfill)
     with batch.finish() as (db, held):
-        days = {key: {_day(course, answers[key][-1]): traces[key]} if answers[key] else {} for key in held}
-        plans.save_mastery(db, days)
+        record_timelines(db, {key: timelines[key] for key in held}, redraw=batch.backfill)
         # Students with no need go on too: their plans must close after any older result still on its way.
-        cases = {key: Case(course.revision, answers[key], traces[key].needs) for key in held}
-        _hand_on(db, Work.EXPLAIN, cases, batch)
+        needs = {key: timelines[key][-1].trace.needs if timelines[key] else () for key in held}
+        _hand_on(
+            db, Work.EXPLAIN, {key: Case(course.revision, answers[key], needs[key]) for key in held}, batch
+        )
 
 
 def explain(batch: Batch) -> None:
@@ -80,6 +79,8 @@ def explain(batch: Batch) -> None:
     found = planner.explain(
         [case.history for case in cases.values()], [case.needs[:MAX_OPEN_PLANS] for case in cases.values()]
     )
+    if late := sum(each.timed_out for own in found for each in own):
+        log.warning("The solver ran out of time; its best result so far is used", cases=late)
     with batch.finish() as (db, held):
         solved = zip(cases.items(), found, strict=True)
         explained = {key: replace(case, counterfactuals=own) for (key, case), own in solved if key in held}
@@ -88,8 +89,12 @@ def explain(batch: Batch) -> None:
 
 def size(batch: Batch) -> None:
     course, planner, model_id, cases = _resume(batch, torch.device("cpu"))
+    with snapshot() as db:
+        dropped = teaching.dropped(db, cases)
     made = planner.plan(
-        [case.history for case in cases.values()], [case.counterfactuals for case in cases.values()]
+        [case.history for case in cases.values()],
+        [case.counterfactuals for case in cases.values()],
+        [dropped[key] for key in cases],
     )
     with batch.finish() as (db, held):
         planned = zip(cases.items(), made, strict=True)
@@ -116,7 +121,3 @@ def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | 
 def _hand_on(db: Connection, kind: Work, cases: Mapping[int, Case], batch: Batch) -> None:
     payloads = {key: _CASE.dump_python(case, mode="json") for key, case in cases.items()}
     jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill)
-
-
-def _day(course: Course, answer: Answer) -> date:
-    return datetime.fromtimestamp(answer.time, ZoneInfo(course.timezone)).date()

@@ -13,7 +13,7 @@ from services.flows import model_versions
 from services.flows.batches import Batch
 from services.flows.planners import model_by_id
 from services.flows.transaction import transaction
-from services.store import courses, histories, models
+from services.store import courses, histories, models, plans
 from services.store.database import snapshot
 from services.tracing import choose_device, dump_model, train_challenger
 
@@ -79,7 +79,7 @@ def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, Hist
     answers: dict[str, History] = {}
     syllabus = Syllabus((), (), {})
     for course in courses.courses_of_curriculum(db, curriculum_id):
-        people = models.person_keys(db, course.id)
+        people = plans.person_keys(db, course.id)
         loaded = histories.load_histories(db, people)
         answers |= {f"{people[key]}\x1f{course.key}": history for key, history in loaded.items() if history}
         own = histories.load_syllabus(db, course)

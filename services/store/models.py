@@ -7,7 +7,6 @@ from sqlalchemy import Connection, Row, func, insert, literal, select, update
 
 from services.store.histories import counted_answers
 from services.store.tables.courses import courses, curricula
-from services.store.tables.inbound import enrolments, people
 from services.store.tables.plans import tracing_models
 
 _models = tracing_models.c
@@ -58,16 +57,6 @@ def get_curriculum(db: Connection, curriculum_id: int, *, lock: bool = False) ->
 
 def update_curriculum(db: Connection, curriculum_id: int, **values: Any) -> None:
     db.execute(update(curricula).where(curricula.c.id == curriculum_id).values(values))
-
-
-def person_keys(db: Connection, course_id: int) -> dict[int, str]:
-    """Each enrolment's person, as the LMS names them."""
-    rows = (
-        select(enrolments.c.id, people.c.key)
-        .join_from(enrolments, people)
-        .where(enrolments.c.course_id == course_id)
-    )
-    return {row.id: row.key for row in db.execute(rows)}
 
 
 def outgrown_curricula(db: Connection, *, growth: float, least: int) -> Sequence[Row]:

@@ -41,6 +41,7 @@ mastery = Table(
     Column("day", Date, primary_key=True),
     Column("concepts", JSONB, nullable=False),  # concept -> mastery
     Column("needs_help", ARRAY(Text), nullable=False),  # the most pressing first
+    Column("plans_by_threshold", ARRAY(Integer), nullable=False),  # for each of `THRESHOLD_CHOICES`
 )
 
 plans = Table(
@@ -56,6 +57,8 @@ plans = Table(
     Column("advice", JSONB, nullable=False),
     Column("inputs", JSONB, nullable=False),
     Column("correct_at_opening", Integer, nullable=False),  # answers on the target
+    Column("verdict", Text),  # the teacher's latest
+    Column("set_aside_until", Moment),
     stamp("opened_at"),
     stamp("updated_at"),
     Column("closed_at", Moment),

@@ -1,0 +1,63 @@
+"""A course's tables for a spreadsheet, each with its header first."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from services.core.records import Course
+from services.flows import weekly_results
+from services.flows.study_plans import read_plans
+from services.flows.teacher_pages import concept_names, load_students
+from services.store import classroom
+from services.store.database import snapshot
+
+Table = Iterator[Sequence[Any]]
+
+
+def plans(course: Course) -> Table:
+    with snapshot() as db:
+        found = read_plans(db, course)
+    yield (
+        "student",
+        "name",
+        "priority",
+        "target",
+        "mastery",
+        "mastery_after",
+        "reaches_goal",
+        "steps",
+        "verdict",
+    )
+    for plan in found:
+        outlook = plan.mastery, plan.mastery_after, plan.reaches_goal
+        yield (
+            plan.student,
+            plan.student_name,
+            plan.rank,
+            plan.target_name,
+            *outlook,
+            plan.instruction(),
+            plan.verdict,
+        )
+
+
+def groups(course: Course) -> Table:
+    with snapshot() as db:
+        students = load_students(db, course, weekly_results.latest_review(db, course))
+    yield "student", "name", "at_risk", "risk", "reasons", "group", "plan"
+    for student in students:
+        if risk := student.risk:
+            group, plan = (
+                student.group and student.group.name,
+                student.weekly_plan and student.weekly_plan.sentence,
+            )
+            yield student.key, student.name, risk.at_risk, risk.risk, "; ".join(risk.reasons), group, plan
+
+
+def mastery(course: Course) -> Table:
+    with snapshot() as db:
+        students, names = load_students(db, course, None), concept_names(db, course)
+        levels = classroom.latest_mastery(db, [student.id for student in students])
+    yield "student", "name", "concept", "mastery", "needs_help"
+    for student in students:
+        for concept, level in levels.get(student.id, {}).items():
+            yield student.key, student.name, names.get(concept, concept), level, concept in student.needs_help

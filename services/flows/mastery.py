@@ -1,0 +1,72 @@
+"""Each student's mastery now and over time.
+
+A live answer adds to the timeline. After an import or a new model it is redrawn from a few earlier days, since
+points from different models would show progress that never happened.
+"""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection
+
+from services.core.advice import MAX_OPEN_PLANS, THRESHOLD_CHOICES
+from services.core.learning import History, Trace
+from services.core.records import Course
+from services.counterfactual import Planner
+from services.counterfactual.needs import find_needs
+from services.store import plans
+
+_REDRAWN_DAYS = 6
+
+
+class Point(NamedTuple):
+    day: date
+    history: History  # up to the end of that day
+    trace: Trace
+
+
+def trace_timelines(
+    planner: Planner, course: Course, histories: Mapping[int, History], *, redraw: bool
+) -> dict[int, list[Point]]:
+    """Each enrolment's new points, oldest first. The last covers the whole history."""
+    zone, count = ZoneInfo(course.timezone), _REDRAWN_DAYS if redraw else 1
+    wanted = [(key, *cut) for key, history in histories.items() for cut in _day_ends(history, zone, count)]
+    timelines: dict[int, list[Point]] = {key: [] for key in histories}
+    for (key, day, history), trace in zip(wanted, planner.trace([each[2] for each in wanted]), strict=True):
+        timelines[key].append(Point(day, history, trace))
+    return timelines
+
+
+def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, redraw: bool) -> None:
+    rows = [
+        {
+            "enrolment_id": key,
+            "day": point.day,
+            "concepts": dict(point.trace.mastery),
+            "needs_help": [need.concept for need in point.trace.needs],
+            "plans_by_threshold": _plans_by_threshold(point) if point is points[-1] else [],
+        }
+        for key, points in timelines.items()
+        for point in points
+    ]
+    # Days after the last answer exist when an answer has been withdrawn.
+    stale_after = {
+        key: points[-1].day if points and not redraw else date.min for key, points in timelines.items()
+    }
+    plans.save_mastery(db, rows, stale_after)
+
+
+def _day_ends(history: History, zone: ZoneInfo, count: int) -> list[tuple[date, History]]:
+    """The history at the end of up to `count` days, spread evenly back from its last."""
+    ends = list(
+        {datetime.fromtimestamp(answer.time, zone).date(): n for n, answer in enumerate(history, 1)}.items()
+    )
+    stride = -(-len(ends) // count) or 1
+    return [(day, history[:end]) for day, end in reversed(ends[::-stride])]
+
+
+def _plans_by_threshold(point: Point) -> list[int]:
+    needs = (find_needs(point.history, point.trace.mastery, threshold) for threshold in THRESHOLD_CHOICES)
+    return [min(len(found), MAX_OPEN_PLANS) for found in needs]

@@ -1,0 +1,118 @@
+"""Notes from a teacher to students: a draft to preview, then the sending."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from services.core.errors import InputError, NotFoundError
+from services.core.records import Course, Visitor
+from services.core.secrets import new_secret
+from services.core.weekly import Advice
+from services.flows import messages, weekly_results
+from services.flows.teacher_actions import open_plan
+from services.flows.teacher_pages import load_student, load_students
+from services.flows.transaction import transaction
+from services.store import histories, teaching
+from services.store.database import snapshot
+
+MAX_SUBJECT = 200
+MAX_TEXT = 3500
+
+
+@dataclass
+class Draft:
+    """Drafts never mention a risk, a mastery figure or another student."""
+
+    recipients: Collection[int]
+    subject: str
+    text: str
+    plan: tuple[int, int] | None = None  # the enrolment and the plan that it shares
+    key: str = field(default_factory=new_secret)
+
+
+def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
+    with snapshot() as db:
+        plan = open_plan(db, course, enrolment_id, plan_id)
+    steps = [
+        f"{number}. {step.name}: {step.task()}. {step.url or ''}".strip()
+        for number, step in enumerate(plan.steps, 1)
+    ]
+    text = _letter(f"Here is a short plan to help you with {plan.target_name}:", steps)
+    return Draft([enrolment_id], f"A study plan for {plan.target_name}", text, (enrolment_id, plan_id))
+
+
+def draft_for_concept(course: Course, concept: str) -> Draft:
+    with snapshot() as db:
+        stuck = [student.id for student in load_students(db, course, None) if concept in student.needs_help]
+        name, url = histories.concept_details(db, course).get(concept, (None, None))
+    text = _letter(
+        f"Please take another look at {name or concept}, then try its questions again.", [url] if url else []
+    )
+    return Draft(stuck, f"Another look at {name or concept}", text)
+
+
+def draft_for_group(course: Course, group_id: int) -> Draft:
+    with snapshot() as db:
+        review = weekly_results.latest_review(db, course)
+        members = [s for s in load_students(db, course, review) if s.group and s.group.id == group_id]
+    if not members or not members[0].group:
+        raise NotFoundError("This course has no such group now.")
+    return _weekly_draft([student.id for student in members], members[0].group.plan)
+
+
+def draft_for_student(course: Course, enrolment_id: int) -> Draft:
+    with snapshot() as db:
+        review = weekly_results.latest_review(db, course, enrolment_id=enrolment_id)
+        student = load_student(db, course, enrolment_id, review)
+    return _weekly_draft([student.id], student.weekly_plan)
+
+
+def preview(course: Course, draft: Draft) -> dict[str, Any]:
+    with snapshot() as db:
+        students = sorted(load_students(db, course, None), key=lambda student: student.name)
+        messenger = messages.channels(db, course).messenger
+    chosen = set(draft.recipients)
+    return {
+        "draft": draft,
+        "chosen": [student for student in students if student.id in chosen],
+        "others": [student for student in students if student.id not in chosen],
+        "messenger": messenger,
+        "limits": {"subject": MAX_SUBJECT, "text": MAX_TEXT},
+    }
+
+
+def send(visitor: Visitor, draft: Draft) -> None:
+    """Put the note on each recipient's own page, and in their LMS inbox where the source has one."""
+    course, recipients = visitor.course, sorted(set(draft.recipients))
+    if not recipients:
+        raise InputError("Choose at least one student.")
+    if not (0 < len(draft.subject) <= MAX_SUBJECT and 0 < len(draft.text) <= MAX_TEXT):
+        raise InputError(
+            f"Write a subject of up to {MAX_SUBJECT} characters and a message of up to {MAX_TEXT:,}."
+        )
+    note = {"key": draft.key, "subject": draft.subject, "text": draft.text}
+    with transaction() as db:
+        if not {student.id for student in load_students(db, course, None)}.issuperset(recipients):
+            raise NotFoundError("A recipient is not a student of this course.")
+        new = teaching.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
+        if new and draft.plan and draft.plan[0] in recipients:
+            teaching.log_sharing(db, *draft.plan, visitor.person_id)
+        if messages.channels(db, course).messenger:
+            messages.send_message(
+                db, course, author_person_id=visitor.person_id, recipient_enrolment_ids=recipients, **note
+            )
+
+
+def _weekly_draft(recipients: Sequence[int], plan: Advice | None) -> Draft:
+    tasks = [f"- {task}" for task in plan.tasks] if plan else []
+    opening = (
+        "Here is what I suggest for the next few weeks:"
+        if tasks
+        else "How are you getting on with the course?"
+    )
+    return Draft(recipients, "The next few weeks", _letter(opening, tasks))
+
+
+def _letter(opening: str, lines: Sequence[str]) -> str:
+    parts = ["Hello,", opening, "\n".join(lines), "Let me know if you would like to talk it through."]
+    return "\n\n".join(filter(None, parts))

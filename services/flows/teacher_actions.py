@@ -1,0 +1,70 @@
+"""What a teacher can do about a plan."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from services.core.advice import StudyPlan, Verdict
+from services.core.errors import InputError, NotFoundError
+from services.core.records import Course, Visitor
+from services.flows.teacher_pages import load_student
+from services.flows.transaction import transaction
+from services.store import jobs, teaching
+from services.store.database import snapshot
+
+# How long a verdict keeps a plan off the Today page. The plan itself goes on following the student's answers.
+_SET_ASIDE = {
+    Verdict.SNOOZED: timedelta(days=7),
+    Verdict.DONE: timedelta(days=14),
+    Verdict.NOT_USEFUL: timedelta(days=365),
+    Verdict.WRONG: timedelta(days=365),
+}
+_WAIT_SECONDS = 3
+
+
+def open_plan(db: Connection, course: Course, enrolment_id: int, plan_id: int) -> StudyPlan:
+    for plan in load_student(db, course, enrolment_id).plans:
+        if plan.id == plan_id:
+            return plan
+    raise NotFoundError(
+        "That plan is no longer open. The student may have answered more since the page loaded."
+    )
+
+
+def judge(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | None) -> None:
+    """Record a verdict, or with None take it back."""
+    until = datetime.now(UTC) + _SET_ASIDE[verdict] if verdict in _SET_ASIDE else None
+    with transaction() as db:
+        plan = open_plan(db, visitor.course, enrolment_id, plan_id)
+        teaching.set_verdict(db, plan.id, verdict, until)
+        teaching.log_action(db, plan.id, plan.revision, verdict or "undone", visitor.person_id)
+
+
+def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -> None:
+    """Keep a concept out of the steps of this student's plans."""
+    with transaction() as db:
+        plan = open_plan(db, visitor.course, enrolment_id, plan_id)
+        if concept not in {step.concept for step in plan.steps[:-1]}:
+            raise InputError("That is not one of the steps before this plan's target.")
+        teaching.drop_step(db, enrolment_id, concept)
+        teaching.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
+        jobs.replan_students(db, [enrolment_id], backfill=False)
+    _wait_for_new_plans(visitor.course, enrolment_id)
+
+
+def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
+    with transaction() as db:
+        teaching.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
+        jobs.replan_students(db, [enrolment_id], backfill=False)
+    _wait_for_new_plans(visitor.course, enrolment_id)
+
+
+def _wait_for_new_plans(course: Course, enrolment_id: int) -> None:
+    """They usually take a fraction of a second; if not, the page says that they are on their way."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with snapshot() as db:
+            if not teaching.is_being_planned(db, course.id, enrolment_id):
+                return
+        time.sleep(0.05)

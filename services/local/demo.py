@@ -1,0 +1,73 @@
+"""Plays a simulated course, and a finished run before it, through the real webhook and workers."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from services.core.errors import InputError, NotFoundError
+from services.core.records import SourceKind
+from services.core.settings import home
+from services.flows import access, course_settings, imports, training_schedule, weekly_schedule
+from services.local.client import Sender, wait_until_idle, write_table
+from services.local.simulation import WEEKS, Run, simulate
+from services.local.stack import Stack
+
+SOURCE = "demo"
+EARLIER_COURSE, COURSE = 1, 2
+WEEKS_GONE = 7
+_BATCH = 500
+
+Report = Callable[[str, int, int], None]
+
+
+def is_played() -> bool:
+    return (home() / "demo-played").exists()
+
+
+def play(stack: Stack, report: Report) -> None:
+    """Safe to repeat after an interruption: the same events and files change nothing."""
+    start = _first_day()
+    with suppress(InputError):
+        access.add_source(SOURCE, SourceKind.MOODLE)
+    sender = Sender(stack, access.rotate_source(SOURCE, timedelta(0)))
+    runs = {
+        "Last term's run": simulate(EARLIER_COURSE, start - timedelta(weeks=26), students=180, weeks=WEEKS),
+        "This term so far": simulate(COURSE, start, students=60, weeks=WEEKS_GONE),
+    }
+    for stage, run in runs.items():
+        _upload(run)
+        for sent in range(0, len(run.statements), _BATCH):
+            sender.post(run.statements[sent : sent + _BATCH])
+            report(f"{stage}: sending events", min(sent + _BATCH, len(run.statements)), len(run.statements))
+    _wait(stack, "Tracing mastery and making study plans", report)
+    # Beat would get to these within minutes.
+    training_schedule.schedule()
+    weekly_schedule.schedule()
+    _wait(stack, "Training models and making group plans", report)
+    (home() / "demo-played").touch()
+
+
+def _first_day() -> date:
+    with suppress(NotFoundError):
+        if stored := course_settings.get_course(SOURCE, str(COURSE)).starts_on:
+            return stored
+    return datetime.now(UTC).date() - timedelta(weeks=WEEKS_GONE)
+
+
+def _upload(run: Run) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, rows in run.tables.items():
+            imports.import_file(kind, write_table(Path(folder) / f"{kind}.csv", rows), SOURCE, run.course)
+
+
+def _wait(stack: Stack, stage: str, report: Report) -> None:
+    most = 1
+
+    def show(pending: int) -> None:
+        nonlocal most
+        most = max(most, pending)
+        report(stage, most - pending, most)
+
+    wait_until_idle(stack, show)

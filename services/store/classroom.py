@@ -1,0 +1,111 @@
+"""A course's students at a glance, for the teacher's pages. Each query serves any number of them."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from sqlalchemy import Connection, Row, func, select, text, true
+from sqlalchemy.dialects.postgresql import insert
+
+from services.core.records import Course
+from services.core.uploads import Named
+from services.store.courses import list_courses
+from services.store.plans import IS_OPEN, students
+from services.store.tables.courses import courses
+from services.store.tables.inbound import activity, concepts, enrolments, links, questions
+from services.store.tables.plans import mastery, plans
+from services.store.tables.teaching import notes
+
+RECENTLY = timedelta(days=7)
+
+_latest = (
+    select(mastery)
+    .where(mastery.c.enrolment_id == enrolments.c.id)
+    .order_by(mastery.c.day.desc())
+    .limit(1)
+    .lateral()
+)
+
+
+def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = None) -> Sequence[Row]:
+    """Each present student with their needs, and whether the teacher has dealt with them lately."""
+    in_view = plans.c.set_aside_until.is_(None) | (plans.c.set_aside_until < func.now())
+    counts = select(func.count().label("plans"), func.count().filter(in_view).label("plans_in_view"))
+    own = counts.where(plans.c.enrolment_id == enrolments.c.id, IS_OPEN).lateral()
+    noted = select(notes.c.id).where(
+        notes.c.enrolment_id == enrolments.c.id, notes.c.created_at > func.now() - RECENTLY
+    )
+    rows = students(course_id).outerjoin(_latest, true()).join(own, true())
+    rows = rows.add_columns(
+        enrolments.c.person_id, _latest.c.needs_help, _latest.c.day, *own.c, noted.exists().label("contacted")
+    )
+    return db.execute(rows if enrolment_id is None else rows.where(enrolments.c.id == enrolment_id)).all()
+
+
+def latest_mastery(db: Connection, enrolment_ids: Collection[int]) -> dict[int, dict[str, float]]:
+    rows = select(enrolments.c.id, _latest.c.concepts).join_from(enrolments, _latest, true())
+    return {row.id: row.concepts for row in db.execute(rows.where(enrolments.c.id.in_(enrolment_ids)))}
+
+
+def mastery_over_time(db: Connection, enrolment_id: int) -> Sequence[Row]:
+    rows = select(mastery.c.day, mastery.c.concepts).where(mastery.c.enrolment_id == enrolment_id)
+    return db.execute(rows.order_by(mastery.c.day)).all()
+
+
+def plan_counts(db: Connection, course_id: int) -> Sequence[list[int]]:
+    """For each student, how many plans each of the threshold choices would give."""
+    rows = students(course_id).join(_latest, true()).add_columns(_latest.c.plans_by_threshold)
+    return [row.plans_by_threshold for row in db.execute(rows)]
+
+
+def closed_plans(db: Connection, enrolment_id: int, limit: int) -> Sequence[Row]:
+    rows = select(plans.c.target, plans.c.state, plans.c.opened_at, plans.c.closed_at)
+    rows = rows.where(plans.c.enrolment_id == enrolment_id, plans.c.closed_at.is_not(None))
+    return db.execute(rows.order_by(plans.c.closed_at.desc()).limit(limit)).all()
+
+
+def list_links(db: Connection, curriculum_id: int) -> Sequence[Row]:
+    rows = select(links.c.source, links.c.target, links.c.kind).where(links.c.curriculum_id == curriculum_id)
+    return db.execute(rows.order_by(links.c.source, links.c.target)).all()
+
+
+def question_details(db: Connection, course_id: int) -> dict[str, Row]:
+    rows = select(questions.c.key, questions.c.name, questions.c.url).where(
+        questions.c.course_id == course_id
+    )
+    return {row.key: row for row in db.execute(rows)}
+
+
+def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
+    """Each question's key and name, the names of its quizzes, and its concepts."""
+    statement = """
+        SELECT key, name,
+            ARRAY(SELECT coalesce(quizzes.name, 'Quiz ' || quiz) FROM quiz_questions
+                LEFT JOIN assessments quizzes ON quizzes.course_id = :course AND quizzes.key = quiz
+                WHERE quiz_questions.course_id = :course AND question = questions.key ORDER BY 1),
+            ARRAY(SELECT DISTINCT concept FROM question_concepts
+                WHERE course_id = :course AND question IN (questions.key, same_as) ORDER BY 1)
+        FROM questions WHERE course_id = :course
+    """
+    return db.execute(text(statement), {"course": course_id}).all()
+
+
+def describe_concepts(db: Connection, curriculum_id: int, described: Sequence[Named]) -> None:
+    """Unlike an import, this takes a blank address to mean that there is no material."""
+    new = insert(concepts)
+    fresh = {"name": new.excluded.name, "url": new.excluded.url}
+    rows = [
+        {"curriculum_id": curriculum_id, "key": key, "name": name, "url": url} for key, name, url in described
+    ]
+    db.execute(new.on_conflict_do_update(constraint=concepts.primary_key, set_=fresh), rows)
+
+
+def activity_types(db: Connection, course_id: int) -> Sequence[str]:
+    """The kinds of activity in a sample of students, which is quick in any course and misses only rare ones."""
+    sample = students(course_id).with_only_columns(enrolments.c.id).order_by(enrolments.c.id).limit(100)
+    return db.scalars(select(activity.c.type).where(activity.c.enrolment_id.in_(sample)).distinct()).all()
+
+
+def taught_by(db: Connection, person_id: int) -> list[Course]:
+    teaches = (enrolments.c.role == "teacher") & enrolments.c.left_at.is_(None)
+    taught = select(enrolments.c.course_id).where(enrolments.c.person_id == person_id, teaches)
+    return list_courses(db, courses.c.id.in_(taught))

@@ -1,0 +1,42 @@
+"""What teachers did about the advice."""
+
+from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+
+from services.store.tables.base import belongs_to, identity, metadata, stamp
+
+
+def _teacher() -> Column[int]:
+    return Column("teacher_id", BigInteger, ForeignKey("people.id", ondelete="SET NULL"))
+
+
+plan_actions = Table(
+    "plan_actions",
+    metadata,
+    identity(),
+    belongs_to("plan_id", "plans", index=True),
+    Column("revision", Integer, nullable=False),
+    Column("action", Text, nullable=False),
+    _teacher(),
+    stamp("created_at"),
+)
+
+dropped_steps = Table(
+    "dropped_steps",
+    metadata,
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("concept", Text, primary_key=True),
+)
+
+# All that a student ever sees: the text that a teacher previewed and sent.
+notes = Table(
+    "notes",
+    metadata,
+    identity(),
+    belongs_to("enrolment_id", "enrolments"),
+    Column("key", Text, nullable=False),  # of the form that sent it, so that a double click sends once
+    Column("subject", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    _teacher(),
+    stamp("created_at"),
+    UniqueConstraint("enrolment_id", "key"),
+)

@@ -1,0 +1,74 @@
+"""The read-only API, and its OpenAPI description at /api/v1/openapi.json."""
+
+from collections.abc import Callable
+from typing import Any
+
+from flask import Blueprint, Request, request
+from pydantic import BaseModel, ValidationError
+from spectree import Response, SecurityScheme, SecuritySchemeData, SpecTree
+from spectree.models import SecureType
+from werkzeug.exceptions import Forbidden
+
+from services.core.errors import AuthenticationError, InputError
+from services.flows import access, listings
+from services.flows.listings import CourseQuery, GroupList, PlanList, RiskList, StudentQuery
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+
+
+class Failure(BaseModel):
+    error: str
+
+
+def _check_request(incoming: Request, _response: Any, error: ValidationError | None, *_: Any) -> None:
+    if incoming.authorization is None or not incoming.authorization.token:
+        raise AuthenticationError("Send an API token as `Authorization: Bearer TOKEN`.")
+    scope = access.check_token(incoming.authorization.token)
+    if error:
+        raise InputError(" ".join(f"`{fault['loc'][0]}`: {fault['msg']}." for fault in error.errors()))
+    if scope not in (None, incoming.args["source"]):
+        raise Forbidden(f"This token can read only the source {scope!r}.")
+
+
+spec = SpecTree(
+    "flask",
+    title="Recourse",
+    version="1",
+    mode="strict",
+    path="api/v1",
+    page_templates={},  # they would load from a CDN
+    before=_check_request,
+    validation_error_status=400,
+    naming_strategy=lambda model: model.__name__,
+    nested_naming_strategy=lambda _parent, name: name,
+    security_schemes=[
+        SecurityScheme(name="token", data=SecuritySchemeData(type=SecureType.HTTP, scheme="bearer"))
+    ],
+    security={"token": []},
+)
+
+
+def _returns(model: type[BaseModel]) -> Callable:
+    failures = {f"HTTP_{status}": Failure for status in (400, 401, 403, 404, 503)}
+    return spec.validate(resp=Response(HTTP_200=model, **failures))
+
+
+@blueprint.get("/plans")
+@_returns(PlanList)
+def plans(query: StudentQuery) -> PlanList:
+    """Open study plans, by student and then the most pressing first."""
+    return listings.list_plans(query, request.path)
+
+
+@blueprint.get("/groups")
+@_returns(GroupList)
+def groups(query: CourseQuery) -> GroupList:
+    """The groups of the latest weekly review, with their plans."""
+    return listings.list_groups(query)
+
+
+@blueprint.get("/risks")
+@_returns(RiskList)
+def risks(query: StudentQuery) -> RiskList:
+    """Each student's risk of failing or withdrawing, at the latest weekly review."""
+    return listings.list_risks(query, request.path)

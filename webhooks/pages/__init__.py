@@ -1,0 +1,23 @@
+"""Teachers' and students' pages, rendered on the server with no script and no cookie."""
+
+from flask import Blueprint, Flask, g, render_template
+
+from services.flows import teacher_pages
+from webhooks.pages import actions, display, exports, guard, setup, views
+
+learn = Blueprint("learn", __name__, url_prefix="/learn/<secret>")
+guard.protect(learn, "student")
+guard.protect(views.blueprint, "teacher")
+for area in (actions, exports, setup):
+    views.blueprint.register_blueprint(area.blueprint)
+
+
+@learn.get("/")
+def notes() -> str:
+    return render_template("pages/learner.html", **teacher_pages.learner_page(g.course, g.visitor.person_id))
+
+
+def register(app: Flask) -> None:
+    display.register(app)
+    app.register_blueprint(views.blueprint)
+    app.register_blueprint(learn)

@@ -1,0 +1,89 @@
+"""What a teacher does about plans: verdicts, dropped steps, and notes to students."""
+
+from typing import Literal
+
+from flask import Blueprint, g, render_template, request
+from pydantic import Field
+from werkzeug import Response
+
+from services.core.advice import Verdict
+from services.core.errors import InputError
+from services.flows import notes, teacher_actions
+from webhooks.pages.display import done
+from webhooks.pages.forms import Form, RowId, read_form
+from webhooks.pages.views import STUDENT
+
+blueprint = Blueprint("act", __name__)
+
+PLAN = f"{STUDENT}/plans/<int:plan_id>"
+
+
+class Judgement(Form):
+    verdict: Verdict | None = None
+    back: Literal["today", "student"] = "student"
+
+
+class Note(Form):
+    key: str = Field(max_length=100)
+    to: list[RowId]
+    subject: str = ""
+    text: str = ""
+    plan_student: RowId | None = None
+    plan: RowId | None = None
+
+
+@blueprint.post(f"{PLAN}/verdict")
+def judge(enrolment_id: int, plan_id: int) -> Response:
+    form = read_form(Judgement)
+    teacher_actions.judge(g.visitor, enrolment_id, plan_id, form.verdict)
+    if form.back == "today":
+        return done("judged", "teach.today")
+    return done("judged", "teach.student", enrolment_id=enrolment_id, _anchor=f"plan-{plan_id}")
+
+
+@blueprint.post(f"{PLAN}/drop")
+def drop_step(enrolment_id: int, plan_id: int) -> Response:
+    teacher_actions.drop_step(g.visitor, enrolment_id, plan_id, request.form["concept"])
+    return done("dropped", "teach.student", enrolment_id=enrolment_id)
+
+
+@blueprint.post(f"{STUDENT}/restore")
+def restore_step(enrolment_id: int) -> Response:
+    teacher_actions.restore_step(g.visitor, enrolment_id, request.form["concept"])
+    return done("saved", "teach.student", enrolment_id=enrolment_id)
+
+
+@blueprint.get(f"{PLAN}/share")
+def share_plan(enrolment_id: int, plan_id: int) -> str:
+    return _preview(notes.draft_for_plan(g.course, enrolment_id, plan_id))
+
+
+@blueprint.get(f"{STUDENT}/write")
+def write_to_student(enrolment_id: int) -> str:
+    return _preview(notes.draft_for_student(g.course, enrolment_id))
+
+
+@blueprint.get("/groups/<int:group_id>/write")
+def write_to_group(group_id: int) -> str:
+    return _preview(notes.draft_for_group(g.course, group_id))
+
+
+@blueprint.get("/write")
+def write_about_concept() -> str:
+    return _preview(notes.draft_for_concept(g.course, request.args["concept"]))
+
+
+@blueprint.post("/send")
+def send() -> Response | tuple[str, int]:
+    form = read_form(Note)
+    plan = (form.plan_student, form.plan) if form.plan_student and form.plan else None
+    draft = notes.Draft(form.to, form.subject, form.text, plan, form.key)
+    try:
+        notes.send(g.visitor, draft)
+    except InputError as error:  # back to the preview, so that the teacher's text is not lost
+        return _preview(draft, problem=str(error)), 400
+    return done("sent", "teach.today")
+
+
+def _preview(draft: notes.Draft, problem: str | None = None) -> str:
+    return render_template("pages/compose.html", problem=problem, **notes.preview(g.course, draft))

@@ -1,0 +1,69 @@
+"""Wording and helpers for the templates."""
+
+from datetime import date, datetime
+from typing import Any
+from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
+
+from flask import Flask, g, redirect, request, url_for
+from werkzeug import Response
+
+from webhooks.pages import charts
+
+# With no cookie to carry a message, the address names one of these.
+NOTICES = {
+    "saved": "Saved.",
+    "replanning": "Saved. Plans will follow in a moment.",
+    "uploaded": "The file is in. Plans will follow in a moment.",
+    "sent": "Sent.",
+    "queued": "It will be sent again in a moment.",
+    "judged": "Noted.",
+    "dropped": "That step is left out of this student's plans.",
+}
+
+
+def register(app: Flask) -> None:
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    for each in (day, percent, chance, counted, sentence):
+        app.add_template_filter(each)
+    for each in (this_page, charts.path_graph, charts.timeline_series):
+        app.add_template_global(each)
+    app.context_processor(
+        lambda: {"course": g.get("course"), "notice": NOTICES.get(request.args.get("done", ""))}
+    )
+
+
+def done(notice: str, endpoint: str, **values: Any) -> Response:
+    return redirect(url_for(endpoint, done=notice, **values), 303)
+
+
+def this_page(**changes: Any) -> str:
+    kept = {name: value for name, value in request.args.items() if name != "done"}
+    return f"{request.script_root}{request.path}?{urlencode(kept | changes)}"
+
+
+def page_number() -> int:
+    return request.args.get("page", 1, type=int)
+
+
+def day(moment: date) -> str:
+    if isinstance(moment, datetime):
+        moment = moment.astimezone(ZoneInfo(g.course.timezone))
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def chance(risk: float) -> str:
+    """No model is certain."""
+    return percent(min(max(risk, 0.01), 0.99))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,41 @@
+"""CSV downloads."""
+
+import csv
+import io
+from typing import Any
+
+from flask import Blueprint, Response, g, send_file
+
+from services.flows import exports
+
+blueprint = Blueprint("export", __name__, url_prefix="/export")
+
+
+@blueprint.get("/plans.csv")
+def plans() -> Response:
+    return _download("plans.csv", exports.plans(g.course))
+
+
+@blueprint.get("/groups.csv")
+def groups() -> Response:
+    return _download("groups.csv", exports.groups(g.course))
+
+
+@blueprint.get("/mastery.csv")
+def mastery() -> Response:
+    return _download("mastery.csv", exports.mastery(g.course))
+
+
+def _download(name: str, table: exports.Table) -> Response:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in table)
+    # Excel needs the byte-order mark to read UTF-8.
+    return send_file(
+        io.BytesIO(text.getvalue().encode("utf-8-sig")), "text/csv", as_attachment=True, download_name=name
+    )
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,71 @@
+"""Who may open a page, and the headers that keep it to them."""
+
+from typing import Any
+
+from flask import Blueprint, Response, g, render_template, request, url_for
+from werkzeug.exceptions import Forbidden
+
+from services.core.errors import InputError
+from services.flows import access
+from webhooks.errors import describe
+
+MAX_UPLOAD_MEGABYTES = 20
+_POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'"
+
+
+def protect(blueprint: Blueprint, role: access.Role) -> None:
+    """Admit only the holder of a live link, whose secret is the first part of every address."""
+
+    @blueprint.url_value_preprocessor
+    def take_secret(_endpoint: str | None, values: dict[str, Any] | None) -> None:
+        g.secret = (values or {}).pop("secret")
+
+    @blueprint.url_defaults
+    def keep_secret(_endpoint: str, values: dict[str, Any]) -> None:
+        values["secret"] = g.secret
+
+    @blueprint.before_request
+    def admit() -> None:
+        g.visitor = access.admit(g.secret, role)
+        g.course = g.visitor.course
+        request.max_content_length = MAX_UPLOAD_MEGABYTES * 2**20
+        request.max_form_parts = 50_000  # a note can go to a whole class
+        if request.method == "POST":
+            _refuse_other_sites()
+        if any("\0" in value for values in request.values.listvalues() for value in values):
+            raise InputError("The text holds a NUL character, which cannot be stored.")
+
+    @blueprint.errorhandler(Exception)
+    def explain(error: Exception) -> tuple[str, int]:
+        message, status = describe(error)
+        back = url_for("teach.today") if role == "teacher" and "visitor" in g else None
+        return render_template(
+            "pages/error.html", message=message, back=back
+        ), 403 if status == 401 else status
+
+    blueprint.after_request(_add_headers)
+
+
+def _refuse_other_sites() -> None:
+    """Browsers say where a form came from; those too old for `Sec-Fetch-Site` still send `Origin`."""
+    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    foreign = (
+        site != "same-origin" if site else origin is not None and origin.partition("://")[2] != request.host
+    )
+    if foreign:
+        raise Forbidden("This form was not sent from one of Recourse's own pages, so nothing was changed.")
+
+
+def _add_headers(response: Response) -> Response:
+    # With no visitor the page is only an error, which must be readable inside whichever LMS framed it.
+    framing = f"; frame-ancestors 'self' {' '.join(g.visitor.frame_ancestors)}" if "visitor" in g else ""
+    response.headers.update(
+        {
+            "Content-Security-Policy": _POLICY + framing,
+            "Referrer-Policy": "same-origin",
+            "Cache-Control": "no-store",
+            "X-Content-Type-Options": "nosniff",
+            "X-Robots-Tag": "noindex",
+        }
+    )
+    return response
