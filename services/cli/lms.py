@@ -17,8 +17,8 @@ app.add_typer(channel_app, name="channel")
 app.add_typer(deliveries_app, name="deliveries")
 
 SiteOption = Annotated[str, typer.Option("--url", metavar="URL", help="The LMS's own address.")]
-FramesOption = Annotated[
-    list[str] | None, typer.Option("--frame", metavar="URL", help="A further site that may frame the pages.")
+AlsoOption = Annotated[
+    list[str] | None, typer.Option("--also", metavar="URL", help="A further address of the same LMS.")
 ]
 MatchOption = Annotated[MatchBy, typer.Option(help="What the source's events call a person.")]
 Unusual = Annotated[str | None, typer.Option(help="If it is not the usual one for this kind of LMS.")]
@@ -29,7 +29,7 @@ IdArgument = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**63 - 1)]
 def invite(
     source: SourceOption,
     url: SiteOption,
-    frames: FramesOption = None,
+    others: AlsoOption = None,
     match_by: MatchOption = MatchBy.ID,
     hours: Annotated[float, typer.Option(min=0, max=24 * 30, help="How long the invitation works.")] = 72,
     as_json: JsonOption = False,
@@ -37,7 +37,7 @@ def invite(
     """Print an address that registers one Moodle or Canvas site, once."""
     from services.flows import lti_platforms
 
-    show(lti_platforms.invite(source, url, frames or [], match_by, timedelta(hours=hours)), as_json)
+    show(lti_platforms.invite(source, url, others or [], match_by, timedelta(hours=hours)), as_json)
 
 
 @lti_app.command("settings")
@@ -58,7 +58,7 @@ def add_platform(
     auth_url: Unusual = None,
     token_url: Unusual = None,
     jwks_url: Unusual = None,
-    frames: FramesOption = None,
+    others: AlsoOption = None,
     match_by: MatchOption = MatchBy.ID,
     as_json: JsonOption = False,
 ) -> None:
@@ -67,7 +67,7 @@ def add_platform(
 
     ids = {"issuer": issuer, "client_id": client_id, "deployment_id": deployment_id}
     urls = {"auth_url": auth_url, "token_url": token_url, "jwks_url": jwks_url}
-    show(lti_platforms.add_platform(source, url, ids | urls, frames or [], match_by), as_json)
+    show(lti_platforms.add_platform(source, url, ids | urls, others or [], match_by), as_json)
 
 
 @lti_app.command("list")

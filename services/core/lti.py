@@ -34,7 +34,7 @@ class Platform(Registration):
     source_id: int
     source: str
     kind: SourceKind
-    origins: list[str]  # the sites that may frame our pages
+    origins: list[str]  # where the LMS is: these may frame our pages, and serve rosters
     match_by: MatchBy
 
 

@@ -30,7 +30,7 @@ def tool_settings(source_name: str) -> dict[str, Any]:
 
 
 def add_platform(
-    source_name: str, url: str, stated: Mapping[str, str | None], frames: Sequence[str], match_by: MatchBy
+    source_name: str, url: str, stated: Mapping[str, str | None], others: Sequence[str], match_by: MatchBy
 ) -> dict[str, Any]:
     """`stated` has the fields of a Registration; where one is None, the usual value for the LMS is taken."""
     with transaction() as db:
@@ -43,18 +43,18 @@ def add_platform(
                 origin(value)
             values[name] = value
         platform_id = lti.save_platform(
-            db, source.id, Registration(**values), _origins(url, frames), match_by
+            db, source.id, Registration(**values), _origins(url, others), match_by
         )
     return {"id": platform_id, **values}
 
 
 def invite(
-    source_name: str, url: str, frames: Sequence[str], match_by: MatchBy, lifetime: timedelta
+    source_name: str, url: str, others: Sequence[str], match_by: MatchBy, lifetime: timedelta
 ) -> dict[str, str]:
     secret = new_secret()
     with transaction() as db:
         source_id = sources.get_source(db, source_name).id
-        lti.add_invitation(db, digest(secret), source_id, _origins(url, frames), match_by, lifetime)
+        lti.add_invitation(db, digest(secret), source_id, _origins(url, others), match_by, lifetime)
     expires = (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")
     return {"url": f"{settings().public_url}/lti/register/{secret}", "expires": expires}
 
@@ -96,5 +96,5 @@ def frame_ancestors(db: Connection, source_id: int) -> list[str]:
     )
 
 
-def _origins(url: str, frames: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(map(origin, [url, *frames])))
+def _origins(url: str, others: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(origin, [url, *others])))

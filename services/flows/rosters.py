@@ -70,7 +70,7 @@ def sync(course: Course) -> dict[str, int]:
             lock_source(db, course.source_id)
             matched = lti_people.match(db, platform, participants)
             unmatched = sum(each.role == "student" and each.subject not in matched for each in participants)
-            left = _store(db, course, platform.kind, matched.values(), complete=not unmatched)
+            left = _store(db, course, platform.kind, matched.values())
             problem = f"{unmatched:,} of the LMS's students could not be matched with its events."
             lti.record_roster(db, course.id, problem if unmatched else None)
     except RecourseError as error:
@@ -94,9 +94,7 @@ def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
     return [with_ids.get(each.subject, each) for each in participants]
 
 
-def _store(
-    db: Connection, course: Course, kind: SourceKind, members: Iterable[Member], *, complete: bool
-) -> int:
+def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[Member]) -> int:
     """Returns how many have left."""
     now, stored = datetime.now(UTC), lti_members.members(db, course.id)
     listed = {member.id: member for member in members}
@@ -112,7 +110,7 @@ def _store(
     # An LMS also stops listing students when the course is over, and that is not leaving it.
     running = course.ends_on is None or now.date() <= course.ends_on
     gone = {}
-    if complete and running and any(member.role == "student" for member in listed.values()):
+    if running and any(member.role == "student" for member in listed.values()):
         gone = {key: row for key, row in stored.items() if row.listed and key not in listed}
         changes += [
             Member(key, left=now) for key, row in gone.items() if not row.left_at or row.left_at > now

@@ -28,12 +28,14 @@ class RosterClient:
 
     def members(self, url: str, link_id: str | None = None) -> list[Participant]:
         """Everyone in the course, or with `link_id` those who can open that link, with its custom fields."""
-        site = origin(url)
+        # Moodle builds this claim from a custom parameter, so its signature alone is not enough.
+        if (site := origin(url)) not in (*self.platform.origins, origin(self.platform.token_url)):
+            raise CallError(f"The roster is on {site}, which an operator has not registered for this LMS.")
         found: dict[str, Participant] = {}
         page: str | None = str(httpx.URL(url).copy_add_param("rlid", link_id)) if link_id else url
         visited: set[str] = set()
         while page:
-            # Only the first address was signed, and each request carries our token.
+            # Each request carries our token.
             if origin(page) != site:
                 raise CallError(f"The roster's next page is on another site, {origin(page)}.")
             if page in visited or len(visited) == MAX_PAGES:

@@ -88,8 +88,9 @@ def user_id(db: Connection, person_id: int) -> str | None:
     """
     statement = """
         SELECT coalesce(
-            (SELECT substr(alias, length(:prefix) + 1) FROM aliases
-             WHERE person_id = people.id AND kind = 'moodle' AND starts_with(alias, :prefix) LIMIT 1),
+            (SELECT min(substr(alias, length(:prefix) + 1)) FROM aliases
+             WHERE person_id = people.id AND kind = 'moodle' AND starts_with(alias, :prefix)
+             HAVING count(*) = 1),
             CASE WHEN NOT EXISTS (SELECT FROM lti_platforms WHERE source_id = sources.id AND match_by <> 'id')
                 THEN key END)
         FROM people JOIN sources ON sources.id = source_id WHERE people.id = :person

@@ -6,10 +6,9 @@ import pytest
 
 from services.flows import access, lti_platforms
 from services.store.database import snapshot
-from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, Visit, key_pair
+from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, ROSTER_CLAIM, Visit, key_pair
 
 INSTITUTION = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#"
-ROSTER_CLAIM = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
 
 
 def opened(service, response):
@@ -169,7 +168,7 @@ def test_deployments_of_one_client_keep_their_sources_apart(service, lms):
 
 
 def test_a_removed_platform_cannot_launch_or_frame(service, lms):
-    lms.register("moodle", "--frame", "https://apps.lms.test/learning/")
+    lms.register("moodle", "--also", "https://apps.lms.test/learning/")
     [platform] = service.run("lti", "list")
     with snapshot() as db:
         assert lti_platforms.frame_ancestors(db, platform["source_id"]) == [lms.url, "https://apps.lms.test"]

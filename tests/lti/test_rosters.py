@@ -4,7 +4,7 @@ from services.core.errors import RecourseError
 from services.flows import course_settings, lms_schedule, rosters
 from services.store.database import snapshot
 from tests.support.inbound import deliver, outcome_result
-from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, running_lms
+from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, ROSTER_CLAIM, running_lms
 
 
 def learners(*ids):
@@ -134,6 +134,14 @@ def test_paging_neither_leaves_the_site_nor_loops(service, lms):
     lms.mishaps = [({"members": []}, {"Link": '<names_and_roles>; rel="next"'})]
     with pytest.raises(RecourseError, match="repeat"):
         sync(service)
+
+
+def test_a_roster_on_a_site_that_no_operator_named_is_not_fetched(service, lms):
+    start(lms)
+    with running_lms(service) as other:
+        lms.launch(claims={ROSTER_CLAIM: {"context_memberships_url": f"{other.url}/members"}})
+        service.settle()
+    assert (other.calls, "has not registered" in problem()) == ([], True)
 
 
 def test_canvas_results_join_the_student_whom_the_roster_names(service, lms):

@@ -21,9 +21,9 @@ from services.core.settings import settings
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 INSTRUCTOR = "http://purl.imsglobal.org/vocab/lis/v2/membership#Instructor"
 LEARNER = "http://purl.imsglobal.org/vocab/lis/v2/membership#Learner"
+ROSTER_CLAIM = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
 ROSTER_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 TOKEN = "the-sending-accounts-token"
-PAGE_SIZE = 2
 
 
 @cache
@@ -85,6 +85,7 @@ class Lms:
         self.use_key("first")
         self.platform = Platform(registration=self.registration)
         self.visits, self.members, self.members_of_link = [], [], None
+        self.page_size = 2
         self.calls = []  # the path of every request
         self.messages, self.webhooks, self.registrations = [], [], []
         self.mishaps = []  # what to answer, or a function to run, instead of the next requests
@@ -214,11 +215,11 @@ def _app(lms):
         link = request.args.get("rlid", "")
         if (members := lms.members_of_link if link else lms.members) is None:
             abort(400)
-        end = request.args.get("From", 0, type=int) + PAGE_SIZE
+        end = request.args.get("From", 0, type=int) + lms.page_size
         more = (
             {"Link": f'<{request.base_url}?From={end}&rlid={link}>; rel="next"'} if end < len(members) else {}
         )
-        return {"members": members[end - PAGE_SIZE : end]}, more
+        return {"members": members[end - lms.page_size : end]}, more
 
     @app.get("/openid-configuration")
     def configuration():
