@@ -57,7 +57,9 @@ def write_run(folder: Path, module: str, presentation: str, out: Path) -> dict[s
     paths = {}
     for kind, table in {"course": pd.DataFrame([course]), **tables}.items():
         for column in {"left", "time", "due"} & set(table):
-            moments = {day: f"{noon + pd.Timedelta(days=day):%FT%TZ}" for day in table[column].dropna().unique()}
+            moments = {
+                day: f"{noon + pd.Timedelta(days=day):%FT%TZ}" for day in table[column].dropna().unique()
+            }
             table = table.assign(**{column: table[column].map(moments)})
         paths[kind] = out / f"{module}-{presentation}-{kind}.csv"
         table.to_csv(paths[kind], index=False)

@@ -189,6 +189,18 @@ def upgrade() -> None:
         sa.UniqueConstraint("source_id", "key"),
     )
     op.create_table(
+        "risk_models",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("pickled", sa.LargeBinary(), nullable=False),
+        sa.Column("signature", sa.LargeBinary(), nullable=False),
+        sa.Column("trained_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("source_id", "fingerprint"),
+    )
+    op.create_table(
         "source_secrets",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("source_id", sa.BigInteger(), nullable=False),
@@ -443,6 +455,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("course_id", "quiz", "question"),
     )
     op.create_table(
+        "reviews",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("course_id", sa.BigInteger(), nullable=False),
+        sa.Column("as_of", sa.Date(), nullable=False),
+        sa.Column("days", sa.Integer(), nullable=False),
+        sa.Column("shown", sa.Boolean(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.BigInteger(), nullable=True),
+        sa.Column("threshold", sa.Double(), nullable=True),
+        sa.Column("quality", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("inputs", sa.Text(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["model_id"], ["risk_models.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("course_id", "as_of"),
+    )
+    op.create_index(
+        "reviews_shown_idx", "reviews", ["course_id"], unique=True, postgresql_where=sa.text("shown")
+    )
+    op.create_table(
         "activity",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=True),
@@ -587,6 +621,30 @@ def upgrade() -> None:
         unique=True,
         postgresql_where=sa.text("state = 'open'"),
     )
+    op.create_table(
+        "review_groups",
+        sa.Column("review_id", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("review_id", "number"),
+    )
+    op.create_table(
+        "risks",
+        sa.Column("review_id", sa.BigInteger(), nullable=False),
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("risk", sa.Double(), nullable=True),
+        sa.Column("at_risk", sa.Boolean(), nullable=False),
+        sa.Column("reasons", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("plan", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("group_number", sa.Integer(), nullable=True),
+        sa.Column("added_on", sa.Date(), nullable=True),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("review_id", "enrolment_id"),
+    )
+    op.create_index(op.f("risks_enrolment_id_idx"), "risks", ["enrolment_id"], unique=False)
     op.create_table(
         "scores",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from services.cli import admin, inbound, lms, local, models
+from services.cli import admin, inbound, lms, local, models, weekly
 from services.core.errors import RecourseError
 
 app = typer.Typer(
@@ -18,9 +18,11 @@ train_app = typer.Typer(
 )
 app.add_typer(train_app, name="train")
 train_app.command("tracing")(models.train_tracing)
+train_app.command("risk")(weekly.train_risk)
 app.add_typer(local.app)
 app.add_typer(admin.app)
 app.add_typer(models.app)
+app.add_typer(weekly.app)
 app.add_typer(inbound.app)
 app.add_typer(lms.app)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from numpy import ndarray
     from pandas import DataFrame
 
 
@@ -16,3 +17,6 @@ class Run:
     activity: "DataFrame"  # student, day, type (categorical), count
     scores: "DataFrame"  # student, assessment, day, mark (0 to 1), due (a day or NaN)
     answers: "DataFrame"  # student, day, count, right
+
+    def enrolled_on(self, day: int) -> "ndarray":
+        return ~((self.students["joined"] >= day) | (self.students["left"] < day)).to_numpy()

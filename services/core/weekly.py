@@ -1,11 +1,14 @@
 """What a weekly review of a course holds. Students are enrolment ids."""
 
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Literal
 
 Basis = Literal["model", "rule"]
 GroupMethod = Literal["search", "paper"]
 
+MIN_STUDENTS = 10
+"""A figure from another course never describes fewer."""
 NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "subpage"})
 """Activity types that are never levers: asking for them would ask for empty clicks."""
 MISSED_WORK = "missed work"
@@ -15,6 +18,7 @@ MISSED_WORK = "missed work"
 @dataclass(frozen=True)
 class Advice:
     sentence: str  # the whole plan, for a teacher
+    tasks: tuple[str, ...] = ()  # the same for the student, with no word of risk or groups
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
     catch_up: bool = False  # the plan also needs missed work to be handed in
     concepts: tuple[str, ...] = ()  # under the rule, what to go over
@@ -48,7 +52,7 @@ class Group:
     plan: Advice
     centre: tuple[float, ...] = ()  # where newcomers are measured from
     validity: float | None = None  # the share of members whom the model expects the plan to move
-    similar: int | None = None  # students like these in earlier runs; None under ten
+    similar: int | None = None  # students like these, in earlier runs or earlier in this one; None under ten
     managed: float | None = None  # the share of them who kept the pace
     caught_up: float | None = None  # the share of them who caught up, if the plan asks for that
     first_step: Advice | None = None  # an easier start, where few managed
@@ -76,3 +80,30 @@ class Findings:
     groups: tuple[Group, ...]
     threshold: float | None = None
     quality: Quality | None = None
+
+
+@dataclass(frozen=True)
+class AsOf:
+    """A point of a course. Nothing from `cutoff` onwards may be looked at."""
+
+    date: date
+    cutoff: datetime
+    days: int  # of the course, counting one that is under way
+
+
+@dataclass(frozen=True)
+class GroupResult(Group):
+    id: int = 0  # the same from week to week within a course
+    joined: tuple[int, ...] = ()  # since the review of an earlier week
+    left: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    as_of: date
+    basis: Basis
+    model_version: int | None
+    threshold: float | None
+    quality: Quality | None
+    risks: tuple[StudentRisk, ...]
+    groups: tuple[GroupResult, ...]

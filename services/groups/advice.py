@@ -1,34 +1,50 @@
-"""Plans as sentences for a teacher."""
+"""Plans in words: a sentence for the teacher, and tasks for the student."""
 
 from collections.abc import Mapping, Sequence
 
 from services.core.weekly import Advice
 from services.risk.wording import actions, amount, listed
 
+_CATCH_UP = "Hand in the work that you have missed."
+_GO_OVER_MARKS = "Go over the feedback on your marked work, and bring me your questions."
+
 OUT_OF_REACH = Advice(
-    "No pace within reach is expected to be enough. A conversation is likely to help more than a target.",
+    "No pace within reach is expected to be enough. Ask what is in the way.", within_reach=False
+)
+HELD_BACK_BY_MARKS = Advice(
+    "More activity alone is not expected to be enough. Go through their marked work with them.",
+    (_GO_OVER_MARKS,),
     within_reach=False,
 )
 BY_SIGN = {
     "recency": Advice("Get in touch, and ask what would help them start again."),
-    "missing": Advice("Ask for the missed work, and agree a date for it.", catch_up=True),
-    "marks": Advice("Go through the failed work with them before the next assessment."),
-    "accuracy": Advice("Go through their wrong answers with them."),
+    "missing": Advice("Ask for the missed work, and agree a date for it.", (_CATCH_UP,), catch_up=True),
+    "marks": Advice("Go through the failed work with them before the next assessment.", (_GO_OVER_MARKS,)),
+    "accuracy": Advice(
+        "Go through their wrong answers with them.", ("Try the questions that you got wrong again.",)
+    ),
 }
 
 
 def pace_advice(minimums: Mapping[str, int], weeks: int, days: float, catch_up: bool = False) -> Advice:
-    period = f"the next {amount(weeks, 'week')}" if weeks > 1 else "the next week"
+    period = f"the next {weeks} weeks" if weeks > 1 else "the next week"
     pace = listed([actions(count, kind) for kind, count in minimums.items()])
     spread = f", spread over {amount(round(days), 'day')}" if round(days) > 1 else ""
-    ask = f"do at least {pace} a week{spread}" if minimums else "keep up the present pace"
-    sentence = f"Hand in the missed work, and for {period} {ask}." if catch_up else f"For {period}, {ask}."
-    return Advice(sentence, dict(minimums), catch_up)
+    ask = f"aim for at least {pace} a week{spread}" if minimums else "keep up the present pace"
+    task = f"For {period}, {ask}."
+    if catch_up:
+        return Advice(
+            f"Hand in the missed work, and for {period} {ask}.", (_CATCH_UP, task), dict(minimums), True
+        )
+    return Advice(task, (task,), dict(minimums))
 
 
 def first_step_advice(kind: str, count: int) -> Advice:
-    return Advice(f"Start with {actions(count, kind)} a week.", {kind: count})
+    task = f"Start with {actions(count, kind)} a week."
+    return Advice(task, (task,), {kind: count})
 
 
 def concept_advice(concepts: Sequence[str], names: Mapping[str, str]) -> Advice:
-    return Advice(f"Go over {listed([names[concept] for concept in concepts])}.", concepts=tuple(concepts))
+    named = [names.get(concept, concept) for concept in concepts]
+    tasks = tuple(f"Go over {name}, then try its questions again." for name in named)
+    return Advice(f"Go over {listed(named)}.", tasks, concepts=tuple(concepts))

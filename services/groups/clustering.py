@@ -20,4 +20,6 @@ def elbow(fits: dict[int, KMeans]) -> int:
     if len(fits) < 3:
         return max(fits)
     inertias = [fit.inertia_ for fit in fits.values()]
-    return int(KneeLocator(list(fits), inertias, S=0, curve="convex", direction="decreasing").knee or max(fits))
+    return int(
+        KneeLocator(list(fits), inertias, S=0, curve="convex", direction="decreasing").knee or max(fits)
+    )

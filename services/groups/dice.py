@@ -34,7 +34,9 @@ class Dice:
         outcomes = (known.index < len(problem.members)).astype(int)
         self._explainer = dice_ml.Dice(
             dice_ml.Data(
-                dataframe=known.assign(failed=outcomes), continuous_features=self._names, outcome_name="failed"
+                dataframe=known.assign(failed=outcomes),
+                continuous_features=self._names,
+                outcome_name="failed",
             ),
             dice_ml.Model(model=self, backend="sklearn"),
         )

@@ -49,5 +49,8 @@ def _check(name: str, frame: pd.DataFrame, levers: list[Hashable]) -> None:
     for lever in levers:
         if lever not in frame:
             raise InputError(f"{name} has no column {lever!r}.")
-        if not pd.api.types.is_numeric_dtype(frame[lever]) or not np.isfinite(frame[lever].astype(float)).all():
+        if (
+            not pd.api.types.is_numeric_dtype(frame[lever])
+            or not np.isfinite(frame[lever].astype(float)).all()
+        ):
             raise InputError(f"Column {lever!r} of {name} must hold a finite number in every row.")

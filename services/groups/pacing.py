@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
-from services.core.weekly import MISSED_WORK, NAVIGATION, Advice, ChartStep, Group, GroupMethod
+from services.core.weekly import MIN_STUDENTS, MISSED_WORK, NAVIGATION, Advice, ChartStep, Group, GroupMethod
 from services.groups import advice
 from services.groups.chart import greedy_steps
 from services.groups.individual import individual_plans
-from services.groups.precedent import MIN_STUDENTS, look_back, share_at_pace
+from services.groups.precedent import look_back, share_at_pace
 from services.groups.problem import Problem, spread
+from services.groups.profiles import scoring_low
 from services.groups.search import levels_reached, search
 from services.groups.warren import paper_plan
 from services.risk.model import RiskModel
@@ -23,10 +24,24 @@ from services.risk.standing import Standing
 _WITHIN_REACH = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.675, 0.75)
 # Reaching the last few members would raise the pace for all. They get their own plans.
 _COVERAGE = 0.8
+_TRIFLE = 0.05  # a minimum that moves less of the group than this is not worth asking for
 _MOST = 0.5
+_HOPELESS = 0.1
 _FEW = 0.25
 _SEARCHED_MEMBERS = 120
 _MAX_LEVERS = 12
+
+
+def _without_trifles(problem: Problem, plan: np.ndarray) -> np.ndarray:
+    good_enough = problem.measure(plan).validity - _TRIFLE
+    while (asked := np.flatnonzero(np.isfinite(plan))).size > 1:
+        shorter = np.where(np.arange(len(plan)) == asked[:, None], -np.inf, plan)
+        risks = problem.risk_under(shorter, np.arange(len(problem.members)))
+        validities = (risks < problem.threshold).mean(axis=1)
+        if validities.max() <= max(good_enough, 0):
+            break
+        plan = shorter[validities.argmax()]
+    return plan
 
 
 class Pacer:
@@ -38,18 +53,21 @@ class Pacer:
         standing: Standing,
         at_risk: np.ndarray,
         *,
-        length: int,
+        run: Run,
         earlier: Sequence[Run],
         locked: Collection[str],
     ) -> None:
-        self._projection = Projection(model, standing, length)
-        self._precedent = look_back(model, earlier, standing.progress, self._projection.weeks)
+        self._projection = Projection(model, standing, run.length)
+        self._precedent = look_back(model, run, standing, earlier, self._projection.weeks)
         self._types = self._projection.types
-        self._passing = self._passing_paces(at_risk).round()
+        self._passing = self._passing_paces(at_risk) // 1
         closed = {name.casefold() for name in (*locked, *NAVIGATION)}
+        self._low_marks = scoring_low(standing)
         self._may_catch_up = (standing.missing > 0) & (MISSED_WORK not in closed)
         used = self._passing.quantile(_WITHIN_REACH[-1]).sort_values(ascending=False, kind="stable")
-        open_columns = [column for column in used.index[used > 0] if self._types[column].casefold() not in closed]
+        open_columns = [
+            column for column in used.index[used >= 1] if self._types[column].casefold() not in closed
+        ]
         self._levers = open_columns[:_MAX_LEVERS]
 
     def plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod) -> Group:
@@ -74,25 +92,29 @@ class Pacer:
 
     def reaches(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
         problem = self._problem(rows, plan.catch_up)
-        asked = problem.plan_of({column: plan.minimums.get(name, -np.inf) for column, name in self._types.items()})
+        asked = problem.plan_of(
+            {column: plan.minimums.get(name, -np.inf) for column, name in self._types.items()}
+        )
         risks = problem.risk_under(asked[None], np.arange(len(rows)))[0]
         return (risks < problem.threshold) & plan.within_reach
 
     def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
         plans = self._plan_students(rows, catch_up=False)
         behind = np.array([row for row in rows if row not in plans and self._may_catch_up[row]], dtype=int)
-        return dict.fromkeys(rows.tolist(), advice.OUT_OF_REACH) | plans | self._plan_students(behind, catch_up=True)
+        plans |= self._plan_students(behind, catch_up=True)
+        return {int(row): plans.get(row) or self._out_of_reach(np.array([row])) for row in rows}
+
+    def _out_of_reach(self, rows: np.ndarray) -> Advice:
+        return advice.HELD_BACK_BY_MARKS if self._low_marks[rows].mean() >= _MOST else advice.OUT_OF_REACH
 
     def _passing_paces(self, at_risk: np.ndarray) -> pd.DataFrame:
         """Classmates on track, since counts drift between runs; with too few, those who passed before."""
         present = self._projection.present[list(self._types)]
         if (~at_risk).sum() >= MIN_STUDENTS // 2:
             return present[~at_risk]
-        shared = {name: column for column, name in self._types.items() if name in self._precedent.paces}
-        before = self._precedent.paces_in(self._precedent.passed, list(shared))
-        if before is None or not shared:
-            return present
-        return before.rename(columns=shared).reindex(columns=present.columns, fill_value=0.0)
+        before = self._precedent.paces[self._precedent.passed].reindex(columns=list(self._types.values()))
+        before = before.dropna(how="all").fillna(0).set_axis(present.columns, axis=1)
+        return before if len(before) >= MIN_STUDENTS else present
 
     def _problem(self, rows: np.ndarray, catch_up: bool) -> Problem:
         members = self._projection.present.iloc[rows].assign(**{CAUGHT_UP: float(catch_up)})
@@ -105,10 +127,11 @@ class Pacer:
             plan[plan <= sample.values.min(axis=0)] = -np.inf
         else:
             plan = search(sample, levels_reached(sample, _WITHIN_REACH), _COVERAGE)
+            plan = _without_trifles(sample, plan)
         problem = self._problem(rows, catch_up)
         validity = problem.measure(plan).validity
-        if not validity:
-            return replace(group, plan=advice.OUT_OF_REACH, validity=0.0)
+        if validity < _HOPELESS:
+            return replace(group, plan=self._out_of_reach(rows), validity=0.0)
 
         start, *steps = greedy_steps(problem, plan)
         steps = [replace(step, lever=self._types[str(step.lever)]) for step in steps]

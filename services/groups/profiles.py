@@ -19,6 +19,10 @@ def profiles(standing: Standing) -> np.ndarray:
     return Features(standing)(standing)[:, columns_of(*_PROFILE)]
 
 
+def scoring_low(standing: Standing) -> np.ndarray:
+    return (profiles(standing)[:, _PROFILE.index("mark")] < _LOW) | (standing.mark < _FAILING)
+
+
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
 

@@ -29,7 +29,13 @@ class ModelReview:
         locked: Collection[str] = (),
         method: GroupMethod = "search",
     ) -> None:
-        self._run, self._model, self._earlier, self._locked, self._method = run, model, earlier, locked, method
+        self._run, self._model, self._earlier, self._locked, self._method = (
+            run,
+            model,
+            earlier,
+            locked,
+            method,
+        )
         self._standing = standing_on(run, day)
         self._ids = run.students.index.to_numpy()[self._standing.students]
         self._features = Features(self._standing, model.types)(self._standing)
@@ -58,7 +64,9 @@ class ModelReview:
             self._model.quality_at(self._standing.progress),
         )
 
-    def newcomers(self, groups: Sequence[Group], known: Collection[int]) -> list[tuple[StudentRisk, int | None]]:
+    def newcomers(
+        self, groups: Sequence[Group], known: Collection[int]
+    ) -> list[tuple[StudentRisk, int | None]]:
         """Students at risk who are not among `known`, each with the position of the nearest group."""
         rows = np.flatnonzero(self._at_risk & ~np.isin(self._ids, list(known)))
         if not groups:
@@ -75,7 +83,7 @@ class ModelReview:
             self._model,
             self._standing,
             self._at_risk,
-            length=self._run.length,
+            run=self._run,
             earlier=self._earlier,
             locked=self._locked,
         )
@@ -85,7 +93,11 @@ class ModelReview:
         plans: dict[int, Advice] = self._pacer.plan_students(unreached) if len(unreached) else {}
         return tuple(
             StudentRisk(
-                int(self._ids[row]), float(self._risk[row]), bool(self._at_risk[row]), reasons[row], plans.get(row)
+                int(self._ids[row]),
+                float(self._risk[row]),
+                bool(self._at_risk[row]),
+                reasons[row],
+                plans.get(row),
             )
             for row in rows.tolist()
         )

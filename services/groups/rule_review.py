@@ -26,7 +26,9 @@ _MAX_CONCEPT_GROUPS = 6
 class RuleReview:
     """A course at the start of `day`. `weak` gives each student's weak concepts, the weakest first."""
 
-    def __init__(self, run: Run, day: int, weak: Mapping[int, Sequence[str]], names: Mapping[str, str]) -> None:
+    def __init__(
+        self, run: Run, day: int, weak: Mapping[int, Sequence[str]], names: Mapping[str, str]
+    ) -> None:
         self._standing = standing_on(run, day)
         self._ids = run.students.index[self._standing.students].tolist()
         self._names = names
@@ -56,14 +58,18 @@ class RuleReview:
             rows = sorted(row for row in left if shared[0] in self._weak[row])
             others = [c for c in self._shared_concepts(rows, len(rows) // 2 + 1) if c != shared[0]]
             plan = concept_advice([shared[0], *others][:_MAX_CONCEPTS], self._names)
-            add(f"Stuck on {self._names[shared[0]]}", rows, plan)
+            add(f"Stuck on {self._names.get(shared[0], shared[0])}", rows, plan)
         for sign, name in _NAMES.items():
             rows = sorted(row for row in left if self._sign[row] == sign and not self._weak[row])
             if len(rows) >= MIN_GROUP:
                 add(name, rows, BY_SIGN[sign])
-        return Findings("rule", tuple(self._risk(row, row in left) for row in range(len(self._ids))), tuple(groups))
+        return Findings(
+            "rule", tuple(self._risk(row, row in left) for row in range(len(self._ids))), tuple(groups)
+        )
 
-    def newcomers(self, groups: Sequence[Group], known: Collection[int]) -> list[tuple[StudentRisk, int | None]]:
+    def newcomers(
+        self, groups: Sequence[Group], known: Collection[int]
+    ) -> list[tuple[StudentRisk, int | None]]:
         """Students at risk who are not among `known`, each with the position of the group that fits best."""
         joining = []
         for row, sign in self._sign.items():

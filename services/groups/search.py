@@ -27,7 +27,9 @@ def levels_reached(problem: Problem, quantiles: Sequence[float] = _QUANTILES) ->
     """For each lever, values that passing students have and that some member lacks, ascending."""
     passing = problem.passing[list(problem.levers)].to_numpy(float)
     levels = np.quantile(passing, quantiles, axis=0, method="nearest").T
-    return [np.unique(own[own > least]) for own, least in zip(levels, problem.values.min(axis=0), strict=True)]
+    return [
+        np.unique(own[own > least]) for own, least in zip(levels, problem.values.min(axis=0), strict=True)
+    ]
 
 
 def search(problem: Problem, levels: list[np.ndarray], coverage: float = 0.995) -> np.ndarray:
@@ -86,7 +88,8 @@ def _grid(plan: np.ndarray, levels: list[np.ndarray]) -> np.ndarray:
     used = np.isfinite(plan)
     count = int(_GRID_SIZE ** (1 / max(used.sum(), 1))) - 1
     choices = [
-        [-np.inf, *(own[spread(len(own), count)] if use else ())] for own, use in zip(levels, used, strict=True)
+        [-np.inf, *(own[spread(len(own), count)] if use else ())]
+        for own, use in zip(levels, used, strict=True)
     ]
     return np.array(list(product(*choices)))
 

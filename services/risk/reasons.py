@@ -6,11 +6,12 @@ from scipy.special import logit
 from services.core.weekly import NAVIGATION
 from services.risk.features import COMMON, FAMILIES, columns_of
 from services.risk.model import RiskModel
-from services.risk.standing import Standing
+from services.risk.standing import RECENT_WEEKS, Standing
 from services.risk.wording import actions, amount
 
 _WORTH_A_THIRD = 0.1  # log odds
-_NOTHING_STANDS_OUT = ("Nothing sets this student apart from the rest of the class",)
+_NOTHING_STANDS_OUT = "No one thing stands out"
+_SLIGHT = 1e-6
 
 
 def median(values: np.ndarray) -> float:
@@ -22,6 +23,7 @@ class Facts:
     """Puts a measure in words, beside the class's median."""
 
     def __init__(self, classmates: Standing) -> None:
+        self._class = classmates
         self._expected = len(classmates.expected)
         self.values = {
             "recency": np.where(classmates.active_days > 0, classmates.idle_days, np.inf),
@@ -36,6 +38,22 @@ class Facts:
         }
         self.usual = {measure: median(values) for measure, values in self.values.items()}
 
+    def side(self, measure: str) -> np.ndarray:
+        """1 for students who are worse off than the class, -1 for better, and 0 if it is not worth saying."""
+        values, usual = self.values[measure], self.usual[measure]
+        side = (values < usual).astype(int) - (values > usual)
+        match measure:
+            case "recency":
+                return np.where(np.abs(np.minimum(values, 1000) - min(usual, 1000)) >= 3, -side, 0)
+            case "missing":
+                return np.where(values > 0, 1, -bool(self._expected))
+            case "last mark":
+                return side * (values != self._class.mark)
+            case "marks" | "accuracy" | "total":
+                return side
+        # A long absence already says that every rate is zero, and a rare activity is nobody's shortfall.
+        return side * (self._class.idle_days < 7 * RECENT_WEEKS) * (np.maximum(values, usual) >= 1)
+
     def about(self, measure: str, row: int) -> str:
         return self.say(measure, float(self.values[measure][row]))
 
@@ -45,7 +63,9 @@ class Facts:
             case "recency" if np.isinf(value):
                 return "No activity since the course began"
             case "recency":
-                return f"No activity for {amount(value, 'day')}" if value > 1 else "Active in the last two days"
+                return (
+                    f"No activity for {amount(value, 'day')}" if value > 1 else "Active in the last two days"
+                )
             case "missing" if value:
                 return f"Missing {value:.0f} of {amount(self._expected, 'assessment')}"
             case "missing":
@@ -78,25 +98,32 @@ def main_reasons(
     facts = Facts(standing)
     typical = np.median(features, axis=0)
     typical[families["missing"]] = 1  # missing work is a reason even where most of the class is missing some
-    direction = np.where(at_risk, 1, -1)
     own = logit(model.risk(features))
-    effects = np.empty((len(features), len(families)))
-    for place, (name, columns) in enumerate(families.items()):
-        levelled = features.copy()
-        levelled[:, columns] = typical[columns]
-        effect = direction * (own - logit(model.risk(levelled)))
-        better = -1 if name in ("recency", "missing") else 1
-        usual = 0 if name == "missing" else facts.usual[name]
-        # A fact is only a reason if it reads as one: on the same side of the class as the risk.
-        reads_so = direction * better * facts.values[name] < direction * better * usual
-        effects[:, place] = np.where(reads_so, np.maximum(effect, 0), -1)
-
     names = list(families)
-    reasons = []
-    for row, order in enumerate(np.argsort(-effects, axis=1, kind="stable").tolist()):
-        if standing.mark[row] == standing.last_mark[row]:
-            order.remove(names.index("last mark"))  # it would repeat the average
-        limits = (0, 0, _WORTH_A_THIRD)
-        main = [names[at] for at, limit in zip(order, limits, strict=False) if effects[row, at] >= limit]
-        reasons.append(tuple(facts.about(name, row) for name in main) or _NOTHING_STANDS_OUT)
-    return reasons
+    # How much each fact adds to the log odds, or NaN where it would not read as a reason.
+    effects = np.empty((len(features), len(names)))
+    for place, name in enumerate(names):
+        levelled = features.copy()
+        levelled[:, families[name]] = typical[families[name]]
+        side = facts.side(name)
+        size = np.maximum(side * (own - logit(model.risk(levelled))), _SLIGHT)
+        effects[:, place] = np.where(side != 0, side * size, np.nan)
+    effects[~at_risk] *= -1
+    return [
+        _put_in_words(facts, row, {names[at]: row_effects[at] for at in order}, bool(at_risk[row]))
+        for row, (row_effects, order) in enumerate(
+            zip(effects.tolist(), np.argsort(-effects, kind="stable").tolist(), strict=True)
+        )
+    ]
+
+
+def _put_in_words(facts: Facts, row: int, effects: dict[str, float], at_risk: bool) -> tuple[str, ...]:
+    """`effects` are in descending order, and positive when they point the same way as the verdict."""
+    main = [name for name, effect in effects.items() if effect > 0][:3]
+    if len(main) == 3 and effects[main[2]] < _WORTH_A_THIRD:
+        main.pop()
+    said = [facts.about(name, row) for name in main] or [_NOTHING_STANDS_OUT]
+    if len(said) == 1 and (against := [name for name, effect in effects.items() if effect < 0]):
+        fact = facts.about(against[-1], row)
+        said.append(f"{'In their favour' if at_risk else 'Against that'}: {fact[0].lower()}{fact[1:]}")
+    return tuple(said)

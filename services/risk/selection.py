@@ -37,7 +37,9 @@ def weigh_candidates(
             "failed", problem_type="binary", eval_metric="log_loss", groups="fold", path=folder, verbosity=0
         ).fit(
             table,
-            hyperparameters={_Monotone: [{"candidate": name, "ag_args": {"name": name}} for name in CANDIDATES]},
+            hyperparameters={
+                _Monotone: [{"candidate": name, "ag_args": {"name": name}} for name in CANDIDATES]
+            },
             # Candidates find their columns by position, so none may be dropped or reordered.
             feature_generator=IdentityFeatureGenerator(),
             ag_args_fit={"drop_unique": False},

@@ -48,7 +48,7 @@ class Standing:
 def standing_on(run: Run, day: int) -> Standing:
     """The standing at the start of `day`, of the students enrolled then."""
     size = len(run.students)
-    enrolled = ~((run.students["joined"] >= day) | (run.students["left"] < day)).to_numpy()
+    enrolled = run.enrolled_on(day)
     student, when, kind, count, types = activity_between(run, -np.inf, day)
     scores = run.scores[run.scores["day"] < day]
     answers = run.answers[run.answers["day"] < day]
@@ -56,7 +56,8 @@ def standing_on(run: Run, day: int) -> Standing:
     first = min(0, when.min(initial=0))
     active = np.zeros((size, day - first), dtype=bool)
     active[student, when - first] = True
-    active[scores["student"], np.maximum(scores["day"] - first, 0)] = True
+    if not types:  # a score may be timed by its marking, so it is the last resort as a sign of life
+        active[scores["student"], np.maximum(scores["day"], 0)] = True
     age, working_days = _working_ages(active, day)
     recent = age < 7 * RECENT_WEEKS
     recent_weeks = np.clip(working_days / 7, 1, RECENT_WEEKS)
@@ -98,10 +99,14 @@ def activity_between(
     kinds = activity["type"].cat.remove_unused_categories().cat
     types = pd.Index(sorted({*kinds.categories, *([ANSWERING] if len(answers) else [])}))
     kind = np.concatenate(
-        [types.get_indexer(kinds.categories)[kinds.codes], types.get_indexer([ANSWERING]).repeat(len(answers))]
+        [
+            types.get_indexer(kinds.categories)[kinds.codes],
+            types.get_indexer([ANSWERING]).repeat(len(answers)),
+        ]
     )
     student, when, count = (
-        np.concatenate([activity[column], answers[column]]).astype(int) for column in ("student", "day", "count")
+        np.concatenate([activity[column], answers[column]]).astype(int)
+        for column in ("student", "day", "count")
     )
     return student, when, kind, count, tuple(types)
 
@@ -120,7 +125,9 @@ def _working_ages(active: np.ndarray, day: int) -> tuple[np.ndarray, int]:
     return (np.cumsum(working) - working)[::-1], int(working[:day].sum())
 
 
-def _work(scores: pd.DataFrame, enrolled: np.ndarray, day: int) -> tuple[tuple[int, ...], np.ndarray, np.ndarray, np.ndarray]:
+def _work(
+    scores: pd.DataFrame, enrolled: np.ndarray, day: int
+) -> tuple[tuple[int, ...], np.ndarray, np.ndarray, np.ndarray]:
     """The work that is expected, and each student's missing work, mean mark and latest mark."""
     size = len(enrolled)
     scores = scores[enrolled[scores["student"]]].sort_values(["day", "assessment", "mark"])

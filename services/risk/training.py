@@ -17,6 +17,10 @@ from services.risk.model import RiskModel
 from services.risk.standing import standing_on
 
 MIN_PER_OUTCOME = 10
+NEEDS = (
+    f"A risk model needs finished runs in which at least {MIN_PER_OUTCOME} students passed and "
+    f"{MIN_PER_OUTCOME} failed or withdrew. Import an earlier run with its dates, activity and results."
+)
 _RECALL = 0.7
 _STAGES = (0.03, 0.06, 0.1, 0.15, 0.2, 0.26, 0.33, 0.41, 0.5, 0.62, 0.76, 0.9)
 _FOLDS = 5
@@ -25,6 +29,8 @@ _MAX_TYPES = 20
 
 def train(runs: Sequence[Run]) -> RiskModel:
     """The same runs always give the same model."""
+    if not runs:
+        raise NotEnoughDataError(NEEDS)
     types = _common_types(runs)
     features, rows = _snapshots(runs, types)
     failed = rows["failed"].to_numpy()
@@ -34,7 +40,9 @@ def train(runs: Sequence[Run]) -> RiskModel:
     with threadpool_limits(1):  # sums then come out the same on any number of cores
         weights, held_out = weigh_candidates(features, failed, _folds(rows))
         parts = {name: (weight, CANDIDATES[name]().fit(features, failed)) for name, weight in weights.items()}
-    quality = {stage: _measure(failed[at], held_out[at]) for stage, at in rows.groupby("stage").indices.items()}
+    quality = {
+        stage: _measure(failed[at], held_out[at]) for stage, at in rows.groupby("stage").indices.items()
+    }
     return RiskModel(types, parts, quality)
 
 
@@ -52,15 +60,12 @@ def _snapshots(runs: Sequence[Run], types: tuple[str, ...]) -> tuple[np.ndarray,
     for stage in _STAGES:
         standings = [standing_on(run, max(1, round(stage * run.length))) for run in runs]
         students = [run.students.iloc[s.students] for run, s in zip(runs, standings, strict=True)]
-        failed = pd.concat(students)["failed"] if runs else pd.Series()
+        failed = pd.concat(students)["failed"]
         if min((failed == 0).sum(), (failed == 1).sum()) >= MIN_PER_OUTCOME:
             features.append(np.vstack([Features(s, types)(s) for s in standings])[failed.notna()])
             rows.append(failed.dropna().rename_axis("student").reset_index().assign(stage=stage))
     if not rows:
-        raise NotEnoughDataError(
-            f"A risk model needs finished runs in which at least {MIN_PER_OUTCOME} students passed and "
-            f"{MIN_PER_OUTCOME} failed or withdrew. Import an earlier run with its dates, activity and results."
-        )
+        raise NotEnoughDataError(NEEDS)
     return np.vstack(features), pd.concat(rows, ignore_index=True)
 
 

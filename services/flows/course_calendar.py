@@ -1,0 +1,56 @@
+"""A course's days and weeks, in its own time zone."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from services.core.errors import InputError
+from services.core.records import Course
+from services.core.weekly import AsOf
+
+
+def today_in(course: Course) -> date:
+    return datetime.now(ZoneInfo(course.timezone)).date()
+
+
+def is_running(course: Course, day: date) -> bool:
+    return bool(course.starts_on and course.ends_on and course.starts_on < day <= course.ends_on)
+
+
+def dates_of(course: Course) -> tuple[date, date]:
+    if not course.starts_on or not course.ends_on:
+        raise InputError(
+            f"Course {course.key!r} has no dates. Import a `course` file with its start and end."
+        )
+    return course.starts_on, course.ends_on
+
+
+def week_start(course: Course, day: date) -> date:
+    """The day on which the week's review is due. The first week's waits for a day of data."""
+    start, _ = dates_of(course)
+    return start + timedelta(max(1, (day - start).days // 7 * 7))
+
+
+def start_of(course: Course, day: date) -> AsOf:
+    midnight = datetime.combine(day, time(), ZoneInfo(course.timezone))
+    return AsOf(day, midnight.astimezone(UTC), (day - dates_of(course)[0]).days)
+
+
+def so_far(course: Course, day: date) -> AsOf:
+    """With all that is known of the day."""
+    next_day = start_of(course, day + timedelta(1))
+    return AsOf(day, min(next_day.cutoff, datetime.now(UTC)), next_day.days)
+
+
+def checked_as_of(course: Course, day: date | None) -> AsOf:
+    """The start of `day`, or else now."""
+    start, end = dates_of(course)
+    today = today_in(course)
+    if day and day > today:
+        raise InputError(f"{day} is in the future.")
+    as_of = start_of(course, day) if day else so_far(course, today)
+    if as_of.days < 1 or as_of.date > end:
+        raise InputError(
+            f"Course {course.key!r} runs from {start} to {end}, so it has no review on {as_of.date}. "
+            "Give --as-of a later day of the course than its first."
+        )
+    return as_of

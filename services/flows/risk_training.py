@@ -1,0 +1,116 @@
+"""The risk model for a course on a given day: found by its training data, and trained if it is new."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Any
+
+import structlog
+
+from services.core.errors import NotEnoughDataError
+from services.core.records import Course
+from services.core.runs import Run
+from services.core.settings import secret_key
+from services.core.weekly import MIN_STUDENTS, AsOf
+from services.flows.course_calendar import dates_of, so_far, start_of, today_in
+from services.flows.transaction import transaction
+from services.flows.weekly_schedule import MAX_RUNS
+from services.risk import storage, training
+from services.risk.model import RiskModel
+from services.store import groups, risk_models
+from services.store.database import snapshot
+from services.store.runs import load_run
+
+Report = Callable[[str, int, int], None]
+
+_MAX_STUDENTS = 6000  # more adds time and no accuracy
+_LEAST_GAIN = 0.02
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Learned:
+    version: int
+    model: RiskModel
+    courses: list[str]
+    runs: list[Run]
+
+    @property
+    def promoted(self) -> bool:
+        """A model that cannot beat the base rate on held-out students is never used."""
+        return self.model.gain >= _LEAST_GAIN
+
+
+def silently(_stage: str, _done: int, _total: int) -> None:
+    pass
+
+
+def train(course: Course, day: date | None, report: Report = silently) -> dict[str, Any]:
+    """Get ready the model that a review on `day` would use: by default today, or the course's last day."""
+    today, end = today_in(course), dates_of(course)[1]
+    with groups.course_lock(course.id):
+        try:
+            learned = learn(course, start_of(course, day or min(today, end)), report)
+        except NotEnoughDataError:
+            if day or today <= end:
+                raise
+            learned = learn(course, so_far(course, today), report)  # a first run, for those that follow it
+    return {
+        "version": learned.version,
+        "promoted": learned.promoted,
+        "courses": learned.courses,
+        "log_loss_saved": learned.model.gain,
+        "weights": {name: weight for name, (weight, _) in learned.model.parts.items()},
+        "held_out": [{"progress": at, **asdict(quality)} for at, quality in learned.model.quality.items()],
+    }
+
+
+def learn(course: Course, as_of: AsOf, report: Report) -> Learned:
+    """From the curriculum's finished runs or, if they teach nothing, from the source's."""
+    learned = None
+    for courses in _choices(course, as_of):
+        try:
+            learned = _learn_from(courses, as_of, report)
+        except NotEnoughDataError:
+            continue
+        if learned.promoted:
+            break
+    if learned is None:
+        raise NotEnoughDataError(training.NEEDS)
+    return learned
+
+
+def _choices(course: Course, as_of: AsOf) -> Iterator[list[Course]]:
+    with snapshot() as db:
+        finished = risk_models.finished_runs(db, course, as_of.date, as_of.cutoff)
+    own = [run for run in finished if run.curriculum_id == course.curriculum_id]
+    if own:
+        yield own[:MAX_RUNS]
+    if len(own) < min(len(finished), MAX_RUNS):
+        yield [*own, *(run for run in finished if run not in own)][:MAX_RUNS]
+
+
+def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Report) -> Learned:
+    runs = {}
+    with snapshot() as db:
+        for done, course in enumerate(courses):
+            report("Reading finished runs", done, len(courses))
+            run = load_run(db, course, as_of.cutoff, sample=_MAX_STUDENTS // len(courses))
+            if run.students["failed"].count() >= MIN_STUDENTS:
+                runs[course.key] = run
+        report("Reading finished runs", len(courses), len(courses))
+        name, source_id = storage.fingerprint(list(runs.values())), courses[0].source_id
+        stored = risk_models.find_model(db, source_id, name)
+    if stored and (model := storage.load_signed(stored.pickled, stored.signature, name, secret_key())):
+        return Learned(stored.id, model, list(runs), list(runs.values()))
+    if stored:
+        log.warning(
+            "A stored risk model's signature is wrong, so it is being trained again", version=stored.id
+        )
+    report("Training the risk model", 0, 1)
+    model = training.train(list(runs.values()))
+    with transaction() as db:
+        version = risk_models.save_model(db, source_id, name, *storage.dump_signed(model, name, secret_key()))
+    report("Training the risk model", 1, 1)
+    return Learned(version, model, list(runs), list(runs.values()))

@@ -1,0 +1,33 @@
+"""Reading a course's weekly review. This imports no methods, so the web process can use it."""
+
+from sqlalchemy import Connection
+
+from services.core.records import Course
+from services.core.weekly import GroupResult, Quality, Review
+from services.flows.course_calendar import week_start
+from services.store import groups
+
+__all__ = ["GroupResult", "Review", "latest_review"]
+
+
+def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = None) -> Review | None:
+    """The review in use. With `enrolment_id`, its risks are that student's alone."""
+    if not (review := groups.shown_review(db, course.id)):
+        return None
+    last_week = groups.review_before(db, course.id, week_start(course, review.as_of))
+    # Those who joined in mid-week are news in the next review too.
+    before = groups.load_groups(db, last_week.id, known_on=last_week.as_of) if last_week else {}
+    results = []
+    for number, group in groups.load_groups(db, review.id).items():
+        now, then = set(group.members), set(before[number].members if number in before else ())
+        changes = {"joined": tuple(sorted(now - then)), "left": tuple(sorted(then - now))}
+        results.append(GroupResult(**vars(group), id=number, **changes))
+    return Review(
+        as_of=review.as_of,
+        basis=review.basis,
+        model_version=review.model_id,
+        threshold=review.threshold,
+        quality=review.quality and Quality(**review.quality),
+        risks=groups.load_risks(db, review.id, enrolment_id),
+        groups=tuple(result for result in results if result.members),
+    )
