@@ -1,5 +1,6 @@
 """Predicting every answer from those before it, and scoring the predictions."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -24,25 +25,24 @@ def predict_answers(model: TracingModel, histories: Sequence[History], neighbour
     """The logit of every answer, joined in order. A network starts afresh at each of its windows."""
     logits = np.zeros(sum(map(len, histories)))
     if model.starter:
-        logits += starter_logits(model, model.starter, histories, neighbours)
+        logits += starter_logits(model.starter, histories, neighbours)
     if model.network:
         logits += Windows(model, histories, model.network.window).logits(model.network)
     return logits
 
 
-def starter_logits(
-    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
-) -> np.ndarray:
-    logits = [reader.predict(*rows) for reader, rows in prefixes(model, starter, histories, neighbours)]
-    return torch.cat(logits).cpu().numpy()
+def starter_logits(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
+    logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours)]
+    return torch.cat(logits).numpy()
 
 
 def prefixes(
-    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
+    starter: Starter, histories: Sequence[History], neighbours: Neighbours
 ) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
     """The answers, responses and targets that put each answer to the starter, a few rows at a time."""
+    starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
     for history in filter(len, histories):
-        items = model.items(answer[:2] for answer in history)
+        items = Items((answer[:2] for answer in history), starter.vocabulary, starter.weights)
         answers, responses = items.encode([history], right_aligned=True)
         reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
         asked, before, outcomes = (

@@ -15,6 +15,8 @@ from services.tracing.items import Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
 
+LEAST_BATCHES = 8  # in an epoch, so that little data still gets enough steps
+
 Progress = Callable[[str, int, int], None]
 """Called with the name of a stage, the steps done and the most there can be."""
 
@@ -46,7 +48,8 @@ def fit_network(
     optimiser = torch.optim.AdamW(
         learner.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
-    typical_answers = schedule.batch_size * windows.lengths.mean()
+    batch_size = min(schedule.batch_size, max(len(windows.lengths) // LEAST_BATCHES, 1))
+    typical_answers = batch_size * windows.lengths.mean()
 
     def accumulate(rows: Sequence[int]) -> Sequence[int]:
         logits, place = windows.forward(learner, np.array(rows))
@@ -59,7 +62,7 @@ def fit_network(
     best_loss, best_epoch, best_weights = np.inf, 0, network.state_dict()
     for epoch in range(schedule.epochs):
         progress(model.kind, epoch, schedule.epochs)
-        batches = _batches(windows.lengths, schedule.batch_size)
+        batches = _batches(windows.lengths, batch_size)
         for rows in batches:
             optimiser.zero_grad()
             in_batches(accumulate, rows, len(rows))
@@ -83,9 +86,7 @@ def _windows_and_offsets(
     windows = Windows(model, histories, network.window)
     offsets = torch.zeros_like(windows.responses)
     if model.starter:
-        offsets[windows.present] = windows.items.tensor(
-            starter_logits(model, model.starter, histories, neighbours)
-        )
+        offsets[windows.present] = windows.items.tensor(starter_logits(model.starter, histories, neighbours))
     return windows, offsets
 
 

@@ -38,6 +38,7 @@ class Starter(nn.Module):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
+        self.vocabulary = vocabulary
         self.register_buffer(
             "concept_easiness", torch.full((len(vocabulary.concepts) + 1, 2), PRESET_EASINESS)
         )

@@ -8,8 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
 from services.tracing.evaluation import outcomes, prefixes
-from services.tracing.items import Neighbours
-from services.tracing.model import TracingModel
+from services.tracing.items import Items, Neighbours
 from services.tracing.starter import PRESET_EASINESS, Starter
 
 # Standard deviations of the priors.
@@ -18,16 +17,14 @@ QUESTION_SPREAD = 0.8
 WEIGHT_SPREAD = 0.5  # of the logarithm of a weight
 
 
-def fit_starter(
-    model: TracingModel, starter: Starter, histories: Sequence[History], neighbours: Neighbours
-) -> None:
+def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> None:
     """First the easiness of each item alone, which the features rest on; then everything together."""
-    items = model.items(answer[:2] for history in histories for answer in history)
+    preset = starter.weights.cpu().double()
+    items = Items((answer[:2] for history in histories for answer in history), starter.vocabulary, preset)
     asked = torch.tensor([items.numbers[answer[:2]] for history in histories for answer in history])
     counts = torch.bincount(asked, minlength=len(items.keys)).double()
     correct = torch.tensor(outcomes(histories)).double()
-    rows, shares, questions = items.concepts.cpu(), items.shares.cpu().double(), items.questions.cpu()
-    preset = starter.weights.cpu().double()
+    rows, shares, questions = items.concepts, items.shares, items.questions
     sizes = [1, len(starter.concept_easiness), len(starter.question_easiness), len(preset)]
 
     def unpack(standardised: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -60,8 +57,8 @@ def fit_starter(
         starter.weights[:] = weights
 
     fit(0, torch.zeros(len(asked), len(preset), dtype=torch.float64))
-    features = [reader.features(*rows) for reader, rows in prefixes(model, starter, histories, neighbours)]
-    fit(1, torch.cat(features).cpu().double())
+    features = [reader.features(*rows) for reader, rows in prefixes(starter, histories, neighbours)]
+    fit(1, torch.cat(features).double())
 
 
 def _sums(rows: Tensor, values: Tensor, size: int) -> Tensor:

@@ -31,7 +31,7 @@ SERVICE_RECIPES = {
 }
 PAPER_RECIPES = {
     "dkt": (Shape(200), Schedule(2e-3, 0.1)),
-    "dkvmn": (Shape(200), Schedule(2e-3, 0.05)),
+    "dkvmn": (Shape(200), Schedule(4e-3, 0.05, batch_size=64, epochs=40, patience=3)),
     "sakt": (Shape(256), Schedule(1e-3, 0.1)),
 }
 
@@ -106,7 +106,7 @@ def train_model(
         )
         if model.starter:
             progress("starter", 0, 1)
-            fit_starter(model, model.starter, ordered, neighbours)
+            fit_starter(model.starter, ordered, neighbours)
             progress("starter", 1, 1)
         if model.network and schedule:
             checked = set(students[: max(1, round(len(students) * VALIDATION_SHARE))])

@@ -1,0 +1,84 @@
+"""The data sets with their splits, and the models and results cached from them."""
+
+import json
+import multiprocessing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from benchmarks import datasets
+from benchmarks.support import ROOT, data_dir
+from services.core.learning import History, Syllabus
+from services.counterfactual.experiment import Experiment
+from services.tracing import TracingModel, choose_device, dump_model, load_model, split_students, train_model
+
+CACHE = ROOT / ".cache" / "ktcf"
+LOADERS = {
+    "assist2017": datasets.load_assist2017,
+    "assist2009": datasets.load_assist2009,
+    "dbe-kt22": datasets.load_dbe_kt22,
+    "xes3g5m": datasets.load_xes3g5m_sample,
+}
+FULL_DATASETS = ("assist2017", "assist2009", "dbe-kt22")
+NETWORKS = ("dkt", "dkvmn", "sakt")
+
+
+@dataclass(frozen=True)
+class Split:
+    training: dict[str, History]
+    test: dict[str, History]
+    syllabus: Syllabus
+
+
+@cache
+def split(name: str) -> Split:
+    """The published split where there is one, and otherwise the service's own."""
+    data = LOADERS[name](data_dir())
+    if not data.test_students:
+        return Split(*split_students(data.histories), data.syllabus)
+    training = {key: history for key, history in data.histories.items() if key not in data.test_students}
+    return Split(training, {key: data.histories[key] for key in sorted(data.test_students)}, data.syllabus)
+
+
+def trained(name: str, kind: str, *, paper: bool) -> TracingModel:
+    path = CACHE / f"{name}.{'paper' if paper else 'service'}.{kind}.safetensors"
+    if not path.exists():
+        data = split(name)
+        model = train_model(data.training, data.syllabus, kind=kind, device=choose_device(), paper=paper)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(dump_model(model))
+    return load_model(path.read_bytes(), choose_device())
+
+
+@cache
+def experiment(name: str, kind: str) -> Experiment:
+    # On the 19 training students of the XES3G5M sample, a network alone learns to ignore the history.
+    return Experiment(trained(name, kind, paper=name in FULL_DATASETS), split(name).syllabus)
+
+
+def remembered(key: str, compute: Callable[[], Any]) -> Any:
+    """Slow results are kept, so that parts can be run on different machines. Delete the cache to redo them."""
+    path = CACHE / f"{key}.json"
+    if not path.exists():
+        result = compute()
+        CACHE.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(result))
+    return json.loads(path.read_text())
+
+
+def in_processes(work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], processes: int) -> list[Any]:
+    if processes == 1:
+        return [work(*job) for job in jobs]
+    with multiprocessing.get_context("spawn").Pool(processes) as pool:
+        return pool.starmap(work, jobs, chunksize=1)
+
+
+def print_table(rows: list[dict[str, Any]]) -> None:
+    """As Markdown, ready for the docs."""
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    for line in lines:
+        print(
+            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line) + " |"
+        )
+    print(flush=True)
