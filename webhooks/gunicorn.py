@@ -1,5 +1,7 @@
 """Gunicorn's settings. Its command line overrides them."""
 
+import gc
+
 wsgi_app = "webhooks:create_app()"
 workers = 2
 # Threads keep senders' connections alive, and let probes through while a large batch is stored.
@@ -10,3 +12,9 @@ preload_app = True  # bad settings stop the start, and nothing connects before t
 control_socket_disable = True
 # No access log: links to teacher pages carry their secret in the path.
 accesslog = None
+
+
+def post_worker_init(worker: object) -> None:
+    # A batch is thousands of short-lived objects with no cycles, which the collector would scan many times.
+    gc.freeze()
+    gc.set_threshold(50_000)

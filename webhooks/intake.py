@@ -2,6 +2,7 @@
 
 import re
 
+import orjson
 from flask import Blueprint, Response, abort, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
@@ -55,7 +56,8 @@ def state_version(response: Response) -> Response:
 
 def _statements(name: str) -> Response:
     if request.method == "POST":
-        return jsonify(intake.receive_statements(name, _secret(), _body))
+        ids = intake.receive_statements(name, _secret(), _body)
+        return Response(orjson.dumps(ids), content_type="application/json")
     if request.method != "PUT":
         abort(
             405, description="Statements can be sent here, but not read back.", valid_methods=["POST", "PUT"]

@@ -12,6 +12,8 @@ ATTEMPT = re.compile(r"/mod/quiz/attempt\.php\?attempt=(\d+)")
 CMID = re.compile(r"[?&]cmid=(\d+)")
 QUESTION = re.compile(r"/question/question\.php\?(?:.*&)?id=(\d+)")
 LESSON_PAGE = re.compile(r"/mod/lesson/view\.php\?id=\d+&pageid=(\d+)")
+ATTEMPT_PATH = "/mod/quiz/attempt.php"
+SECTION_PATH = "/course/section.php"  # a replay names the section that the module is in by then
 SURVEYS = frozenset({"choice", "feedback", "questionnaire", "survey"})
 ANONYMOUS = "anonymous"
 

@@ -25,8 +25,11 @@ class Thing(NamedTuple):
     """An xAPI activity: a course, quiz, question, page and so on."""
 
     id: str
-    type: str  # the last word of its type
     definition: Any
+
+    @property
+    def type(self) -> str:
+        return last_word(dig(self.definition, "type"))
 
     @property
     def name(self) -> str | None:
@@ -63,15 +66,20 @@ def last_word(iri: Any) -> str:
 
 
 def thing(activity: Any) -> Thing:
-    definition = dig(activity, "definition")
-    return Thing(identifier(dig(activity, "id")) or "", last_word(dig(definition, "type")), definition)
+    if not isinstance(activity, dict):
+        return Thing("", None)
+    return Thing(identifier(activity.get("id")) or "", activity.get("definition"))
 
 
 def context_activities(body: Any) -> list[Any]:
     activities = dig(body, "context", "contextActivities")
     if not isinstance(activities, dict):
         return []
-    return [each for key in ("parent", "grouping", "other") for each in listed(activities.get(key))]
+    return (
+        listed(activities.get("parent"))
+        + listed(activities.get("grouping"))
+        + listed(activities.get("other"))
+    )
 
 
 def agent_id(agent: Any) -> str | None:

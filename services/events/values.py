@@ -93,7 +93,8 @@ def label(value: Any) -> str | None:
         value = next(iter(value.values()), None)
     if not isinstance(value, str):
         return None
-    return UNSTORABLE.sub("", value[:MAX_NAME_LENGTH]).strip() or None
+    text = value[:MAX_NAME_LENGTH]
+    return (text if text.isprintable() else UNSTORABLE.sub("", text)).strip() or None
 
 
 def number(value: Any) -> float | None:

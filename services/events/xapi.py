@@ -79,17 +79,24 @@ def to_raw(body: Any, received_at: datetime, *, use_id: bool = True) -> RawEvent
     time = moment(body.get("timestamp") or body.get("stored")) or (
         NO_TIME if own_id else received_at.replace(hour=0, minute=0, second=0, microsecond=0)
     )
-    places = sorted(place for each in context_activities(body) if type(place := dig(each, "id")) is str)
-    in_attempt = not own_id and "/mod/quiz/attempt.php" in "".join(places)
-    target = body.get("object")
+    places = [
+        place
+        for each in context_activities(body)
+        if type(each) is dict and type(place := each.get("id")) is str and moodle.SECTION_PATH not in place
+    ]
+    places.sort()
+    target = dig(body, "object", "id") or body.get("object")
+    in_attempt = not own_id and moodle.ATTEMPT_PATH in "".join(
+        [target if type(target) is str else "", *places]
+    )
     identity = fingerprint(
         own_id and own_id.lower(),
         time,
         agent_id(body.get("actor")) or body.get("actor"),
         dig(body, "verb", "id"),
-        dig(target, "id") or target,
-        [place for place in places if "/course/section.php" not in place],  # teachers move modules
-        None if in_attempt or "/mod/quiz/attempt.php" in str(dig(target, "id")) else _result(body),
+        target,
+        places,
+        None if in_attempt else _result(body),
     )
     return RawEvent(time, identity, to_json(body))
 
@@ -128,12 +135,13 @@ def read(body: Any, raw: RawEvent, received_at: datetime) -> Reading:
 
 
 def _stated_id(body: Any) -> str | None:
-    return identifier(body.get("id")) if isinstance(body, dict) else None
+    return identifier(body["id"]) if isinstance(body, dict) and "id" in body else None
 
 
 def _result(body: dict[str, Any]) -> list[Any]:
     """Tells apart two tries in one second. Record stores rewrite 1 as 1.0, so scores are floats."""
-    result = body.get("result")
+    if not (result := body.get("result")):
+        return []
     raw = dig(result, "score", "raw")
     score = float(raw) if type(raw) is int and abs(raw) < 2**53 else raw
     return [dig(result, "success"), dig(result, "response"), dig(result, "duration"), score]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-
-from sqlalchemy import Connection
+from functools import lru_cache
 
 from services import queue
 from services.core.errors import AuthenticationError, InputError
@@ -15,43 +14,37 @@ from services.events import caliper, canvas, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
 from services.store import events, sources
-from services.store.database import autocommit
+from services.store.database import snapshot
+
+NO_SECRET = "Send the source's secret as the Basic password or as a Bearer token."
+WRONG_SECRET = "The secret is wrong for this source."
 
 Body = Callable[[], bytes]  # called only once the sender is known
 
 
 def receive_statements(name: str, secret: str | None, body: Body, put_id: str | None = None) -> list[str]:
     """Returns the statements' ids, in order."""
-    with autocommit() as db:
-        source = _authenticate(db, name, secret)
-        payload = parse_json(body())
-        statements = xapi.split(payload) if put_id is None else [xapi.with_id(payload, put_id)]
-        now = datetime.now(UTC)
-        raws = [xapi.to_raw(statement, now) for statement in statements]
-        _store(db, source, "xapi", raws)
+    _, key = _authenticate(name, secret)
+    payload = parse_json(body())
+    statements = xapi.split(payload) if put_id is None else [xapi.with_id(payload, put_id)]
+    now = datetime.now(UTC)
+    raws = [xapi.to_raw(statement, now) for statement in statements]
+    _accept(key, "xapi", raws)
     return list(map(xapi.statement_id, statements, raws))
 
 
 def receive_events(name: str, secret: str | None, body: Body, check_caliper: Callable[[], None]) -> int:
     """Caliper envelopes, or one Canvas event. Returns how many events there were."""
-    with autocommit() as db:
-        if not secret and (account := sources.canvas_account(db, name)):
-            if not (token := signature.as_token(body())):
-                raise AuthenticationError("The event is not signed, and the request has no secret.")
-            source = sources.get_source(db, name)
-            payload = signature.verified_claims(token, account, settings().canvas_keys_url)
-        else:
-            source = _authenticate(db, name, secret)
-            token = signature.as_token(data := body())
-            payload = signature.claims(token) if token else parse_json(data)
-        if canvas.is_native(payload):
-            _store(db, source, "canvas", [canvas.to_raw(payload)])
-            return 1
-        if source.kind is not SourceKind.CANVAS:  # which does not document its media type
-            check_caliper()
-        raws = [caliper.to_raw(item) for item in caliper.split(payload)]
-        _store(db, source, "caliper", raws)
-    return len(raws)
+    if not secret:
+        return _receive_signed(name, body)
+    source, key = _authenticate(name, secret)
+    token = signature.as_token(data := body())
+    payload = signature.claims(token) if token else parse_json(data)
+    if canvas.is_native(payload):
+        return _accept(key, "canvas", [canvas.to_raw(payload)])
+    if source.kind is not SourceKind.CANVAS:  # which does not document its media type
+        check_caliper()
+    return _accept(key, "caliper", [caliper.to_raw(item) for item in caliper.split(payload)])
 
 
 def trust_canvas_account(name: str, account: str) -> None:
@@ -62,15 +55,40 @@ def trust_canvas_account(name: str, account: str) -> None:
         sources.set_canvas_account(db, source.id, account or None)
 
 
-def _authenticate(db: Connection, name: str, secret: str | None) -> Source:
+def _receive_signed(name: str, body: Body) -> int:
+    with snapshot() as db:
+        if not (account := sources.canvas_account(db, name)):
+            raise AuthenticationError(NO_SECRET)
+        source = sources.get_source(db, name)
+    if not (token := signature.as_token(body())):
+        raise AuthenticationError("The event is not signed, and the request has no secret.")
+    raw = canvas.to_raw(signature.verified_claims(token, account, settings().canvas_keys_url))
+    with transaction() as db:
+        events.store_events(db, source.id, "canvas", [raw], backfill=False)
+    queue.wake_soon(Work.INTERPRET)
+    return 1
+
+
+def _authenticate(name: str, secret: str | None) -> tuple[Source, bytes]:
     if not secret:
-        raise AuthenticationError("Send the source's secret as the Basic password or as a Bearer token.")
-    source = sources.find_source_by_secret(db, digest(secret))
+        raise AuthenticationError(NO_SECRET)
+    return _owner(name, key := digest(secret)), key
+
+
+@lru_cache(maxsize=1024)
+def _owner(name: str, key: bytes) -> Source:
+    """Remembering only lets the body be read: the statement that stores events checks the secret again."""
+    with snapshot() as db:
+        source = sources.find_source_by_secret(db, key)
     if source is None or source.name != name:
-        raise AuthenticationError("The secret is wrong for this source.")
+        raise AuthenticationError(WRONG_SECRET)
     return source
 
 
-def _store(db: Connection, source: Source, format: Format, raws: list[RawEvent]) -> None:
-    if events.store_events(db, source.id, format, raws, backfill=False):
+def _accept(key: bytes, format: Format, raws: list[RawEvent]) -> int:
+    if (new := events.accept_events(key, format, raws)) is None:
+        _owner.cache_clear()
+        raise AuthenticationError(WRONG_SECRET)
+    if new:
         queue.wake_soon(Work.INTERPRET)
+    return len(raws)

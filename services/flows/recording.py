@@ -1,9 +1,9 @@
 """Storing what one source's events mean. The result does not depend on their order or batching."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -17,6 +17,13 @@ Touched = dict[type, set[int]]  # the enrolments whose facts of each kind change
 TEACHES = Standing(role="teacher")
 
 
+class Placed(NamedTuple):
+    event_id: int
+    course_id: int
+    time: datetime
+    reading: Reading
+
+
 def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool) -> None:
     events.lock_source(db, source_id)
     replayed = facts.delete_facts(db, events.forget_interpretations(db, readings))
@@ -25,17 +32,15 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
 
     aliases = {each.alias: each.person for each in readings.values() if each.alias and each.person}
     students = people.link_aliases(db, source_id, aliases)
-    by_course: dict[str, dict[int, Reading]] = defaultdict(dict)
-    for event_id, reading in readings.items():
-        if reading.course and (reading.facts or reading.descriptions):
-            by_course[reading.course][event_id] = reading
-    course_of = courses.ensure_courses(db, source_id, by_course)
-    stale_courses = mapping.save_outcomes(db, source_id, _described(readings.values(), Outcome))
-    assessment_of = {}
-    for key, of_course in by_course.items():
-        stale_courses |= _describe_course(db, course_of[key], list(of_course.values()))
-        assessment_of[key] = _save_assessments(db, course_of[key], list(of_course.values()))
-    added = _add_facts(db, source_id, readings, course_of, assessment_of)
+    placed = _in_courses(db, source_id, readings)
+    outcomes = [
+        (each.time, outcome)
+        for each in readings.values()
+        for outcome in each.descriptions
+        if isinstance(outcome, Outcome) and each.time
+    ]
+    stale_courses = mapping.save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
+    added = _add_facts(db, placed, _find_people(db, source_id, readings))
     voided = _apply_voids(db, source_id, readings)
 
     answering, standing = (
@@ -72,73 +77,77 @@ def _reject_conflicts(db: Connection, source_id: int, readings: Readings) -> Rea
     }
 
 
-def _described(readings: Iterable[Reading], kind: type[T]) -> list[tuple[datetime, T]]:
+def _in_courses(db: Connection, source_id: int, readings: Readings) -> list[Placed]:
+    useful = [
+        (event_id, each.course, each.time, each)
+        for event_id, each in readings.items()
+        if each.course and each.time and (each.facts or each.descriptions)
+    ]
+    course_of = courses.ensure_courses(db, source_id, {course for _, course, *_ in useful})
+    return [Placed(event_id, course_of[course], time, each) for event_id, course, time, each in useful]
+
+
+def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T]]:
+    """The facts or descriptions of one kind, each with its course and time."""
     return [
-        (reading.time, each)
-        for reading in readings
-        for each in reading.descriptions
-        if isinstance(each, kind) and reading.time
+        (course_id, time, each)
+        for _, course_id, time, reading in placed
+        for each in (*reading.facts, *reading.descriptions)
+        if isinstance(each, kind)
     ]
 
 
-def _describe_course(db: Connection, course_id: int, readings: list[Reading]) -> set[int]:
-    if name := next((each.course_name for each in readings if each.course_name), None):
-        mapping.name_course(db, course_id, name)
-    answers = [fact for each in readings for fact in each.facts if isinstance(fact, Answered)]
-    in_quizzes = {
-        (each.quiz, each.question) for each in answers if each.quiz and each.question and not each.if_mapped
-    }
+def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
+    mapping.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
+    names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, Question)}
+    in_quizzes, outcomes = set(), set()
+    for course_id, _, answer in _of_kind(placed, Answered):
+        if answer.quiz and answer.question and not answer.if_mapped:
+            in_quizzes.add((course_id, answer.quiz, answer.question))
+        if answer.concept:
+            outcomes.add((course_id, answer.concept))
     return (
-        mapping.note_questions(
-            db, course_id, dict(question for _, question in _described(readings, Question))
-        )
-        | mapping.note_quiz_questions(db, course_id, in_quizzes)
-        | mapping.note_assessed_outcomes(db, course_id, {each.concept for each in answers if each.concept})
+        mapping.note_questions(db, names)
+        | mapping.note_quiz_questions(db, in_quizzes)
+        | mapping.note_assessed_outcomes(db, outcomes)
     )
 
 
-def _save_assessments(db: Connection, course_id: int, readings: list[Reading]) -> Mapping[str, int]:
-    scored = {fact.assessment for each in readings for fact in each.facts if isinstance(fact, Scored)}
-    unnamed = [(None, Assessment(key, None)) for key in scored]
-    return facts.save_assessments(db, course_id, [*unnamed, *_described(readings, Assessment)])
+def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str, int]:
+    telling = [each for each in readings.values() if each.facts or each.alias]
+    keys = {key for each in telling for key in (each.person, each.teacher) if key}
+    person_of = people.ensure_people(db, source_id, keys)
+    names = {person_of[each.person]: each.person_name for each in telling if each.person and each.person_name}
+    people.name_people(db, names, replace=False)
+    return person_of
 
 
-def _add_facts(
-    db: Connection,
-    source_id: int,
-    readings: Readings,
-    course_of: Mapping[str, int],
-    assessment_of: Mapping[str, Mapping[str, int]],
-) -> Touched:
+def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> Touched:
     entries = [
-        (reading.course, person, event_id, reading.time, of_person)
-        for event_id, reading in readings.items()
-        if reading.facts and reading.course and reading.time
+        ((course_id, person_of[person]), event_id, time, of_person)
+        for event_id, course_id, time, reading in placed
         for person, of_person in ((reading.person, reading.facts), (reading.teacher, (TEACHES,)))
-        if person
+        if person and reading.facts
     ]
-    named = {
-        each.person: each.person_name
-        for each in readings.values()
-        if each.person and each.person_name and (each.facts or each.alias)
-    }
-    person_of = people.ensure_people(db, source_id, {person for _, person, *_ in entries} | set(named))
-    people.name_people(db, {person_of[key]: name for key, name in named.items()}, replace=False)
     first_seen: dict[people.Place, datetime] = {}
-    for course, person, _, time, _ in entries:
-        place = course_of[course], person_of[person]
+    for place, _, time, _ in entries:
         first_seen[place] = min(time, first_seen.get(place, time))
     enrolment_of = people.ensure_enrolments(db, first_seen)
+    scored = [
+        (course, time, Assessment(each.assessment, None)) for course, time, each in _of_kind(placed, Scored)
+    ]
+    assessment_of = facts.save_assessments(db, scored + _of_kind(placed, Assessment))
 
     rows: dict[type, list[tuple[Any, ...]]] = defaultdict(list)
     with_results = set()
-    for course, person, event_id, time, of_person in entries:
-        enrolment = enrolment_of[course_of[course], person_of[person]]
+    for place, event_id, time, of_person in entries:
         for fact in of_person:
-            values = (assessment_of[course][fact.assessment], *fact[1:]) if isinstance(fact, Scored) else fact
-            rows[type(fact)].append((enrolment, event_id, time, *values))
+            values = (
+                (assessment_of[place[0], fact.assessment], *fact[1:]) if isinstance(fact, Scored) else fact
+            )
+            rows[type(fact)].append((enrolment_of[place], event_id, time, *values))
             if isinstance(fact, Answered) and fact.result:
-                with_results.add(enrolment)
+                with_results.add(enrolment_of[place])
     for kind, of_kind in rows.items():
         facts.add_facts(db, kind, of_kind)
     facts.drop_superseded(db, with_results)

@@ -57,18 +57,24 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     if upload.scores:
         keys = {row.assessment for row in upload.scores} | set(upload.due_dates)
         described = (Assessment(key, None, upload.due_dates.get(key), states_due=True) for key in keys)
-        assessment_of = facts.save_assessments(db, course.id, ((None, each) for each in described))
+        assessment_of = facts.save_assessments(db, ((course.id, None, each) for each in described))
         marks = (
-            (enrolment_of[row.student], row.time, assessment_of[row.assessment], row.score, row.max_score)
+            (
+                enrolment_of[row.student],
+                row.time,
+                assessment_of[course.id, row.assessment],
+                row.score,
+                row.max_score,
+            )
             for row in upload.scores
             if row.student in enrolment_of
         )
         facts.import_facts(db, Scored, marks)
     if upload.answers:
-        in_quizzes = {(row.quiz, row.question) for row in upload.answers if row.quiz}
+        in_quizzes = {(course.id, row.quiz, row.question) for row in upload.answers if row.quiz}
         changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
-        stale = mapping.note_questions(db, course.id, {row.question: None for row in upload.answers})
-        stale |= mapping.note_quiz_questions(db, course.id, in_quizzes)
+        stale = mapping.note_questions(db, {(course.id, row.question): None for row in upload.answers})
+        stale |= mapping.note_quiz_questions(db, in_quizzes)
         jobs.replan_courses(db, stale)
         jobs.replan_students(db, changed, backfill=True)
 

@@ -1,8 +1,10 @@
 """Connections to PostgreSQL, and the schema's migrations."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import orjson
 import psycopg
@@ -12,6 +14,13 @@ from services.core.settings import settings
 
 # SQLSTATE classes that say nothing about the work itself: lost connection, deadlock, no resources, shutdown.
 _OUTAGE_STATES = ("08", "40", "53", "57P")
+# Plan once, and compress long events with lz4 where the server has it, since the default is slower.
+_INTAKE_TUNING = """
+    SET plan_cache_mode = force_generic_plan;
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
+_this_thread = threading.local()
 
 
 @cache
@@ -34,11 +43,24 @@ def snapshot() -> Iterator[Connection]:
         yield db.execution_options(isolation_level="REPEATABLE READ")
 
 
-@contextmanager
-def autocommit() -> Iterator[Connection]:
-    """A connection on which each statement commits by itself, which saves intake two round trips."""
-    with engine().connect() as db:
-        yield db.execution_options(isolation_level="AUTOCOMMIT")
+def commit_statement(statement: str, values: Sequence[Any]) -> Any:
+    """Run and commit a statement that is safe to repeat, in one round trip, and return its row.
+
+    For intake, which would spend half of each request on a pool, a ping and a transaction.
+    """
+    if cursor := getattr(_this_thread, "cursor", None):
+        try:
+            return cursor.execute(statement, values).fetchone()
+        except psycopg.OperationalError:
+            if not cursor.connection.closed:
+                raise
+    pooled = engine().raw_connection()
+    connection: Any = pooled.driver_connection
+    pooled.detach()
+    connection.autocommit = True
+    connection.execute(_INTAKE_TUNING)
+    _this_thread.pooled, _this_thread.cursor = pooled, connection.cursor()
+    return _this_thread.cursor.execute(statement, values).fetchone()
 
 
 def is_outage(error: BaseException) -> bool:

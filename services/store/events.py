@@ -5,22 +5,29 @@ from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.readings import Format, RawEvent, Reading
 from services.store.bulk import copy_rows, raw_cursor
+from services.store.database import commit_statement
+from services.store.sources import OWNER_OF_SECRET
 from services.store.tables.inbound import backfills, events
 
 _STORE = """
-    WITH stored AS (
+    WITH sender (source_id) AS ({sender}), stored AS (
         INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
-        SELECT %s, %s, time, encode(fingerprint, 'hex')::uuid, body
-        FROM unnest(%b::timestamptz[], %b::bytea[], %b::bytea[]) AS new (time, fingerprint, body)
+        SELECT source_id, %s, time, fingerprint, body
+        FROM sender, unnest(%s::text::timestamptz[], %s::text::uuid[], %b::bytea[]) AS new (time, fingerprint, body)
         ON CONFLICT DO NOTHING RETURNING id
+    ), queued AS (
+        INSERT INTO pending_events (backfill, event_id) SELECT %s, id FROM stored
     )
-    INSERT INTO pending_events (backfill, event_id) SELECT %s, id FROM stored
+    SELECT (SELECT count(*) FROM stored) FROM sender
 """
+_STORE_BY_SECRET = _STORE.format(sender=OWNER_OF_SECRET)
+_STORE_BY_ID = _STORE.format(sender="SELECT %s::bigint")
 
 
 class PendingEvent(NamedTuple):
@@ -32,15 +39,25 @@ class PendingEvent(NamedTuple):
     raw: RawEvent
 
 
+def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> int | None:
+    """Store, queue and commit those that are new, and count them. None if the secret is no longer valid."""
+    row = commit_statement(_STORE_BY_SECRET, (secret_digest, format, *_arrays(raws), False))
+    return None if row is None else row[0]
+
+
 def store_events(
     db: Connection, source_id: int, format: Format, raws: Sequence[RawEvent], *, backfill: bool
 ) -> int:
-    """Store and queue those that are new, and count them. Needs no transaction around it."""
-    if not raws:
-        return 0
-    # The order keeps two overlapping batches from deadlocking.
-    arrays = map(list, zip(*sorted(raws), strict=True))
-    return db.exec_driver_sql(_STORE, (source_id, format, *arrays, backfill)).rowcount
+    """Store and queue those that are new, and count them."""
+    return db.exec_driver_sql(_STORE_BY_ID, (source_id, format, *_arrays(raws), backfill)).scalar_one()
+
+
+def _arrays(raws: Sequence[RawEvent]) -> tuple[str, str, list[bytes]]:
+    """Array literals, where those are quicker to make than the driver's arrays."""
+    raws = sorted(raws)  # so that two overlapping batches cannot deadlock
+    times = orjson.dumps([raw.time for raw in raws]).decode()[1:-1]
+    fingerprints = ",".join([raw.fingerprint.hex() for raw in raws])
+    return f"{{{times}}}", f"{{{fingerprints}}}", [raw.body for raw in raws]
 
 
 def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]) -> set[bytes]:

@@ -1,6 +1,7 @@
 """Answers, activity, scores and standings, from events and from imports."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -130,12 +131,19 @@ def with_answers(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
 
 
 def save_assessments(
-    db: Connection, course_id: int, described: Iterable[tuple[datetime | None, Assessment]]
-) -> Mapping[str, int]:
-    """Each comes with its event's time, or None from an import, whose due date stands. Returns ids."""
-    rows: dict[str, dict[str, Any]] = {}
-    for time, assessment in sorted(described, key=lambda each: each[0].timestamp() if each[0] else 0):
-        row = rows.setdefault(assessment.assessment, {"name": None, "due": None, "stated_at": None})
+    db: Connection, described: Iterable[tuple[int, datetime | None, Assessment]]
+) -> dict[tuple[int, str], int]:
+    """Returns ids by course and key. Each comes with its course and its event's time, or None if imported.
+
+    An imported due date stands; otherwise the latest event's does.
+    """
+    rows: dict[tuple[int, str], dict[str, Any]] = defaultdict(
+        lambda: dict.fromkeys(("name", "due", "stated_at"))
+    )
+    for course_id, time, assessment in sorted(
+        described, key=lambda each: each[1].timestamp() if each[1] else 0
+    ):
+        row = rows[course_id, assessment.assessment]
         row["name"] = row["name"] or assessment.name
         if assessment.states_due:
             row |= {"due": assessment.due_at, "stated_at": time}
@@ -152,13 +160,17 @@ def save_assessments(
         db,
         assessments,
         "course_id, key, name, due_at, due_stated_at, local_time",
-        ((course_id, key, *row.values(), is_local(row["due"])) for key, row in rows.items()),
+        ((*key, *row.values(), is_local(row["due"])) for key, row in rows.items()),
         f"""ON CONFLICT (course_id, key) DO UPDATE
             SET name = coalesce(assessments.name, excluded.name), {changes}
             WHERE {newer} OR assessments.name IS NULL AND excluded.name IS NOT NULL""",
     )
-    statement = "SELECT key, id FROM assessments WHERE course_id = :course AND key = ANY(:keys)"
-    return dict(db.execute(text(statement), {"course": course_id, "keys": list(rows)}).all())
+    statement = """
+        SELECT course, asked.key, (SELECT id FROM assessments WHERE course_id = course AND key = asked.key)
+        FROM unnest(CAST(:courses AS bigint[]), CAST(:keys AS text[])) AS asked (course, key)
+    """
+    asked = {"courses": [course_id for course_id, _ in rows], "keys": [key for _, key in rows]}
+    return {(course_id, key): found for course_id, key, found in db.execute(text(statement), asked)}
 
 
 def _columns_but(table: Table, left_out: str) -> str:

@@ -12,7 +12,6 @@ from services.core.readings import Outcome
 from services.core.records import Course
 from services.core.uploads import CourseRow, LinkKind, Named
 from services.store.bulk import insert_rows
-from services.store.histories import has_question_map
 from services.store.tables import inbound
 from services.store.tables.courses import courses, curricula
 
@@ -75,46 +74,49 @@ def save_questions(
     after = {(question, concept) for question, concept in question_map if concept}
     pairs = ((course.id, *pair) for pair in after)
     insert_rows(db, inbound.question_concepts, "course_id, question, concept", pairs, "")
-    return _match_versions(db, course.id) | (set() if before == after else {course.id})
+    return _match_versions(db, [course.id]) | (set() if before == after else {course.id})
 
 
-def note_questions(db: Connection, course_id: int, names: Mapping[str, str | None]) -> set[int]:
+def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[int]:
+    """`names` is by course and question. A stored name stays."""
     clauses = """
         ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name
-        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING key
+        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING course_id
     """
-    rows = ((course_id, *each) for each in names.items())
+    rows = ((*question, name) for question, name in names.items())
     new = insert_rows(db, inbound.questions, "course_id, key, name", rows, clauses)
-    return _match_versions(db, course_id) if new else set()
+    return _match_versions(db, {course_id for (course_id,) in new}) if new else set()
 
 
-def _match_versions(db: Connection, course_id: int) -> set[int]:
+def _match_versions(db: Connection, course_ids: Collection[int]) -> set[int]:
     """Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name."""
     statement = """
-        WITH bank AS (
-            SELECT name, min(key) AS key FROM questions WHERE course_id = :course AND in_bank
-            GROUP BY name HAVING count(*) = 1
-        ), matched AS (
-            SELECT seen.key, bank.key AS same_as FROM questions seen
-            LEFT JOIN bank ON bank.name = seen.name AND NOT seen.in_bank WHERE course_id = :course
+        WITH matched AS MATERIALIZED (
+            SELECT course_id, key, CASE
+                WHEN NOT in_bank AND name IS NOT NULL AND count(*) FILTER (WHERE in_bank) OVER namesakes = 1
+                THEN min(key) FILTER (WHERE in_bank) OVER namesakes END AS same_as, same_as AS was
+            FROM questions WHERE course_id = ANY(CAST(:ids AS bigint[]))
+            WINDOW namesakes AS (PARTITION BY course_id, name)
         )
         UPDATE questions SET same_as = matched.same_as FROM matched
-        WHERE course_id = :course AND questions.key = matched.key
-            AND questions.same_as IS DISTINCT FROM matched.same_as
-        RETURNING course_id
+        WHERE (questions.course_id, questions.key) = (matched.course_id, matched.key)
+            AND matched.was IS DISTINCT FROM matched.same_as
+        RETURNING questions.course_id
     """
-    return set(db.scalars(text(statement), {"course": course_id}))
+    return set(db.scalars(text(statement), {"ids": list(course_ids)}))
 
 
-def note_quiz_questions(db: Connection, course_id: int, pairs: Collection[tuple[str, str]]) -> set[int]:
-    rows = ((course_id, *pair) for pair in pairs)
-    clauses = "ON CONFLICT DO NOTHING RETURNING quiz"
+def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[int]:
+    """Each row is a course, a quiz and a question."""
+    clauses = """
+        ON CONFLICT DO NOTHING RETURNING course_id,
+        (SELECT true FROM question_concepts WHERE course_id = quiz_questions.course_id LIMIT 1)
+    """
     new = insert_rows(db, inbound.quiz_questions, "course_id, quiz, question", rows, clauses)
-    return {course_id} if new and not has_question_map(db, course_id) else set()
+    return {course_id for course_id, has_map in new if not has_map}
 
 
-def note_assessed_outcomes(db: Connection, course_id: int, outcomes: Collection[str]) -> set[int]:
-    rows = ((course_id, outcome) for outcome in outcomes)
+def note_assessed_outcomes(db: Connection, rows: Collection[tuple[int, str]]) -> set[int]:
     clauses = "ON CONFLICT DO NOTHING RETURNING course_id"
     return {row[0] for row in insert_rows(db, inbound.assessed_outcomes, "course_id, outcome", rows, clauses)}
 
@@ -138,8 +140,14 @@ def save_outcomes(db: Connection, source_id: int, described: Iterable[tuple[date
     return set(db.scalars(text(statement), {"source": source_id, "keys": keys})) if keys else set()
 
 
-def name_course(db: Connection, course_id: int, name: str) -> None:
-    db.execute(update(courses).where(courses.c.id == course_id, courses.c.name.is_(None)).values(name=name))
+def name_courses(db: Connection, names: Mapping[int, str]) -> None:
+    statement = """
+        UPDATE courses SET name = new.name
+        FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) AS new (id, name)
+        WHERE courses.id = new.id AND courses.name IS NULL
+    """
+    if names:
+        db.execute(text(statement), {"ids": list(names), "names": list(names.values())})
 
 
 def save_course(db: Connection, course: Course, row: CourseRow) -> set[int]:

@@ -9,6 +9,9 @@ from services.core.errors import InputError, NotFoundError
 from services.core.records import Source, SourceKind
 from services.store.tables.courses import source_secrets, sources
 
+OWNER_OF_SECRET = """
+    SELECT source_id FROM source_secrets WHERE digest = %s AND (expires_at IS NULL OR expires_at > now())
+"""
 _SOURCES = select(sources.c.id, sources.c.name, sources.c.kind)
 
 
@@ -34,9 +37,8 @@ def get_source(db: Connection, name: str) -> Source:
 
 
 def find_source_by_secret(db: Connection, secret_digest: bytes) -> Source | None:
-    unexpired = source_secrets.c.expires_at.is_(None) | (source_secrets.c.expires_at > func.now())
-    owners = _SOURCES.join(source_secrets).where(source_secrets.c.digest == secret_digest, unexpired)
-    row = db.execute(owners).first()
+    statement = f"SELECT id, name, kind FROM sources WHERE id = ({OWNER_OF_SECRET})"
+    row = db.exec_driver_sql(statement, (secret_digest,)).first()
     return None if row is None else _source(row)
 
 

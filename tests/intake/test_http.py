@@ -94,6 +94,22 @@ def test_a_bad_request_names_its_cause_and_stores_nothing(service, source, metho
     assert counts(service, "events") == (0,)
 
 
+def test_a_secret_stops_working_the_moment_that_it_expires(service, source):
+    assert service.post(source, []).status_code == 200
+    service.run("source", "rotate", "lms", "--hours", 0)
+    assert service.post(source, WRONG).status_code == 401
+    assert counts(service, "events") == (0,)
+
+
+def test_a_dropped_database_connection_costs_no_request(service, source):
+    service.post(source, [])
+    service.sql(
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE '%source_secrets%' AND pid <> pg_backend_pid()"
+    )
+    assert service.post(source, WRONG).status_code == 200
+    assert counts(service, "events") == (1,)
+
+
 def test_caliper_must_be_declared_as_json(service, source):
     response = send(service, source, json.dumps(envelope()), path="", headers={"Content-Type": "text/plain"})
     assert response.status_code == 415

@@ -1,0 +1,1 @@
+"""Intake, interpretation and imports: `python -m benchmarks.intake --help`."""

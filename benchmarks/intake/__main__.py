@@ -1,0 +1,141 @@
+"""Intake against Ralph, intake with many events stored, and a large import."""
+
+import argparse
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import pandas as pd
+
+from benchmarks import oulad
+from benchmarks.intake import load, servers
+from benchmarks.support import data_dir
+
+SHAPES = {"single statements": (1000, 1), "batches of 100": (100, 100)}  # requests a round, and their size
+FULL_HOME = servers.CACHE / "intake-full"
+Contender = Callable[[list[bytes]], dict[str, float]]  # posts the requests; returns seconds by name
+
+
+def race(contenders: list[Contender], rounds: int) -> None:
+    """Everyone gets the same statements in turn, so that the machine's moods fall on all alike."""
+    traffic = load.traffic()
+    warm_up = load.bodies(traffic, 100, 1)
+    for contender in contenders:
+        contender(warm_up)
+    for shape, (requests, batch) in SHAPES.items():
+        rates = defaultdict(list)
+        for turn in range(rounds):
+            bodies = load.bodies(traffic, requests, batch)
+            for contender in contenders[:: -1 if turn % 2 else 1]:
+                for name, seconds in contender(bodies).items():
+                    rates[name].append(requests * batch / seconds)
+        print(f"\nStatements a second, {shape}: median (lowest to highest) of {rounds} rounds")
+        for name, each in rates.items():
+            print(f"  {name:52}{median(each):8,.0f}  ({min(each):,.0f} to {max(each):,.0f})", flush=True)
+
+
+def storing(name: str, endpoint: load.Endpoint) -> Contender:
+    return lambda bodies: {name: load.post_all(endpoint, bodies)}
+
+
+def interpreting(service: servers.Recourse) -> Contender:
+    endpoint = service.add_source("lms")
+
+    def contend(bodies: list[bytes]) -> dict[str, float]:
+        started = time.perf_counter()
+        acknowledged = load.post_all(endpoint, bodies)
+        service.wait_until_interpreted()
+        return {
+            "Recourse beside its cpu worker, acknowledged": acknowledged,
+            "Recourse beside its cpu worker, fully interpreted": time.perf_counter() - started,
+        }
+
+    return contend
+
+
+def against_ralph(folder: Path, given: argparse.Namespace) -> None:
+    servers.install_ralph()
+    with ExitStack() as running:
+        contenders = [
+            storing(name, running.enter_context(servers.ralph(folder / name, indexed=indexed)))
+            for name, indexed in (("Ralph as installed", False), ("Ralph with an index on ids", True))
+        ]
+        alone, busy = (running.enter_context(servers.recourse(folder / name)) for name in ("alone", "busy"))
+        running.enter_context(busy.interpreting())
+        race([*contenders, storing("Recourse", alone.add_source("lms")), interpreting(busy)], given.rounds)
+
+
+def fill(_: Path, given: argparse.Namespace) -> None:
+    """Real statements, copied by PostgreSQL under new times and fingerprints. Goes on where it stopped."""
+    copies = """
+        INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
+        SELECT source_id, format, timestamptz '2024-01-01' + make_interval(secs => 3 * (%(stored)s + id)),
+               gen_random_uuid(), body
+        FROM events WHERE id <= least(10000, %(wanted)s - %(stored)s)
+    """
+    with servers.recourse(FULL_HOME) as service, service.connect() as db:
+        if not (stored := db.execute("SELECT count(*) FROM events").fetchone()[0]):
+            load.post_all(service.add_source("lms"), load.bodies(load.traffic(seed=1), 100, 100))
+            db.execute("DELETE FROM pending_events")
+            stored = 10_000
+        while stored < given.events:
+            stored += db.execute(copies, {"stored": stored, "wanted": given.events}).rowcount
+            print(f"\r{stored:,} events", end="", flush=True)
+        db.execute("VACUUM ANALYZE events")
+        print(",", db.execute("SELECT pg_size_pretty(pg_total_relation_size('events'))").fetchone()[0])
+
+
+def at_scale(folder: Path, given: argparse.Namespace) -> None:
+    if not FULL_HOME.exists():
+        raise SystemExit("Run `python -m benchmarks.intake fill` first.")
+    with servers.recourse(folder) as empty, servers.recourse(FULL_HOME) as full, full.connect() as db:
+        # The same source as the stored events, without what an earlier run of this added.
+        db.execute("DELETE FROM events WHERE id IN (SELECT event_id FROM pending_events)")
+        db.execute("TRUNCATE pending_events")
+        stored = db.execute("SELECT reltuples FROM pg_class WHERE relname = 'events'").fetchone()[0]
+        endpoint = load.Endpoint(**full.run("source", "rotate", "lms"))
+        race(
+            [storing("Empty", empty.add_source("lms")), storing(f"{stored:,.0f} stored", endpoint)],
+            given.rounds,
+        )
+
+
+def importing(folder: Path, _: argparse.Namespace) -> None:
+    """Each through the command, with its peak memory."""
+    runs = ("2013B", "2013J", "2014B", "2014J")
+    files = [oulad.write_run(data_dir() / "oulad", "DDD", run, folder)["activity"] for run in runs]
+    clicks = pd.concat(map(pd.read_csv, files))
+    clicks.to_csv(folder / "activity.csv", index=False)
+    traffic = load.traffic()
+    (folder / "term.jsonl").write_bytes(b"\n".join(body[1:-1] for body in load.bodies(traffic, 100_000, 1)))
+    place = ("--source", "lms", "--course", "DDD")
+    commands = {
+        f"Import {len(clicks):,} activity rows": ("import", "activity", folder / "activity.csv", *place),
+        "Import them again": ("import", "activity", folder / "activity.csv", *place),
+        "Backfill 100,000 statements": ("backfill", folder / "term.jsonl", "--source", "lms"),
+        "Replay them": ("replay",),
+        "Doctor": ("doctor",),
+        "Status": ("status",),
+    }
+    with servers.recourse(folder / "home") as service, service.connect() as db:
+        service.add_source("lms")
+        for name, arguments in commands.items():
+            seconds, peak = service.measure(*arguments)
+            print(f"{name:36}{seconds:6.1f} s {peak / 1e6:6.0f} MB", flush=True)
+        stored = db.execute("SELECT sum(count) FROM activity WHERE event_id IS NULL").fetchone()[0]
+        print(f"Clicks in the file: {clicks['count'].sum():,}; stored: {stored:,}")
+
+
+if __name__ == "__main__":
+    parts = {"ralph": against_ralph, "fill": fill, "scale": at_scale, "import": importing}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--events", type=int, default=10_000_000, help="for fill")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        parts[arguments.part](Path(scratch), arguments)
