@@ -3,13 +3,15 @@
 from flask import Flask
 
 from services.core.logs import configure_logging
-from webhooks import errors, health, intake, lti
+from webhooks import api, errors, health, intake, lti, pages
 
 
 def create_app() -> Flask:
     configure_logging()
     app = Flask(__name__)
     errors.register(app)
-    for area in (health, intake, lti):
+    for area in (api, health, intake, lti):
         app.register_blueprint(area.blueprint)
+    api.spec.register(app)
+    pages.register(app)
     return app

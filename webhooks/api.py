@@ -1,4 +1,4 @@
-"""The read-only API, and its OpenAPI description at /api/v1/openapi.json."""
+"""The read-only API, and its OpenAPI description at /api/docs/openapi.json."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,7 +35,7 @@ spec = SpecTree(
     title="Recourse",
     version="1",
     mode="strict",
-    path="api/v1",
+    path="api/docs",
     page_templates={},  # they would load from a CDN
     before=_check_request,
     validation_error_status=400,

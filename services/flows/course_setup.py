@@ -14,7 +14,7 @@ from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
 from services.core.uploads import CourseRow, LinkKind, Named, Upload
 from services.core.weekly import MISSED_WORK, NAVIGATION
-from services.flows import course_settings, weekly_schedule
+from services.flows import course_settings, rosters, weekly_schedule
 from services.flows.teacher_pages import page_of
 from services.flows.transaction import transaction
 from services.flows.uploads import apply_upload
@@ -42,6 +42,7 @@ def course_page(visitor: Visitor) -> dict[str, Any]:
             ],
             "levers": sorted(levers | {MISSED_WORK}),
             "linked_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
+            "roster_problem": rosters.roster_problem(db, course),
             "linkable": _linkable(db, visitor),
         }
 

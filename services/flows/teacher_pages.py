@@ -12,10 +12,9 @@ from sqlalchemy import Connection
 from services.core.advice import StudyPlan
 from services.core.errors import NotFoundError
 from services.core.records import Course
-from services.core.weekly import Advice, StudentRisk
+from services.core.weekly import Advice, GroupResult, Review, StudentRisk
 from services.flows import messages, weekly_results
 from services.flows.study_plans import read_plans
-from services.flows.weekly_results import GroupResult, Review
 from services.store import classroom, histories, models, teaching
 from services.store.database import snapshot
 

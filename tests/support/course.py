@@ -9,9 +9,9 @@ CONCEPTS = {"add": "Adding", "mul": "Multiplying", "pow": "Powers", "poem": "Poe
 QUESTIONS = [
     {"question": 10 * block + number, "concept": concept}
     for block, concept in enumerate(CONCEPTS, 1)
-    for number in range(6)
+    for number in range(2 if concept == "pow" else 6)
 ]
-STRUGGLE = [(10, True), (20, False), (21, False), (40, True), (30, False), (31, False), (32, False)]
+STRUGGLE = [(10, True), (20, False), (21, False), (40, True), (30, False), (31, False), (30, False)]
 
 
 def set_up(service, *, course="2", source="lms", mapped=True):

@@ -28,17 +28,20 @@ class Service:
         assert result.exit_code == 0, result.output
         return json.loads(result.stdout)
 
-    def settle(self):
-        """Do all pending work with the workers' own task."""
-        from worker.tasks import drain
+    def drain(self, kind):
+        """Do one batch with the workers' own task."""
+        from worker.tasks import drain  # not at the top: Celery would read its settings before they are set
 
+        drain(kind)
+
+    def settle(self):
         while True:
             with engine().connect() as db:
                 waiting = jobs.waiting_kinds(db)
             if not waiting:
                 break
             for kind in sorted(waiting):
-                drain(kind)
+                self.drain(kind)
         assert self.sql("SELECT kind, error FROM jobs") == []
 
     def sql(self, statement, **values):

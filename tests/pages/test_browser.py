@@ -1,0 +1,47 @@
+"""Every kind of page in Chromium: accessible, fitting a phone, and usable by keyboard."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from axe_playwright_python.sync_playwright import Axe
+
+from services.local.simulation import WEEKS, simulate
+from tests.support.course import play_run
+from tests.support.pages import page_of_person, teacher_page
+
+
+def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
+    source, start = live.add_source(), datetime.now(UTC).date() - timedelta(weeks=6)
+    play_run(live, source, simulate(1, start - timedelta(weeks=20), students=120, weeks=WEEKS))
+    play_run(live, source, simulate(2, start, students=40, weeks=6))
+    live.settle()
+    live.run("refresh", "--source", "lms", "--course", "2")
+    today = teacher_page(live)
+    one_of_each = {
+        re.sub(r"\d+|=.*", "", url): url for url in reversed(today.crawl()) if not url.endswith(".csv")
+    }
+    urls = [*one_of_each.values(), page_of_person(live, "2001", "student").url, today.url + "students/0"]
+    assert len(urls) > 14
+
+    page = browser.new_page(viewport={"width": 360, "height": 740})
+    page.on("request", lambda request: asked.add(request.url.split("/")[2]))
+    asked = set()
+    for url in urls:
+        page.goto(url)
+        assert [(url, found["id"]) for found in Axe().run(page).response["violations"]] == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
+    assert asked == {today.url.split("/")[2]}
+
+    def tab_to(label):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent").startswith(label):
+                with page.expect_navigation():
+                    return page.keyboard.press("Enter")
+        raise AssertionError(f"The keyboard never reached {label!r}.")
+
+    page.goto(today.url)
+    tab_to("Share with student")
+    tab_to("Send")
+    assert page.get_by_role("status").inner_text() == "Sent."
+    assert len(live.sql("SELECT id FROM notes")) == 1

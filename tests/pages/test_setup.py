@@ -1,0 +1,90 @@
+"""A teacher sets a course up with no operator."""
+
+from services.flows.course_settings import get_course
+from tests.support.course import STRUGGLE, answers
+from tests.support.pages import page_of_person, teacher_page
+
+
+def targets(service):
+    service.settle()
+    return {plan["target_name"]: [step["name"] for step in plan["steps"]] for plan in service.items("plans")}
+
+
+def test_from_bare_events_to_concepts_links_and_material(service):
+    service.post(service.add_source(), answers(7, STRUGGLE))
+    assert list(targets(service)) == ["Quiz 1"]
+    today = teacher_page(service)
+    assert "each quiz is treated as one concept" in today.text
+
+    questions = today.follow("Map questions")
+    assert "7 of 7 questions have no concept" in questions.text
+    questions = questions.press("Add concept", concept="Powers", scope="found")
+    questions = questions.press("Remove concept", concept="powers", question=["10", "20", "21", "40"])
+    questions = questions.press("Add concept", concept="Times", question=["20", "21"])
+    assert "2 of 7 questions have no concept" in questions.text
+
+    concepts = questions.follow("Concepts").press("Save link", **{"from": "Times", "to": "Powers"})
+    assert "Builds on Times" in concepts.text
+    assert concepts.press("Save names", url=["javascript:alert(1)", ""]).status == 400
+    concepts.press("Save names", name=["Powers", "Multiplying"], url=["https://lms.example/powers", ""])
+    assert targets(service)["Powers"] == ["Multiplying", "Powers"]
+    assert today.follow("Student 7").find("a", "Powers")["href"] == "https://lms.example/powers"
+    assert (
+        "Builds on" not in concepts.press("Save link", kind="none", **{"from": "Powers", "to": "Times"}).text
+    )
+
+
+def test_the_threshold_preview_tells_the_truth(service, today):
+    setup = today.follow("Set-up")
+    for threshold in ("0.3", "0.8"):
+        promised = setup.soup.find("input", value=threshold).parent.get_text()
+        setup.press("Save threshold", threshold=threshold)
+        service.settle()
+        assert f"gives {len(service.items('plans'))} plan" in promised
+    assert setup.press("Save threshold", threshold="nan").status == 400
+
+
+def test_dates_and_levers_are_saved_or_refused_with_the_cause(today):
+    setup = today.follow("Set-up")
+    dates = {"start": "2026-03-02", "end": "2026-06-01", "timezone": "Asia/Tokyo"}
+    assert "must come after" in setup.press("Save dates", **dates | {"end": "2026-01-01"}).text
+    assert "timezone" in setup.press("Save dates", **dates | {"timezone": "../etc"}).text
+    setup.press("Save dates", **dates).press("Save choices", locked=["forum"])
+    course = get_course("lms", "2")
+    assert (str(course.ends_on), course.timezone, course.locked_levers) == (
+        "2026-06-01",
+        "Asia/Tokyo",
+        ["forum"],
+    )
+
+
+def test_only_a_teacher_of_both_can_link_two_runs(service, today):
+    service.import_rows("course", [{"start": "2026-03-02", "end": "2026-06-01"}])
+    for course, teacher in (("2", "t"), ("1", "t"), ("5", "someone else")):
+        service.import_rows("roster", [{"student": teacher, "role": "teacher"}], course=course)
+    assert not today.follow("Set-up").soup.select("select[name=course]")
+
+    setup = page_of_person(service, "t", "teacher").follow("Set-up")
+    assert [option.get_text() for option in setup.soup.select("select[name=course] option")] == ["1"]
+    assert setup.press("Link the runs", course=str(get_course("lms", "5").id)).status == 404
+    assert "Linked with 1 other run" in setup.press("Link the runs").text
+    assert get_course("lms", "1").curriculum_id == get_course("lms", "2").curriculum_id
+    assert "Powers" in targets(service)
+
+
+def test_uploads_import_or_name_their_fault(service, today):
+    def upload(kind, content):
+        return uploads.press("Upload", kind=kind, files={"file": ("my marks.csv", content.encode())})
+
+    uploads = today.follow("Set-up").follow("Uploads")
+    bad = upload("answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;maybe;2026-03-02\n")
+    assert bad.status == 400 and all(part in bad.text for part in ("my marks.csv", "line 3", "correct"))
+    assert "Only an operator" in upload("roster", "student,alias\n7,t\n").text
+    assert upload("course", "start,end,curriculum\n2026-01-01,2026-02-01,theirs\n").status == 400
+    assert "Poetry" not in targets(service)
+    assert (
+        upload("answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;no;2026-03-02\n").status
+        == 200
+    )
+    assert "Poetry" in targets(service)
+    assert upload("answers", "x" * 21 * 2**20).status == 413
