@@ -82,7 +82,5 @@ class StudyPlan(Advice):
         return " → ".join(f"{step.name} ({step.task()})" for step in self.steps)
 
     def expectation(self) -> str:
-        change = (
-            f"The model expects {self.target_name} to go from {self.mastery:.0%} to {self.mastery_after:.0%}"
-        )
+        change = f"The model expects mastery to go from {self.mastery:.0%} to {self.mastery_after:.0%}"
         return f"{change}." if self.reaches_goal else f"{change}, short of the goal of {self.goal:.0%}."

@@ -44,7 +44,7 @@ class Student:
     marks: list[float] = field(default_factory=list)
 
     def result(self, luck: float) -> str:
-        return "pass" if sum(self.marks) / WEEKS + luck > 0.42 else "fail"
+        return "pass" if sum(self.marks) / WEEKS + luck > 0.55 else "fail"
 
 
 @dataclass
@@ -87,6 +87,8 @@ def simulate(course: int, start: date, *, students: int, weeks: int) -> Run:
 def _study_week(
     rng: random.Random, course: int, student: Student, week: int, monday: datetime
 ) -> Iterator[moodle.Statement]:
+    if rng.random() < 0.12:  # some change their ways, for better or worse
+        student.effort = rng.lognormvariate(0.15, 0.5)
     effort = student.effort * 0.4 ** max(0, week - student.fades_in_week + 1)
     for module, usual in _WEEKLY_VIEWS.items():
         for _ in range(int(usual * effort * rng.uniform(0.5, 1.5) + rng.random())):
@@ -108,7 +110,7 @@ def _study_week(
     asked += [(name, rng.choice(QUESTIONS[name][5:])) for name in earlier]
     # A question's last digit sets its difficulty.
     right = [
-        rng.random() < 1 / (1 + math.exp(0.3 * (q % 5) - 1.5 - 1.4 * student.skills[name]))
+        rng.random() < 1 / (1 + math.exp(0.3 * (q % 5) - 2.2 - 1.7 * student.skills[name]))
         for name, q in asked
     ]
     student.marks.append(fmean(right))

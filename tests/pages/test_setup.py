@@ -17,11 +17,11 @@ def test_from_bare_events_to_concepts_links_and_material(service):
     assert "each quiz is treated as one concept" in today.text
 
     questions = today.follow("Map questions")
-    assert "7 of 7 questions have no concept" in questions.text
+    assert "6 of 6 questions have no concept" in questions.text
     questions = questions.press("Add concept", concept="Powers", scope="found")
     questions = questions.press("Remove concept", concept="powers", question=["10", "20", "21", "40"])
     questions = questions.press("Add concept", concept="Times", question=["20", "21"])
-    assert "2 of 7 questions have no concept" in questions.text
+    assert "2 of 6 questions have no concept" in questions.text
 
     concepts = questions.follow("Concepts").press("Save link", **{"from": "Times", "to": "Powers"})
     assert "Builds on Times" in concepts.text

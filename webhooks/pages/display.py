@@ -26,6 +26,7 @@ def register(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     for each in (day, percent, chance, counted, sentence):
         app.add_template_filter(each)
+    app.add_template_filter(str, "lever")
     for each in (this_page, charts.path_graph, charts.timeline_series):
         app.add_template_global(each)
     app.context_processor(
