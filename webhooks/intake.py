@@ -7,6 +7,7 @@ from flask import Blueprint, Response, abort, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from services.core.errors import InputError, TooLargeError
+from services.core.tallies import tally
 from services.events.caliper import UnsupportedVersionError
 from services.events.signature import KeysUnavailableError
 from services.flows import intake
@@ -48,7 +49,8 @@ def receive(address: str) -> Response:
 
 
 @blueprint.after_request
-def state_version(response: Response) -> Response:
+def finish_response(response: Response) -> Response:
+    tally("intake_responses", response.status_code)
     asked = request.headers.get(VERSION_HEADER, "")
     response.headers[VERSION_HEADER] = "2.0.0" if asked.startswith("2.") else "1.0.3"
     return response
@@ -86,6 +88,9 @@ def _body() -> bytes:
         )
     if not body:
         raise InputError("The body is empty; it should be JSON.")
+    if request.mimetype == "multipart/mixed":  # statements come first, and their attachments are not kept
+        _, *parts = body.split(f"--{request.mimetype_params.get('boundary')}".encode(), 2)
+        return parts[0].partition(b"\r\n\r\n")[2] if parts else body
     return body
 
 

@@ -48,7 +48,7 @@ class Recourse:
         started = time.perf_counter()
         # The kernel's figure would start from this process's size, so a small process stands in between.
         peak = subprocess.run(
-            [sys.executable, "-c", PEAK_MEMORY, *self.command(*arguments)], check=True, capture_output=True
+            [sys.executable, "-c", PEAK_MEMORY, *self.command(*arguments)], check=True, stdout=subprocess.PIPE
         )
         return time.perf_counter() - started, int(peak.stdout) * 1024
 

@@ -109,6 +109,8 @@ def read(event: Any) -> Reading:
         _activity(name, event, reading)
     elif reader := READERS.get(name.removesuffix("_created").removesuffix("_updated")):
         reading = reader(event, reading)
+    else:  # of no use to us, but it must be erased with the person whom it is about
+        reading.person = _user(event, body.get("student_id") or body.get("user_id")) or reading.person
     return reading.checked()
 
 

@@ -95,7 +95,7 @@ def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done
     with transaction() as db:
         known = events.stored_fingerprints(db, source.id, other)
         raws = [raw for raw, twin in zip(as_sent, other, strict=True) if twin.fingerprint not in known]
-        new = events.store_events(db, source.id, "xapi", raws, backfill=True)
+        new = len(events.store_events(db, source.id, "xapi", raws, backfill=True))
         events.save_backfill_progress(db, source.id, file_digest, lines_done)
         jobs.kinds_to_wake(db).add(Work.INTERPRET)
     return new

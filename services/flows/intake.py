@@ -7,7 +7,7 @@ from functools import lru_cache
 from services import queue
 from services.core.errors import AuthenticationError, InputError
 from services.core.readings import Format, RawEvent
-from services.core.records import Source, SourceKind, Work
+from services.core.records import Source, SourceKind
 from services.core.secrets import digest
 from services.core.settings import settings
 from services.events import caliper, canvas, signature, xapi
@@ -64,8 +64,8 @@ def _receive_signed(name: str, body: Body) -> int:
         raise AuthenticationError("The event is not signed, and the request has no secret.")
     raw = canvas.to_raw(signature.verified_claims(token, account, settings().canvas_keys_url))
     with transaction() as db:
-        events.store_events(db, source.id, "canvas", [raw], backfill=False)
-    queue.wake_soon(Work.INTERPRET)
+        new = events.store_events(db, source.id, "canvas", [raw], backfill=False)
+    queue.events_received(new)
     return 1
 
 
@@ -90,5 +90,5 @@ def _accept(key: bytes, format: Format, raws: list[RawEvent]) -> int:
         _owner.cache_clear()
         raise AuthenticationError(WRONG_SECRET)
     if new:
-        queue.wake_soon(Work.INTERPRET)
+        queue.events_received(new)
     return len(raws)

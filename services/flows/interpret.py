@@ -12,6 +12,7 @@ from services.core.readings import Reading
 from services.core.records import Work
 from services.events import caliper, canvas, xapi
 from services.events.values import parse_json
+from services.flows import progress
 from services.flows.recording import record
 from services.flows.transaction import transaction
 from services.store import events
@@ -25,15 +26,24 @@ MAX_ATTEMPTS = 3
 log = structlog.get_logger()
 
 
+class SuspectBatchError(Exception):
+    """Workers have died on this batch before."""
+
+
 def interpret_batch() -> int:
     """Returns how many events it took."""
     claimed: list[PendingEvent] = []
     try:
         with transaction() as db:
             claimed = events.claim(db, limit=BATCH_EVENTS, max_bytes=BATCH_BYTES)
-            if claimed and events.any_pending(db):
+            if not claimed:
+                return 0
+            if events.any_pending(db):
                 queue.wake([Work.INTERPRET])  # before starting, so that an idle worker can take the rest
-            _interpret(db, claimed, read)
+            with queue.counting_deaths(f"events:{claimed[0].id}") as deaths:
+                if deaths > 1:
+                    raise SuspectBatchError
+                _interpret(db, claimed, read)
     except Exception as error:
         if not claimed or not _blames_events(error):
             raise
@@ -58,6 +68,8 @@ def _interpret(
         readings[event.source_id, event.backfill][event.id] = reader(event)
     for (source_id, backfill), of_source in sorted(readings.items()):
         record(db, source_id, of_source, backfill=backfill)
+        if not backfill:
+            progress.events_read(source_id, of_source)
 
 
 def _interpret_alone(event_id: int) -> None:
@@ -72,17 +84,21 @@ def _interpret_alone(event_id: int) -> None:
         if attempts >= MAX_ATTEMPTS:
             # The message could quote a student's data, so only the error's name is kept.
             reason = f"failed: {type(error).__name__}; see the worker's log"
-            _take(event_id, lambda event: _read_if_possible(event).reject(reason))
+            _take(event_id, lambda event: read_if_possible(event).reject(reason))
         else:
             queue.wake([Work.INTERPRET])
 
 
 def _take(event_id: int, reader: Callable[[PendingEvent], Reading]) -> None:
     with transaction() as db:
-        _interpret(db, events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id), reader)
+        if not (claimed := events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id)):
+            return
+        with queue.counting_deaths(f"event:{event_id}") as deaths:
+            deadly = Reading(rejection="failed: workers died while reading it")
+            _interpret(db, claimed, reader if deaths < MAX_ATTEMPTS else lambda _: deadly)
 
 
-def _read_if_possible(event: PendingEvent) -> Reading:
+def read_if_possible(event: PendingEvent) -> Reading:
     with suppress(Exception):
         return read(event)
     return Reading()

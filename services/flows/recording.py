@@ -1,7 +1,7 @@
 """Storing what one source's events mean. The result does not depend on their order or batching."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +12,8 @@ from services.store import courses, events, facts, jobs, mapping, people
 
 T = TypeVar("T")
 Readings = Mapping[int, Reading]  # by event id
-Touched = dict[type, set[int]]  # the enrolments whose facts of each kind changed
+Touched = Mapping[type, Collection[int]]  # the enrolments whose facts of each kind changed
+EventsOf = dict[int, list[int]]  # by enrolment
 
 TEACHES = Standing(role="teacher")
 
@@ -39,8 +40,9 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         for outcome in each.descriptions
         if isinstance(outcome, Outcome) and each.time
     ]
-    stale_courses = mapping.save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
+    # People, then questions, then courses: an import locks them in that order too.
     added = _add_facts(db, placed, _find_people(db, source_id, readings))
+    stale_courses = mapping.save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
     voided = _apply_voids(db, source_id, readings)
 
     answering, standing = (
@@ -49,7 +51,7 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
     )
     students |= answering | facts.with_answers(db, people.derive_standings(db, standing))
     jobs.replan_courses(db, stale_courses)
-    jobs.replan_students(db, students, backfill=backfill)
+    jobs.replan_students(db, students, backfill=backfill, events=None if backfill else added.get(Answered))
 
 
 def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readings:
@@ -58,6 +60,9 @@ def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readi
         return readings
     theirs = {event_id for event_id, each in readings.items() if each.person in gone or each.alias in gone}
     events.delete_events(db, theirs)
+    people.extend_erasures(
+        db, source_id, {readings[each].person for each in theirs} | {readings[each].alias for each in theirs}
+    )
     for reading in readings.values():
         reading.teacher = None if reading.teacher in gone else reading.teacher
     return {event_id: each for event_id, each in readings.items() if event_id not in theirs}
@@ -98,7 +103,6 @@ def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T
 
 
 def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
-    mapping.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
     names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, Question)}
     in_quizzes, outcomes = set(), set()
     for course_id, _, answer in _of_kind(placed, Answered):
@@ -106,11 +110,10 @@ def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
             in_quizzes.add((course_id, answer.quiz, answer.question))
         if answer.concept:
             outcomes.add((course_id, answer.concept))
-    return (
-        mapping.note_questions(db, names)
-        | mapping.note_quiz_questions(db, in_quizzes)
-        | mapping.note_assessed_outcomes(db, outcomes)
-    )
+    stale = mapping.note_questions(db, names) | mapping.note_quiz_questions(db, in_quizzes)
+    stale |= mapping.note_assessed_outcomes(db, outcomes)
+    mapping.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
+    return stale
 
 
 def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str, int]:
@@ -122,7 +125,7 @@ def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str
     return person_of
 
 
-def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> Touched:
+def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> dict[type, EventsOf]:
     entries = [
         ((course_id, person_of[person]), event_id, time, of_person)
         for event_id, course_id, time, reading in placed
@@ -151,7 +154,11 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
     for kind, of_kind in rows.items():
         facts.add_facts(db, kind, of_kind)
     facts.drop_superseded(db, with_results)
-    return {kind: {row[0] for row in of_kind} for kind, of_kind in rows.items()}
+    added: dict[type, EventsOf] = {kind: defaultdict(list) for kind in rows}
+    for kind, of_kind in rows.items():
+        for row in of_kind:
+            added[kind][row[0]].append(row[1])
+    return added
 
 
 def _apply_voids(db: Connection, source_id: int, readings: Readings) -> Touched:

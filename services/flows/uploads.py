@@ -87,6 +87,7 @@ def _enrol(
     for row in rows:
         if row.student not in first_seen or row.time < first_seen[row.student]:
             first_seen[row.student] = row.time
+    people.exclude_erasures(db, course.source_id)
     students = first_seen.keys() - people.erased(db, course.source_id, first_seen)
     person_of = people.ensure_people(db, course.source_id, students)
     latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person

@@ -19,12 +19,13 @@ _STORE = """
     WITH sender (source_id) AS ({sender}), stored AS (
         INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
         SELECT source_id, %s, time, fingerprint, body
-        FROM sender, unnest(%s::text::timestamptz[], %s::text::uuid[], %b::bytea[]) AS new (time, fingerprint, body)
+        FROM sender, unnest(%s::text::timestamptz[], %s::text::uuid[], %b::bytea[])
+            AS new (time, fingerprint, body)
         ON CONFLICT DO NOTHING RETURNING id
     ), queued AS (
         INSERT INTO pending_events (backfill, event_id) SELECT %s, id FROM stored
     )
-    SELECT (SELECT count(*) FROM stored) FROM sender
+    SELECT ARRAY(SELECT id FROM stored) FROM sender
 """
 _STORE_BY_SECRET = _STORE.format(sender=OWNER_OF_SECRET)
 _STORE_BY_ID = _STORE.format(sender="SELECT %s::bigint")
@@ -39,16 +40,16 @@ class PendingEvent(NamedTuple):
     raw: RawEvent
 
 
-def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> int | None:
-    """Store, queue and commit those that are new, and count them. None if the secret is no longer valid."""
+def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> list[int] | None:
+    """Store, queue and commit those that are new, and return their ids. None if the secret has lapsed."""
     row = commit_statement(_STORE_BY_SECRET, (secret_digest, format, *_arrays(raws), False))
     return None if row is None else row[0]
 
 
 def store_events(
     db: Connection, source_id: int, format: Format, raws: Sequence[RawEvent], *, backfill: bool
-) -> int:
-    """Store and queue those that are new, and count them."""
+) -> list[int]:
+    """Store and queue those that are new, and return their ids."""
     return db.exec_driver_sql(_STORE_BY_ID, (source_id, format, *_arrays(raws), backfill)).scalar_one()
 
 
@@ -71,19 +72,19 @@ def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]
 
 
 def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> list[PendingEvent]:
-    """Take events off the queue, live before backfill. They return to it unless the transaction commits."""
+    """Take live events off the queue, or else backfill. They return unless the transaction commits."""
     # A plan cached while these tables were small would go on scanning them whole.
     db.execute(text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"))
     locking = f"""
-        SELECT event_id, (SELECT octet_length(body) FROM events WHERE id = event_id) FROM pending_events
+        SELECT event_id, backfill, (SELECT octet_length(body) FROM events WHERE id = event_id) AS size
+        FROM pending_events
         {"WHERE backfill IN (false, true) AND event_id = :only" if only else ""}
         ORDER BY backfill, event_id LIMIT :limit FOR UPDATE SKIP LOCKED
     """
     locked = db.execute(text(locking), {"limit": limit, "only": only}).all()
-    bytes_before = accumulate((size or 0 for _, size in locked), initial=0)
-    ids = [
-        event_id for (event_id, _), before in zip(locked, bytes_before, strict=False) if before < max_bytes
-    ]
+    alike = [row for row in locked if row.backfill == locked[0].backfill]
+    bytes_before = accumulate((row.size or 0 for row in alike), initial=0)
+    ids = [row.event_id for row, before in zip(alike, bytes_before, strict=False) if before < max_bytes]
     if not ids:
         return []
     taking = """
@@ -93,6 +94,7 @@ def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None
         )
         SELECT id, source_id, backfill, format, received_at, occurred_at, uuid_send(fingerprint), body
         FROM taken, LATERAL (SELECT * FROM events WHERE id = event_id OFFSET 0) AS event
+        WHERE octet_length(body) > 0  -- the facts of an event that retention has emptied must stay
     """
     with raw_cursor(db) as cursor:
         rows = cursor.execute(taking, (ids,), binary=True).fetchall()
@@ -160,7 +162,7 @@ def queue_again(db: Connection, source_id: int, course: str | None) -> int:
     statement = f"""
         INSERT INTO pending_events (backfill, event_id)
         SELECT true, event_id FROM interpretations JOIN events ON events.id = event_id
-        WHERE interpretations.source_id = :source
+        WHERE interpretations.source_id = :source AND octet_length(body) > 0
             {"AND (course = :course OR course IS NULL)" if course else ""}
         ON CONFLICT DO NOTHING
     """

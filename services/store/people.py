@@ -13,6 +13,7 @@ from services.store import facts, jobs
 from services.store.bulk import insert_rows
 from services.store.events import lock_source
 from services.store.tables.inbound import aliases, enrolments, erasures, people, standings
+from services.store.tables.operations import audit_log
 
 Place = tuple[int, int]  # a course's id and a person's
 
@@ -33,6 +34,29 @@ def erased(db: Connection, source_id: int, keys: Iterable[str]) -> set[str]:
         erasures.c.source_id == source_id, text("alias_digest = ANY(:digests)")
     )
     return {by_digest[each] for each in db.scalars(found, {"digests": list(by_digest)})}
+
+
+def mark_erased(db: Connection, source_id: int, keys: Iterable[str]) -> None:
+    markers = ((source_id, digest(key)) for key in keys)
+    insert_rows(db, erasures, "source_id, alias_digest", markers, "ON CONFLICT DO NOTHING")
+
+
+def extend_erasures(db: Connection, source_id: int, keys: Iterable[str | None]) -> None:
+    """Block further ids that erased people turn up with, unless one is somebody else's."""
+    if named := {key for key in keys if key}:
+        mark_erased(db, source_id, named - find_people(db, source_id, named).keys())
+
+
+def exclude_erasures(db: Connection, source_id: int) -> None:
+    """For an import that holds no lock on the source, and so could store someone just erased."""
+    statement = "SELECT pg_advisory_xact_lock_shared(hashtext('erasure'), CAST(:id AS integer))"
+    db.execute(text(statement), {"id": source_id})
+
+
+def exclude_imports(db: Connection, source_id: int) -> None:
+    db.execute(
+        text("SELECT pg_advisory_xact_lock(hashtext('erasure'), CAST(:id AS integer))"), {"id": source_id}
+    )
 
 
 def ensure_people(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
@@ -95,6 +119,8 @@ def _merge(db: Connection, old: int, new: int) -> set[int]:
         )
         kept.add(keep)
     db.execute(update(aliases).where(aliases.c.person_id == old).values(person_id=new))
+    for column in audit_log.c["actor_id", "student_id"]:
+        db.execute(update(audit_log).where(column == old).values({column: new}))
     if name := db.scalar(delete(people).where(people.c.id == old).returning(people.c.name)):
         name_people(db, {new: name}, replace=False)
     derive_standings(db, kept)
@@ -165,6 +191,7 @@ def save_roster(
     """
     lock_source(db, course.source_id)
     gone = erased(db, course.source_id, (key for member in members for key in (member.id, *member.aliases)))
+    extend_erasures(db, course.source_id, (alias for m in members if m.id in gone for alias in m.aliases))
     members = [member for member in members if gone.isdisjoint((member.id, *member.aliases))]
     owners = {alias: member.id for member in members for alias in member.aliases if alias != member.id}
     _refuse_listed(db, course.source_id, owners)

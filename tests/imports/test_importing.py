@@ -1,5 +1,6 @@
 """The eight kinds of table, through the command and into the database."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from itertools import permutations
 
@@ -7,10 +8,10 @@ import pytest
 
 from services.core.errors import InputError, NotFoundError
 from services.core.learning import Link
-from services.core.uploads import Upload
+from services.core.uploads import AnswerRow, Upload
 from services.flows.uploads import apply_upload
 from services.local.moodle import answered
-from tests.support.inbound import at, counts, deliver, history, stored, syllabus
+from tests.support.inbound import at, counts, deliver, history, interpret, stored, syllabus
 
 FILES = {
     "course": [{"start": "2025-03-03", "end": "2025-06-01", "curriculum": "db", "timezone": "Asia/Tokyo"}],
@@ -109,6 +110,21 @@ def test_a_later_file_corrects_what_it_names(service, source):
     assert history(service, "007") == [("11", ("views",), True)] * 2
     assert syllabus().links == (Link("joins", "views", "related"),)
     assert stored(service)["enrolments"][0] == ("2", "007", "student", None, None, "withdrawn")
+
+
+def test_imports_and_live_events_for_the_same_new_people_do_not_deadlock(service, source):
+    ((source_id,),) = service.sql("SELECT id FROM sources")
+    for turn in range(8):
+        new = [(f"{turn}-{number}", str(turn * 100 + number)) for number in range(40)]
+        service.post(source, [answered(2, student, question, True, at(1)) for student, question in new])
+        rows = [AnswerRow(student, at(0), question, False, "1") for student, question in new[::-1]]
+        with ThreadPoolExecutor() as pool:
+            both = [
+                pool.submit(apply_upload, source_id, "2", Upload(40, answers=rows)),
+                pool.submit(interpret),
+            ]
+        assert [each.exception() for each in both] == [None, None]
+    assert len(stored(service)["answers"]) == 640
 
 
 def test_an_upload_can_unmap_a_question(service, source):

@@ -51,6 +51,14 @@ def test_put_stores_the_statement_under_the_given_id(service, source):
     assert counts(service, "events") == (1,)
 
 
+def test_statements_are_taken_from_beside_their_attachments(service, source):
+    statement = json.dumps(WRONG | {"id": ID, "result": {"response": "Zoë"}}, ensure_ascii=False)
+    parts = [f"Content-Type: application/json\r\n\r\n{statement}", "Content-Type: text/plain\r\n\r\nAn essay"]
+    body = "".join(f"--a b\r\n{part}\r\n" for part in parts) + "--a b--\r\n"
+    response = send(service, source, body, headers={"Content-Type": 'multipart/mixed; boundary="a b"'})
+    assert (response.status_code, response.json()) == (200, [ID])
+
+
 def test_about_needs_no_secret_and_the_version_header_follows_the_request(service, source):
     response = service.http.get(f"{source['url']}/about", headers={"X-Experience-API-Version": "2.0.0"})
     assert {"1.0.3", "2.0.0"} <= set(response.json()["version"])
@@ -104,7 +112,8 @@ def test_a_secret_stops_working_the_moment_that_it_expires(service, source):
 def test_a_dropped_database_connection_costs_no_request(service, source):
     service.post(source, [])
     service.sql(
-        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query LIKE '%source_secrets%' AND pid <> pg_backend_pid()"
+        """SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+           WHERE query LIKE '%source_secrets%' AND pid <> pg_backend_pid()"""
     )
     assert service.post(source, WRONG).status_code == 200
     assert counts(service, "events") == (1,)

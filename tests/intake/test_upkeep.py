@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from services import cli
 from services.core.errors import InputError
 from services.flows import backfill
+from services.flows.interpret import interpret_batch
 from services.local.moodle import answered, completed_quiz
 from tests.support.inbound import at, counts, deliver, stored, voiding
 
@@ -62,6 +63,13 @@ def test_an_interrupted_backfill_goes_on_where_it_stopped(service, source, tmp_p
         "lines_done_before": 7,
     }
     assert counts(service, "answers") == (10,)
+
+
+def test_live_events_go_before_waiting_backfill(service, source):
+    deliver(service, source, TERM)
+    service.sql("INSERT INTO pending_events (backfill, event_id) SELECT true, id FROM events")
+    service.post(source, answered(2, 9, 1, False, at(0)))
+    assert (interpret_batch(), counts(service, "answers"), interpret_batch()) == (1, (11,), 10)
 
 
 def test_a_broken_export_names_its_line_and_stores_nothing(service, source, tmp_path, monkeypatch):

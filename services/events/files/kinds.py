@@ -22,6 +22,7 @@ from services.core.uploads import (
 from services.events.files import cells
 from services.events.files.table import Table, read_table
 
+MAX_COUNT = 10**8  # for one student, type and time
 LINK_KINDS: dict[LinkKind, str] = {"prerequisite": "prerequisite", "related": "related", "none": "none"}
 ROLES: dict[Role, str] = {
     "student": "student, learner",
@@ -102,6 +103,10 @@ def _activity(table: Table) -> dict[str, Any]:
     totals: Counter[tuple[str, datetime, str]] = Counter()
     for key, value in zip(keys, counts, strict=True):
         totals[key] += 1 if value is None else value
+    if max(totals.values(), default=0) > MAX_COUNT:
+        raise table.error(
+            counts.index(max(filter(None, counts))), "count", f"it adds up to over {MAX_COUNT:,}"
+        )
     return {"activity": [ActivityRow(*key, total) for key, total in totals.items()]}
 
 
