@@ -2,11 +2,16 @@
 
 from kombu import Queue
 
-from services.core.settings import settings
+from services.core.settings import settings_or_exit
 
-broker_url = settings().broker_url.get_secret_value()
+broker_url = settings_or_exit().broker_url.get_secret_value()
 # Sending to a stopped or paused Redis would otherwise hang.
-broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 2, "health_check_interval": 10}
+broker_transport_options = {
+    "socket_timeout": 5,
+    "socket_connect_timeout": 2,
+    "health_check_interval": 10,
+    "max_retries": 0,
+}
 broker_connection_max_retries = None
 broker_connection_retry_on_startup = True
 task_publish_retry = False
@@ -20,21 +25,24 @@ task_ignore_result = True
 # acknowledged early, and a busy worker leaves the next one in Redis for an idle worker.
 worker_prefetch_multiplier = 1
 worker_disable_prefetch = True
-task_time_limit = 6 * 3600
+task_time_limit = 3600
 
 # CUDA does not survive a fork, and a new child needs time to import torch.
 worker_pool_start_method = "spawn"
 worker_proc_alive_timeout = 120
 
 
-def _every(seconds: int, task: str, **options: str) -> dict[str, object]:
-    return {"task": task, "schedule": seconds, "options": {"expires": seconds * 2, **options}}
+def _every(seconds: int, name: str, queue: str) -> dict[str, object]:
+    options = {"queue": queue, "expires": seconds * 2}
+    return {"task": "worker.schedule", "args": [name], "schedule": seconds, "options": options}
 
 
-# These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm.
+# These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm, and beat needs
+# no file. They read whole tables, so they stay off the queues of live plans.
+beat_scheduler = "celery.beat:Scheduler"
 beat_schedule = {
-    "sweep": _every(3, "worker.sweep"),
-    "weekly": _every(300, "worker.schedule_weekly"),
-    "lms": _every(300, "worker.schedule_lms", queue="deliver"),
-    "training": _every(900, "worker.schedule_training"),
+    "weekly": _every(300, "weekly", "weekly"),
+    "lms": _every(300, "lms", "deliver"),
+    "training": _every(900, "training", "train"),
+    "retention": _every(900, "retention", "weekly"),
 }

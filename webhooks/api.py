@@ -10,7 +10,7 @@ from spectree.models import SecureType
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import AuthenticationError, InputError
-from services.flows import access, listings
+from services.flows import access, audit, listings
 from services.flows.listings import CourseQuery, GroupList, PlanList, RiskList, StudentQuery
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -23,11 +23,13 @@ class Failure(BaseModel):
 def _check_request(incoming: Request, _response: Any, error: ValidationError | None, *_: Any) -> None:
     if incoming.authorization is None or not incoming.authorization.token:
         raise AuthenticationError("Send an API token as `Authorization: Bearer TOKEN`.")
-    scope = access.check_token(incoming.authorization.token)
+    name, scope = access.check_token(incoming.authorization.token)
     if error:
         raise InputError(" ".join(f"`{fault['loc'][0]}`: {fault['msg']}." for fault in error.errors()))
     if scope not in (None, incoming.args["source"]):
         raise Forbidden(f"This token can read only the source {scope!r}.")
+    asked = (incoming.args.get(field, "") for field in ("source", "course", "student"))
+    audit.note_api_call(name, f"GET {incoming.path}", *asked)
 
 
 spec = SpecTree(

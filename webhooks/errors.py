@@ -5,9 +5,17 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
 from services.core.errors import AuthenticationError, NotFoundError, RecourseError, TooLargeError
+from services.core.tallies import tally
+from services.core.vault import WrongKeyError
 from services.flows.operations import database_fault
 
-_STATUSES = {AuthenticationError: 401, NotFoundError: 404, TooLargeError: 413, RecourseError: 400}
+_STATUSES = {
+    AuthenticationError: 401,
+    NotFoundError: 404,
+    TooLargeError: 413,
+    WrongKeyError: 500,
+    RecourseError: 400,
+}
 
 log = structlog.get_logger()
 
@@ -25,8 +33,10 @@ def describe(error: Exception) -> tuple[str, int]:
             return str(error), status
     if fault := database_fault(error):
         log.warning(fault)
+        tally("failed_requests", 503)
         return fault, 503
     log.error("Request failed", exc_info=error)
+    tally("failed_requests", 500)
     return "Something went wrong on our side. The server's log has the details.", 500
 
 

@@ -2,6 +2,8 @@
 
 import gc
 
+from services.flows import health
+
 wsgi_app = "webhooks:create_app()"
 workers = 2
 # Threads keep senders' connections alive, and let probes through while a large batch is stored.
@@ -18,3 +20,4 @@ def post_worker_init(worker: object) -> None:
     # A batch is thousands of short-lived objects with no cycles, which the collector would scan many times.
     gc.freeze()
     gc.set_threshold(50_000)
+    health.start_reporting()

@@ -1,9 +1,10 @@
 """Probes and metrics."""
 
 from flask import Blueprint, Response
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from services.flows import health
+from services.flows.metrics import Metrics
 
 blueprint = Blueprint("health", __name__)
 
@@ -22,8 +23,4 @@ def ready() -> tuple[dict[str, bool], int]:
 
 @blueprint.get("/metrics")
 def metrics() -> Response:
-    # Read from PostgreSQL at each scrape, so every web process gives the same figures.
-    registry = CollectorRegistry()
-    for name, meaning, value in health.gauges():
-        Gauge(f"recourse_{name}", meaning, registry=registry).set(value)
-    return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(Metrics()), content_type=CONTENT_TYPE_LATEST)

@@ -1,11 +1,15 @@
-"""What a worker does as it starts."""
+"""What a worker does as it starts, and then in the background."""
 
 import os
 from typing import Any
 
 from celery import signals
+from celery.worker import state
 
+from services import queue
 from services.core.logs import configure_logging
+from services.core.settings import settings
+from services.flows import health, operations
 
 # Children are spawned afresh, so the environment is how they learn what their parent serves.
 _QUEUES_VARIABLE = "RECOURSE_WORKER_QUEUES"
@@ -15,12 +19,12 @@ def connect_signals() -> None:
     signals.setup_logging.connect(_log_as_json)
     signals.celeryd_init.connect(_one_process_per_device)
     signals.celeryd_after_setup.connect(_share_queues)
-    signals.worker_process_init.connect(_load_torch)
-    signals.worker_ready.connect(_sweep)
+    signals.worker_process_init.connect(_prepare_child)
+    signals.worker_ready.connect(_start_sweeping)
 
 
 def _log_as_json(**_: Any) -> None:
-    configure_logging()
+    configure_logging(settings().log_level)
 
 
 def _one_process_per_device(conf: Any, options: dict[str, Any], **_: Any) -> None:
@@ -32,14 +36,34 @@ def _share_queues(instance: Any, **_: Any) -> None:
     os.environ[_QUEUES_VARIABLE] = " ".join(instance.app.amqp.queues.consume_from)
 
 
-def _load_torch(**_: Any) -> None:
-    """Pay for the import now, rather than while the first student waits."""
-    configure_logging()
-    if {"gpu", "cpu"} & set(os.environ[_QUEUES_VARIABLE].split()):
+def _prepare_child(**_: Any) -> None:
+    """Pay for importing torch now, rather than while the first student waits."""
+    _log_as_json()
+    queues, device = os.environ[_QUEUES_VARIABLE].split(), "cpu"
+    if {"gpu", "cpu"}.intersection(queues):
         from services.flows import planning
 
-        planning.warm_up(use_gpu="gpu" in os.environ[_QUEUES_VARIABLE].split())
+        planning.warm_up(use_gpu="gpu" in queues)
+        device = planning.tracing_device().type if "gpu" in queues else device
+    health.start_reporting()
+    health.repeat(lambda: health.note_worker(queues, device), 10)
 
 
-def _sweep(sender: Any, **_: Any) -> None:
-    sender.app.send_task("worker.sweep")
+def _start_sweeping(**_: Any) -> None:
+    """Each worker looks after its own queues, so that recovery needs neither beat nor a free child."""
+    queues, tasks_taken = os.environ[_QUEUES_VARIABLE].split(), -1
+
+    def sweep() -> None:
+        nonlocal tasks_taken
+        deaf = False
+        try:
+            waiting = operations.sweep(queues)
+            idle = not state.reserved_requests and state.all_total_count[0] == tasks_taken
+            deaf = waiting and idle and queue.broker_answers()
+        finally:
+            tasks_taken = state.all_total_count[0]
+            # A restart helps a worker that takes nothing though work waits, and none whose servers are away.
+            if (path := settings().alive_file) and not deaf:
+                path.touch()
+
+    health.repeat(sweep, 3)

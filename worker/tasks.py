@@ -5,7 +5,8 @@ from pkgutil import resolve_name
 
 from services import queue
 from services.core.records import Work
-from services.flows import operations
+from services.core.tallies import tally
+from services.flows import health
 from services.flows.batches import Runner
 from worker import app
 
@@ -18,17 +19,30 @@ HANDLERS = {
     Work.WEEKLY: "services.flows.weekly:run_job",
     Work.ROSTER: "services.flows.rosters:run_job",
 }
-
-
-@cache
-def _runner(kind: Work) -> Runner:
-    return Runner(kind, resolve_name(HANDLERS[kind]))
+SCHEDULERS = {
+    "weekly": "services.flows.weekly_schedule:schedule",
+    "training": "services.flows.training_schedule:schedule",
+    "lms": "services.flows.lms_schedule:schedule",
+    "retention": "services.flows.retention:expire",
+}
 
 
 @app.task(name="worker.drain")
 def drain(name: str) -> None:
+    health.attempt(lambda: run_batch(Work(name)))
+
+
+@app.task(name="worker.schedule")
+def schedule(name: str) -> None:
+    def run() -> None:
+        resolve_name(SCHEDULERS[name])()
+        tally("scheduler_runs", name)
+
+    health.attempt(run)
+
+
+def run_batch(kind: Work) -> None:
     """Do one batch of one kind of work; the flow sends another wake-up if more is waiting."""
-    kind = Work(name)
     queue.woken(kind)
     if kind is Work.INTERPRET:
         resolve_name("services.flows.interpret:interpret_batch")()
@@ -38,21 +52,6 @@ def drain(name: str) -> None:
         _runner(kind).run_batch()
 
 
-@app.task(name="worker.sweep")
-def sweep() -> None:
-    operations.sweep()
-
-
-@app.task(name="worker.schedule_weekly")
-def schedule_weekly() -> None:
-    resolve_name("services.flows.weekly_schedule:schedule")()
-
-
-@app.task(name="worker.schedule_training")
-def schedule_training() -> None:
-    resolve_name("services.flows.training_schedule:schedule")()
-
-
-@app.task(name="worker.schedule_lms")
-def schedule_lms() -> None:
-    resolve_name("services.flows.lms_schedule:schedule")()
+@cache
+def _runner(kind: Work) -> Runner:
+    return Runner(kind, resolve_name(HANDLERS[kind]))

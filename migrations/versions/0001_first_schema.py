@@ -80,6 +80,21 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
     )
     op.create_table(
+        "totals",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("labels", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", "labels"),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("queues", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("device", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "api_tokens",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -220,6 +235,36 @@ def upgrade() -> None:
     )
     op.create_index(op.f("aliases_person_id_idx"), "aliases", ["person_id"], unique=False)
     op.create_table(
+        "audit_log",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("actor_id", sa.BigInteger(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("course", sa.Text(), nullable=True),
+        sa.Column("student_id", sa.BigInteger(), nullable=True),
+        sa.Column("details", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(["actor_id"], ["people.id"], ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["student_id"], ["people.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "audit_log_actor_id_idx",
+        "audit_log",
+        ["actor_id"],
+        unique=False,
+        postgresql_where=sa.text("actor_id IS NOT NULL"),
+    )
+    op.create_index("audit_log_at_idx", "audit_log", ["at"], unique=False)
+    op.create_index(
+        "audit_log_student_id_idx",
+        "audit_log",
+        ["student_id"],
+        unique=False,
+        postgresql_where=sa.text("student_id IS NOT NULL"),
+    )
+    op.create_table(
         "concepts",
         sa.Column("curriculum_id", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -323,6 +368,7 @@ def upgrade() -> None:
         sa.Column("public_id", sa.Uuid(), server_default=sa.text("gen_random_uuid()"), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("events", sa.ARRAY(sa.BigInteger()), server_default="{}", nullable=False),
         sa.Column("state", sa.Text(), server_default="pending", nullable=False),
         sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
@@ -544,6 +590,7 @@ def upgrade() -> None:
         sa.Column("enrolment_id", sa.BigInteger(), nullable=True),
         sa.Column("backfill", sa.Boolean(), nullable=False),
         sa.Column("payload", postgresql.JSONB(), nullable=True),
+        sa.Column("events", sa.ARRAY(sa.BigInteger()), server_default="{}", nullable=False),
         sa.Column("due_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("ticket", sa.Uuid(), nullable=True),
         sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
@@ -554,12 +601,17 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("jobs_enrolment_id_idx", "jobs", ["enrolment_id"], unique=False)
     op.create_index(
         "jobs_subject_idx",
         "jobs",
         ["kind", "course_id", sa.literal_column("coalesce(enrolment_id, 0)")],
         unique=True,
     )
+    op.create_index(
+        "jobs_ticket_idx", "jobs", ["ticket"], unique=False, postgresql_where=sa.text("ticket IS NOT NULL")
+    )
+    op.create_index("jobs_turn_idx", "jobs", ["kind", "backfill", "course_id", "due_at"], unique=False)
     op.create_table(
         "lti_members",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),

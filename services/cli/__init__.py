@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from services.cli import admin, inbound, lms, local, models, weekly
+from services.cli import admin, inbound, lms, local, models, privacy, weekly
+from services.cli.audited import audit_commands
 from services.core.errors import RecourseError
 
 app = typer.Typer(
@@ -25,6 +26,8 @@ app.add_typer(models.app)
 app.add_typer(weekly.app)
 app.add_typer(inbound.app)
 app.add_typer(lms.app)
+app.add_typer(privacy.app)
+audit_commands(app)
 
 
 def main() -> None:

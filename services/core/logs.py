@@ -1,20 +1,33 @@
-"""One JSON line per log record, ours and the libraries' alike."""
+"""One JSON line per log record, ours and the libraries' alike, with no names, answers or secrets."""
 
 import logging
+import re
+import sys
+import traceback
+from typing import Any
 
+import orjson
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, ExcInfo, Processor
 
-from services.core.settings import settings
+# These describe the program or the machine. Other errors' messages can quote a student's data.
+_SAFE_TO_QUOTE = (AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError)
+_OUR_SECRETS = re.compile(r"[0-9a-f]{48}")
 
 
-def configure_logging() -> None:
+class _Stderr(logging.StreamHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        self.stream = sys.stderr  # a progress bar replaces it while it draws
+        super().emit(record)
+
+
+def configure_logging(level: str) -> None:
     context: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,
+        structlog.processors.ExceptionRenderer(_describe_error),
     ]
     formatter = structlog.stdlib.ProcessorFormatter
     structlog.configure(
@@ -22,14 +35,37 @@ def configure_logging() -> None:
         logger_factory=structlog.stdlib.LoggerFactory(),
         cache_logger_on_first_use=True,
     )
-    handler = logging.StreamHandler()
+    handler = _Stderr()
     handler.setFormatter(
-        formatter(
-            foreign_pre_chain=context,
-            processors=[formatter.remove_processors_meta, structlog.processors.JSONRenderer()],
-        )
+        formatter(foreign_pre_chain=context, processors=[formatter.remove_processors_meta, _as_json])
     )
-    logging.basicConfig(handlers=[handler], level=settings().log_level, force=True)
-    # Celery would log two lines for every wake-up, and httpx every address that it calls.
-    for chatty in ("celery.app.trace", "celery.worker.strategy", "celery.beat", "httpx"):
+    logging.basicConfig(handlers=[handler], level=level, force=True)
+    logging.captureWarnings(True)
+    gunicorn = logging.getLogger("gunicorn.error")
+    gunicorn.handlers, gunicorn.propagate = [], True
+    # Celery would log lines for every wake-up, and httpx every address that it calls.
+    for chatty in ("app.trace", "beat", "worker.request", "worker.strategy"):
+        logging.getLogger(f"celery.{chatty}").setLevel(logging.WARNING)
+    for chatty in ("httpx", "httpcore"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
+
+
+def _describe_error(info: ExcInfo) -> str:
+    """The traceback of an error and of its causes. Only at DEBUG does it hold every message."""
+    error: BaseException | None = info[1]
+    parts = []
+    while error and len(parts) < 5:
+        quoted = isinstance(error, _SAFE_TO_QUOTE) or logging.getLogger().isEnabledFor(logging.DEBUG)
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        parts.append(f"{frames}{type(error).__name__}{f': {error}' if quoted else ''}")
+        error = error.__cause__
+    return "\nCaused by:\n".join(parts)
+
+
+def _as_json(_logger: Any, _level: str, line: EventDict) -> str:
+    # A library that complains about a request may quote its address.
+    line["event"] = _OUR_SECRETS.sub("(secret)", str(line["event"]))
+    for name, value in line.items():
+        if isinstance(value, str) and not value.isascii():
+            line[name] = value.encode(errors="replace").decode()  # orjson refuses half a character
+    return orjson.dumps(line, default=str, option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -69,3 +69,4 @@ class Job:
     enrolment_id: int | None
     backfill: bool
     payload: Any
+    events: list[int]  # the live events that it answers to

@@ -2,16 +2,23 @@
 
 import os
 import secrets
+import sys
 import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from services.core.errors import InputError
+
+_SCHEMES = {
+    "database_url": ("postgresql", "postgres", "postgresql+psycopg"),
+    "broker_url": ("redis", "rediss"),
+}
 
 
 class Settings(BaseSettings):
@@ -20,11 +27,33 @@ class Settings(BaseSettings):
     database_url: SecretStr
     broker_url: SecretStr
     public_url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
+    require_secret_key: bool = False
     secret_key: SecretStr | None = Field(None, min_length=32)
     canvas_keys_url: str = "https://8axpcl50e4.execute-api.us-east-1.amazonaws.com/main/jwks"
     other_secret_keys: SecretStr = SecretStr("")  # separated by spaces; they decrypt, and never encrypt
-    lease_seconds: float = Field(30, gt=0)
+    lease_seconds: float = Field(30, gt=0, le=3600)
+    alive_file: Path | None = None
+    raw_event_days: int = Field(400, ge=1, le=36500)
+    course_days: int | None = Field(None, ge=1, le=36500)
+    audit_days: int = Field(730, ge=1, le=36500)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @field_validator(*_SCHEMES)
+    @classmethod
+    def _server_address(cls, url: SecretStr, info: ValidationInfo) -> SecretStr:
+        schemes = _SCHEMES[str(info.field_name)]
+        with suppress(ValueError):  # whose message could quote the password
+            parts = urlsplit(url.get_secret_value())
+            if url.get_secret_value().partition("://")[0] in schemes and parts.port != 0:
+                return url
+        raise ValueError(f"it must look like {schemes[0]}://user:password@host:port/database")
+
+    @field_validator("secret_key")
+    @classmethod
+    def _present_if_required(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if key is None and info.data.get("require_secret_key"):
+            raise ValueError("this deployment needs one, the same in every process (`openssl rand -hex 32`)")
+        return key
 
     @field_validator("public_url")
     @classmethod
@@ -48,9 +77,18 @@ def settings() -> Settings:
         return Settings(_env_file=file)  # type: ignore[call-arg]
     except ValidationError as error:
         faults = [f"RECOURSE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors()]
+        faults = [fault.replace("Value error, ", "") for fault in faults]
         if any(fault["type"] == "missing" for fault in error.errors()):
             faults.append(f"Set what is missing, or run `recourse up` (nothing was found in {home()}).")
         raise InputError(" ".join(faults)) from None
+
+
+def settings_or_exit() -> Settings:
+    """For the start of a server, which would otherwise bury the message in a traceback."""
+    try:
+        return settings()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
 
 
 @cache

@@ -54,12 +54,12 @@ def revoke_token(name: str) -> None:
         access.revoke_token(db, name)
 
 
-def check_token(token: str) -> str | None:
-    """The one source that the token may read, or None if it may read them all."""
+def check_token(token: str) -> tuple[str, str | None]:
+    """The token's name, and the one source that it may read (None: all)."""
     with snapshot() as db:
         if (found := access.find_token(db, digest(token))) is None:
             raise AuthenticationError("The API token is wrong or has been revoked.")
-    return found.source
+    return found.name, found.source
 
 
 def open_pages(

@@ -46,6 +46,10 @@ class Batch:
         """The payload of a job for a whole course, which is always alone in its batch."""
         return self.jobs[0].payload
 
+    @property
+    def events(self) -> dict[int, list[int]]:
+        return {job.enrolment_id: job.events for job in self.jobs if job.enrolment_id}
+
     @contextmanager
     def finish(self) -> Iterator[tuple[Connection, set[int]]]:
         """The transaction that ends the jobs. Store results only for the enrolments that it yields.
@@ -85,16 +89,17 @@ class Runner:
             return
         batch, started = Batch(claimed, ticket), time.monotonic()
         self.last_course = batch.course_id
+        events = [event for job in claimed for event in job.events]
         with structlog.contextvars.bound_contextvars(work=str(self.kind), course=batch.course_id):
             try:
                 self._handle(batch, seconds)
             except Exception as error:
-                log.exception("Batch failed", jobs=[job.id for job in claimed])
+                log.exception("Batch failed", jobs=[job.id for job in claimed], events=events)
                 _give_back(ticket, error)
                 queue.wake([self.kind])
                 return
             elapsed = time.monotonic() - started
-            log.info("Batch done", jobs=len(claimed), seconds=round(elapsed, 3))
+            log.info("Batch done", jobs=len(claimed), seconds=round(elapsed, 3), events=events)
         fits = int(len(claimed) * _BATCH_SECONDS / elapsed)
         self.batch_size = min(max(fits, 1), _LARGEST_BATCH)
 
@@ -129,7 +134,8 @@ def _give_back(ticket: UUID, error: Exception) -> None:
         str(error) if isinstance(error, RecourseError) else f"{type(error).__name__}; see the worker's log."
     )
     while True:  # a worker can do nothing else until PostgreSQL is back
-        with suppress(OperationalError), transaction() as db:
-            jobs.give_back(db, ticket, error=None if is_outage(error) else reason)
-            break
+        with suppress(OperationalError):
+            with transaction() as db:
+                jobs.give_back(db, ticket, error=None if is_outage(error) else reason)
+            return
         time.sleep(1)

@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from services.core.deliveries import Channel, DeliveryState
 from services.core.records import Work
+from services.core.tallies import tally
 from services.core.vault import WrongKeyError, decrypt
 from services.flows.transaction import transaction
 from services.lms.http import CallError, TransientError, UncertainError
@@ -93,4 +94,6 @@ def _record(db: Connection, claimed: Row, failure: CallError | None) -> None:
         outbox.give_up(db, claimed.channel_id, RETRY_PERIOD, str(failure))
     # The reason stays out of the log: an LMS's error can name the recipient.
     report = log.info if failure is None else log.warning
-    report("Delivery", delivery=claimed.id, kind=claimed.kind, state=state, attempts=claimed.attempts)
+    about = {"delivery": claimed.id, "kind": claimed.kind, "events": claimed.events}
+    report("Delivery", **about, state=state, attempts=claimed.attempts)
+    tally("deliveries", state)

@@ -1,30 +1,93 @@
-"""What probes and Prometheus read."""
+"""What probes ask, and what each process does in the background to stay visible."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Collection
+from functools import cache
+
+import structlog
+from sqlalchemy import Connection
 
 from services import queue
-from services.store import jobs, outbox, schema
+from services.core import tallies
+from services.core.vault import WrongKeyError, decrypt
+from services.flows.operations import database_fault
+from services.flows.transaction import transaction
+from services.store import monitoring
 from services.store.database import snapshot
+
+log = structlog.get_logger()
 
 
 def readiness() -> dict[str, bool]:
+    from services.store import schema  # Alembic is slow to import, and workers never need it
+
     with snapshot() as db:
         current = schema.is_current(db)
     return {"schema": current, "broker": queue.broker_answers()}
 
 
-def gauges() -> list[tuple[str, str, float]]:
-    """Each figure's name, meaning and value."""
+def repeat(action: Callable[[], None], seconds: float) -> None:
+    """Do it now and then at intervals, in a thread, whatever goes wrong."""
+
+    def run() -> None:
+        while True:
+            attempt(action)
+            time.sleep(seconds)
+
+    threading.Thread(target=run, daemon=True).start()
+
+
+def attempt(action: Callable[[], object]) -> None:
+    """For work that will come round again. An outage gets one line in the log, and no traceback."""
+    try:
+        action()
+    except Exception as error:
+        if fault := database_fault(error):
+            log.warning(fault)
+        else:
+            log.exception("A task failed")
+
+
+@cache
+def start_reporting() -> None:
+    """Once in each serving process, after any fork."""
+    repeat(save_tallies, 2)
+    repeat(_check_key, 300)
+
+
+def save_tallies() -> None:
+    if amounts := tallies.take():
+        try:
+            with transaction() as db:
+                monitoring.add_to_totals(db, amounts)
+        except Exception:
+            tallies.put_back(amounts)
+            raise
+
+
+def note_worker(queues: Collection[str], device: str) -> None:
+    with transaction() as db:
+        monitoring.note_worker(db, f"{socket.gethostname()}:{os.getpid()}", queues, device)
+
+
+def unreadable_secrets(db: Connection) -> int:
+    return len(_key_faults(db))
+
+
+def _check_key() -> None:
     with snapshot() as db:
-        counts, oldest = jobs.count_jobs(db), jobs.oldest_pending_seconds(db)
-        troubled = outbox.count_troubled(db)
-    return [
-        ("pending_jobs", "Jobs due or running, uninterpreted events included.", counts["pending_jobs"]),
-        ("failed_jobs", "Jobs that used up their attempts.", counts["failed_jobs"]),
-        ("oldest_pending_job_seconds", "How long the oldest pending job has waited.", oldest),
-        (
-            "retrying_deliveries",
-            "Deliveries that are waiting for another attempt.",
-            troubled.get("pending", 0),
-        ),
-        ("failed_deliveries", "Deliveries that were refused or given up on.", troubled.get("failed", 0)),
-        ("uncertain_deliveries", "Messages that may or may not have arrived.", troubled.get("uncertain", 0)),
-    ]
+        if faults := _key_faults(db):
+            log.error(faults[0], secrets=len(faults))
+
+
+def _key_faults(db: Connection) -> list[str]:
+    faults = []
+    for secret in monitoring.encrypted_secrets(db):
+        try:
+            decrypt(secret)
+        except WrongKeyError as error:
+            faults.append(str(error))
+    return faults

@@ -1,5 +1,6 @@
 """What operators and probes ask of the running service."""
 
+from collections.abc import Collection
 from typing import Any
 
 from services.flows.transaction import transaction
@@ -24,10 +25,14 @@ def pending_jobs() -> int:
         return jobs.count_jobs(db)["pending_jobs"]
 
 
-def sweep() -> None:
-    """Wake the workers for work whose message was lost, whose lease ran out or whose retry is due."""
+def sweep(queues: Collection[str]) -> bool:
+    """Wake these queues for work whose message was lost, whose lease ran out or whose retry is due."""
+    from services.queue import QUEUES  # Celery is slow to import
+
     with transaction() as db:
-        jobs.kinds_to_wake(db).update(jobs.waiting_kinds(db))
+        waiting = {kind for kind in jobs.waiting_kinds(db) if QUEUES[kind] in queues}
+        jobs.kinds_to_wake(db).update(waiting)
+    return bool(waiting)
 
 
 def failed_jobs() -> list[dict[str, Any]]:

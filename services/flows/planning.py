@@ -6,6 +6,7 @@ Each job hands the next the history that it read, so a chain stays consistent wh
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 import structlog
 import torch
@@ -16,7 +17,9 @@ from threadpoolctl import threadpool_limits
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import Answer, Counterfactual, Need
 from services.core.records import Course, Work
+from services.core.tallies import tally
 from services.counterfactual import Planner
+from services.flows import progress
 from services.flows.batches import Batch
 from services.flows.mastery import record_timelines, trace_timelines
 from services.flows.plan_records import Outcome, record_outcomes
@@ -85,6 +88,8 @@ def explain(batch: Batch) -> None:
         solved = zip(cases.items(), found, strict=True)
         explained = {key: replace(case, counterfactuals=own) for (key, case), own in solved if key in held}
         _hand_on(db, Work.SIZE, explained, batch)
+    for each in chain(*found):
+        tally("counterfactuals", "true" if each.valid else "false")
 
 
 def size(batch: Batch) -> None:
@@ -102,6 +107,9 @@ def size(batch: Batch) -> None:
             key: Outcome(case.history, case.needs, own) for (key, case), own in planned if key in held
         }
         record_outcomes(db, course, model_id, outcomes, backfill=batch.backfill)
+        progress.plans_stored(db, {key: events for key, events in batch.events.items() if key in outcomes})
+    for plan in chain(*made):
+        tally("plans", "true" if plan.reaches_goal else "false")
 
 
 def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | None, dict[int, Case]]:
@@ -120,4 +128,4 @@ def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | 
 
 def _hand_on(db: Connection, kind: Work, cases: Mapping[int, Case], batch: Batch) -> None:
     payloads = {key: _CASE.dump_python(case, mode="json") for key, case in cases.items()}
-    jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill)
+    jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill, events=batch.events)

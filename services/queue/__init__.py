@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import redis
@@ -26,6 +28,11 @@ QUEUES = {
 }
 _SENT_SECONDS = 5  # how long a wake-up that nobody has taken stands in for further ones
 _PAUSE_SECONDS = 0.02
+_KEPT_SECONDS = 300  # wake-ups from while a queue had no worker are dropped, rather than run one by one
+# A task that hangs would keep its lease, so its process is killed.
+_TIME_LIMITS = {"gpu": 600, "cpu": 600, "deliver": 1800, "train": 6 * 3600, "weekly": 6 * 3600}
+
+_received: deque[list[int]] = deque()
 
 log = structlog.get_logger()
 
@@ -35,19 +42,38 @@ def wake(kinds: Iterable[Work]) -> None:
     try:
         for kind in kinds:
             if _redis().set(f"recourse:waking:{kind}", 1, nx=True, ex=_SENT_SECONDS):
-                _sender().send_task("worker.drain", args=[kind], queue=QUEUES[kind])
+                limits = {"expires": _KEPT_SECONDS, "time_limit": _TIME_LIMITS[QUEUES[kind]]}
+                _sender().send_task("worker.drain", args=[kind], queue=QUEUES[kind], **limits)
     except (redis.RedisError, OperationalError) as error:
         log.warning("The broker is away; the sweeper will wake the workers", error=type(error).__name__)
 
 
-def wake_soon(kind: Work) -> None:
-    """Like `wake`, but from a background thread, so that a request never waits for Redis."""
-    _alarm(kind).set()
+def events_received(event_ids: list[int]) -> None:
+    """Log them and wake a worker from a background thread, so that a request waits for neither."""
+    _received.append(event_ids)
+    _alarm().set()
 
 
 def woken(kind: Work) -> None:
     """Let the next wake-up through. A worker calls this before it looks for work."""
-    _redis().delete(f"recourse:waking:{kind}")
+    with suppress(redis.RedisError):
+        _redis().delete(f"recourse:waking:{kind}")
+
+
+@contextmanager
+def counting_deaths(subject: str) -> Iterator[int]:
+    """Yields how many processes have lately died inside this block. A transaction would forget them."""
+    key, starts = f"recourse:started:{subject}", 0
+    with suppress(redis.RedisError):
+        starts, _ = _redis().pipeline().incr(key).expire(key, 24 * 3600).execute()
+    try:
+        yield max(starts - 1, 0)
+    finally:
+        with suppress(redis.RedisError):
+            if starts == 1:
+                _redis().delete(key)
+            elif starts:
+                _redis().decr(key)
 
 
 def broker_answers() -> bool:
@@ -58,13 +84,15 @@ def broker_answers() -> bool:
 
 
 @cache
-def _alarm(kind: Work) -> threading.Event:
+def _alarm() -> threading.Event:
     alarm = threading.Event()
 
     def ring() -> None:
         while alarm.wait():
             alarm.clear()
-            wake([kind])
+            if events := [each for _ in range(len(_received)) for each in _received.popleft()]:
+                log.info("Events received", events=events)
+            wake([Work.INTERPRET])
             time.sleep(_PAUSE_SECONDS)
 
     threading.Thread(target=ring, daemon=True).start()

@@ -28,7 +28,12 @@ def engine() -> Engine:
     url = make_url(settings().database_url.get_secret_value()).set(drivername="postgresql+psycopg")
     return create_engine(
         url,
-        connect_args={"connect_timeout": 2, "tcp_user_timeout": 10_000},
+        connect_args={
+            "connect_timeout": 2,
+            "tcp_user_timeout": 10_000,
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+        },
         pool_pre_ping=True,
         hide_parameters=True,  # errors reach the logs, and parameters hold students' data
         json_serializer=orjson.dumps,

@@ -4,7 +4,7 @@ Only the holder of a row's lease can store its result, and a row that is queued 
 another turn. So each subject's results are stored in order, and the last one has seen every change.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +14,8 @@ from sqlalchemy import Connection, text
 from services.core.records import Job, Work
 from services.store import outbox
 
+EventsOf = Mapping[int, Sequence[int]]  # the live events behind each enrolment's job
+
 MAX_ATTEMPTS = 5
 _FREE = "(leased_until IS NULL OR leased_until < now())"
 _CLAIMABLE = f"attempts < {MAX_ATTEMPTS} AND due_at <= now() AND {_FREE}"
@@ -21,7 +23,8 @@ _FAILED = f"attempts >= {MAX_ATTEMPTS} AND {_FREE}"
 _OR_REQUEUE = """
     ON CONFLICT (kind, course_id, coalesce(enrolment_id, 0)) DO UPDATE
     SET payload = excluded.payload, backfill = jobs.backfill AND excluded.backfill,
-        due_at = least(jobs.due_at, now()), requeued = true, attempts = 0
+        due_at = least(jobs.due_at, now()), requeued = true, attempts = 0,
+        events = (CASE WHEN jobs.requeued OR jobs.attempts = 0 THEN jobs.events END || excluded.events)[1:200]
 """
 # Every writer locks rows in this order, so that none deadlocks with another.
 _HELD = "SELECT id FROM jobs WHERE ticket = :ticket ORDER BY enrolment_id FOR UPDATE"
@@ -32,17 +35,21 @@ def kinds_to_wake(db: Connection) -> set[Work]:
     return db.info.setdefault("kinds_to_wake", set())
 
 
-def enqueue_students(db: Connection, kind: Work, payloads: Mapping[int, Any], *, backfill: bool) -> None:
+def enqueue_students(
+    db: Connection, kind: Work, payloads: Mapping[int, Any], *, backfill: bool, events: EventsOf | None = None
+) -> None:
     """Queue a job for each enrolment, replacing the payload of one that is already waiting."""
     if not payloads:
         return
     statement = f"""
-        INSERT INTO jobs (kind, course_id, enrolment_id, backfill, payload)
-        SELECT :kind, enrolments.course_id, enrolments.id, :backfill, queued.value
+        INSERT INTO jobs (kind, course_id, enrolment_id, backfill, payload, events)
+        SELECT :kind, enrolments.course_id, enrolments.id, :backfill, queued.value->0,
+            ARRAY(SELECT jsonb_array_elements(queued.value->1)::bigint)
         FROM jsonb_each(CAST(:payloads AS jsonb)) queued JOIN enrolments ON enrolments.id = queued.key::bigint
         ORDER BY enrolments.id {_OR_REQUEUE}
     """
-    encoded = orjson.dumps(payloads, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
+    queued = {key: (payload, (events or {}).get(key, ())) for key, payload in payloads.items()}
+    encoded = orjson.dumps(queued, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
     db.execute(text(statement), {"kind": kind, "backfill": backfill, "payloads": encoded})
     kinds_to_wake(db).add(kind)
 
@@ -60,8 +67,10 @@ def enqueue_course(db: Connection, kind: Work, course_id: int, payload: Any) -> 
     kinds_to_wake(db).add(kind)
 
 
-def replan_students(db: Connection, enrolment_ids: Collection[int], *, backfill: bool) -> None:
-    enqueue_students(db, Work.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill)
+def replan_students(
+    db: Connection, enrolment_ids: Collection[int], *, backfill: bool, events: EventsOf | None = None
+) -> None:
+    enqueue_students(db, Work.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill, events=events)
 
 
 def replan_courses(db: Connection, course_ids: Collection[int]) -> None:
@@ -76,19 +85,29 @@ def claim(
     db: Connection, kind: Work, *, ticket: UUID, seconds: float, limit: int, after_course: int
 ) -> list[Job]:
     """Lease jobs of one course: live before backfill, courses in turn, and alone after a failure."""
+    # Up to four probes of an index, where a sort would read every waiting job.
+    in_turn = ", ".join(
+        f"""(SELECT id FROM jobs WHERE kind = :kind AND backfill = {backfill} AND course_id > {after}
+            AND {_CLAIMABLE} ORDER BY course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)"""
+        for backfill in ("false", "true")
+        for after in (":after_course", "0")
+    )
     statement = f"""
-        WITH head AS (
-            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs
-            WHERE kind = :kind AND {_CLAIMABLE}
-            ORDER BY backfill, course_id <= :after_course, course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED
+        WITH head AS MATERIALIZED (
+            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs WHERE id = coalesce({in_turn})
         ), batch AS (
-            SELECT jobs.id FROM jobs JOIN head USING (course_id, backfill)
-            WHERE kind = :kind AND {_CLAIMABLE} AND (jobs.id = head.id OR head.fresh AND attempts = 0)
-            ORDER BY due_at LIMIT :limit FOR UPDATE OF jobs SKIP LOCKED
+            SELECT id FROM head WHERE NOT fresh
+            UNION ALL SELECT fresh_job.id FROM head, LATERAL (
+                SELECT id FROM jobs
+                WHERE kind = :kind AND backfill = head.backfill AND course_id = head.course_id
+                    AND {_CLAIMABLE} AND attempts = 0
+                ORDER BY due_at LIMIT :limit FOR UPDATE SKIP LOCKED
+            ) AS fresh_job WHERE fresh
         )
         UPDATE jobs SET ticket = :ticket, leased_until = now() + make_interval(secs => :seconds),
             requeued = false, attempts = attempts + 1, error = 'The worker stopped before the job ended.'
-        WHERE id IN (SELECT id FROM batch) RETURNING id, course_id, enrolment_id, backfill, payload
+        WHERE id = ANY(ARRAY(SELECT id FROM batch))
+        RETURNING id, course_id, enrolment_id, backfill, payload, events
     """
     values = {
         "kind": kind,
@@ -117,7 +136,8 @@ def finish(db: Connection, ticket: UUID) -> set[int]:
     held = set(db.scalars(text(_HELD), {"ticket": ticket}))
     statement = """
         WITH done AS (DELETE FROM jobs WHERE id = ANY(:ids) AND NOT requeued)
-        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = NULL WHERE id = ANY(:ids) AND requeued
+        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = NULL, due_at = now()
+        WHERE id = ANY(:ids) AND requeued
         RETURNING kind
     """
     kinds_to_wake(db).update(map(Work, db.scalars(text(statement), {"ids": list(held)})))
@@ -137,11 +157,13 @@ def give_back(db: Connection, ticket: UUID, *, error: str | None) -> None:
 
 def waiting_kinds(db: Connection) -> set[Work]:
     statement = f"""
-        SELECT DISTINCT kind FROM jobs WHERE {_CLAIMABLE}
+        SELECT asked FROM unnest(CAST(:kinds AS text[])) AS asked
+        WHERE (SELECT true FROM jobs WHERE kind = asked AND {_CLAIMABLE}
+            ORDER BY backfill, course_id, due_at LIMIT 1)
         UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM pending_events)
         UNION ALL SELECT '{Work.DELIVER}' WHERE {outbox.ANY_WAITING}
     """
-    return {Work(kind) for kind in db.scalars(text(statement))}
+    return {Work(kind) for kind in db.scalars(text(statement), {"kinds": list(map(str, Work))})}
 
 
 def count_jobs(db: Connection) -> dict[str, int]:
@@ -155,13 +177,19 @@ def count_jobs(db: Connection) -> dict[str, int]:
     return dict(db.execute(text(statement)).mappings().one())
 
 
-def oldest_pending_seconds(db: Connection) -> float:
+def oldest_pending_seconds(db: Connection) -> dict[str, float]:
+    """For live work, which teachers wait for, and for the rest, which may rightly take hours."""
+    live = f"NOT backfill AND (enrolment_id IS NOT NULL OR kind = '{Work.REPLAN}')"
+    # Replayed events keep the time of their first arrival, so they are left out.
+    first_event = "SELECT min(event_id) FROM pending_events WHERE backfill = false"
     statement = f"""
-        SELECT greatest(0, extract(epoch FROM now() - least(
-            (SELECT min(due_at) FROM jobs WHERE NOT ({_FAILED})),
-            (SELECT received_at FROM events WHERE id = (SELECT min(event_id) FROM pending_events WHERE NOT backfill)))))
+        SELECT greatest(0, date_part('epoch', now() - least(
+                min(due_at) FILTER (WHERE {live}), (SELECT received_at FROM events WHERE id = ({first_event}))
+            ))) AS live,
+            greatest(0, date_part('epoch', now() - min(due_at) FILTER (WHERE NOT ({live})))) AS background
+        FROM jobs WHERE NOT ({_FAILED})
     """
-    return float(db.scalar(text(statement)))
+    return dict(db.execute(text(statement)).mappings().one())
 
 
 def list_failed(db: Connection) -> list[dict[str, Any]]:

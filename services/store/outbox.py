@@ -41,7 +41,7 @@ def add(
 
 def abandoned(db: Connection) -> Sequence[Row]:
     """Deliveries whose worker stopped while sending them."""
-    statement = f"SELECT id, channel_id, kind, attempts FROM deliveries WHERE {_ABANDONED}"
+    statement = f"SELECT id, channel_id, kind, attempts, events FROM deliveries WHERE {_ABANDONED}"
     return db.execute(text(f"{statement} FOR UPDATE SKIP LOCKED")).all()
 
 
@@ -53,7 +53,7 @@ def claim(db: Connection, lease: timedelta) -> Row | None:
         FROM channels c, courses
         WHERE d.id = (SELECT id FROM ({_NEXT_OF_EACH_CHANNEL}) AS heads ORDER BY ready_at LIMIT 1)
             AND d.state = 'pending' AND c.id = d.channel_id AND courses.id = d.course_id
-        RETURNING d.id, d.channel_id, d.kind, d.attempts, d.public_id, d.person_id,
+        RETURNING d.id, d.channel_id, d.kind, d.attempts, d.public_id, d.person_id, d.events,
             d.subject, d.body, courses.key AS course, c.kind AS channel_kind, c.url, c.disabled, c.secret,
             c.earlier_secret, now() - c.secret_set_at AS secret_age
     """

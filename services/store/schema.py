@@ -22,5 +22,7 @@ def migrate(db: Connection) -> str | None:
 
 
 def is_current(db: Connection) -> bool:
-    head = ScriptDirectory.from_config(alembic_config(db)).get_current_head()
-    return MigrationContext.configure(db).get_current_revision() == head
+    """A revision that this release does not know is a later one's, migrated ahead of a rolling upgrade."""
+    _head, *earlier = ScriptDirectory.from_config(alembic_config(db)).walk_revisions()
+    stored = db.scalar(text("SELECT version_num FROM alembic_version"))
+    return stored not in {None, *(script.revision for script in earlier)}

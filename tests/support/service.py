@@ -30,9 +30,11 @@ class Service:
 
     def drain(self, kind):
         """Do one batch with the workers' own task."""
-        from worker.tasks import drain  # not at the top: Celery would read its settings before they are set
+        from worker.tasks import (
+            run_batch,
+        )  # not at the top: Celery would read its settings before they are set
 
-        drain(kind)
+        run_batch(kind)
 
     def settle(self):
         while True:

@@ -1,15 +1,17 @@
 """Who may open a page, and the headers that keep it to them."""
 
+import re
 from typing import Any
 
 from flask import Blueprint, Response, g, render_template, request, url_for
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import InputError
-from services.flows import access
+from services.flows import access, audit
 from webhooks.errors import describe
 
 MAX_UPLOAD_MEGABYTES = 20
+_PLACEHOLDER = re.compile("<.*?>")
 _POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'"
 
 
@@ -34,6 +36,9 @@ def protect(blueprint: Blueprint, role: access.Role) -> None:
             _refuse_other_sites()
         if any("\0" in value for values in request.values.listvalues() for value in values):
             raise InputError("The text holds a NUL character, which cannot be stored.")
+        named = [(request.view_args or {}).get("enrolment_id", 0), *request.form.getlist("to", int)]
+        page = str(request.url_rule).replace("/<secret>", "")
+        audit.note_visit(g.visitor, role, f"{request.method} {_PLACEHOLDER.sub('*', page)}", named)
 
     @blueprint.errorhandler(Exception)
     def explain(error: Exception) -> tuple[str, int]:

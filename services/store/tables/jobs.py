@@ -1,6 +1,6 @@
 """Pending work."""
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, Uuid, false, text
+from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Index, Integer, Table, Text, Uuid, false, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
@@ -14,6 +14,7 @@ jobs = Table(
     belongs_to("enrolment_id", "enrolments", nullable=True),
     Column("backfill", Boolean, nullable=False),
     Column("payload", JSONB),
+    Column("events", ARRAY(BigInteger), nullable=False, server_default="{}"),  # the live ones behind it
     stamp("due_at"),
     Column("ticket", Uuid),  # names the lease; only its holder may store a result
     Column("leased_until", Moment),
@@ -21,4 +22,7 @@ jobs = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("error", Text),
     Index("jobs_subject_idx", "kind", "course_id", text("coalesce(enrolment_id, 0)"), unique=True),
+    Index("jobs_turn_idx", "kind", "backfill", "course_id", "due_at"),
+    Index("jobs_ticket_idx", "ticket", postgresql_where=text("ticket IS NOT NULL")),
+    Index("jobs_enrolment_id_idx", "enrolment_id"),
 )

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     ARRAY,
+    BigInteger,
     Boolean,
     Column,
     Index,
@@ -115,6 +116,7 @@ deliveries = Table(
     Column("public_id", Uuid, nullable=False, server_default=func.gen_random_uuid()),
     Column("subject", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Column("events", ARRAY(BigInteger), nullable=False, server_default="{}"),  # that led to it, for the log
     Column("state", Text, nullable=False, server_default="pending"),
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("error", Text),

@@ -1,0 +1,110 @@
+"""Exporting and erasing one student."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
+
+from services.core.errors import NotFoundError
+from services.events.values import parse_json, person_id
+from services.flows.audit import operator
+from services.flows.interpret import read_if_possible
+from services.flows.transaction import transaction
+from services.store import audit, events, people, personal, sources
+from services.store.database import snapshot
+
+
+@dataclass(frozen=True)
+class Traces:
+    ids: set[str]  # keys and aliases
+    people: set[int]
+    events: set[int]
+
+
+def export(source: str, student_ids: Collection[str]) -> dict[str, Any]:
+    with snapshot() as db:
+        found = _find(db, sources.get_source(db, source).id, student_ids)
+        if not (found.people or found.events):
+            raise _unknown(source, student_ids)
+        raw = [
+            row._asdict() | {"body": parse_json(row.body) if row.body else None}
+            for row in personal.read_events(db, found.events)
+        ]
+        rows = personal.read_rows(db, found.people) | personal.read_context(db, found.people)
+        seen = [row._asdict() for row in audit.entries(db, person_ids=found.people)]
+    # A teacher's entries name other people.
+    seen = [
+        entry | {"student": entry["student"] if entry["student"] in found.ids else None} for entry in seen
+    ]
+    with transaction() as db:
+        audit.add(db, operator(), "privacy export", source=source, student_id=min(found.people, default=None))
+    return {"source": source, "ids": sorted(found.ids), **rows, "events": raw, "audit_log": seen}
+
+
+def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -> dict[str, int]:
+    """The person's row goes last, so that an interrupted erasure can be run again and find each alias."""
+    with snapshot() as db:
+        source_id = sources.get_source(db, source).id
+        found = _find(db, source_id, student_ids)
+        if not (found.people or found.events or even_if_unknown or people.erased(db, source_id, found.ids)):
+            raise _unknown(source, student_ids)
+    # Events and imports can add to what was found until the markers are in, so look again after them.
+    marked: set[str] = set()
+    while found.ids != marked:
+        marked = found.ids
+        with transaction() as db:
+            people.exclude_imports(db, source_id)
+            events.lock_source(db, source_id)
+            people.mark_erased(db, source_id, marked)
+        with snapshot() as db:
+            found = _find(db, source_id, marked)
+    with snapshot() as db:
+        doomed = found.events | personal.unowned_events(db, source_id, _fragments(found.ids))
+    result = {"ids": len(found.ids), "people": len(found.people), "events": len(doomed)}
+
+    def finish(db: Connection) -> None:
+        events.lock_source(db, source_id)
+        personal.delete_people(db, found.people)
+        audit.add(db, operator(), "privacy erase", source=source, details=result)
+
+    _despite_deadlocks(lambda db: personal.delete_events(db, doomed))
+    _despite_deadlocks(finish)
+    return result
+
+
+def _find(db: Connection, source_id: int, given: Collection[str]) -> Traces:
+    named = {}
+    for event in personal.waiting_events(db, source_id):
+        reading = read_if_possible(event)
+        named[event.id] = {key for key in (reading.person, reading.alias) if key}
+    ids = {form for each in given for form in (each.strip(), person_id(each.strip()))}
+    while True:
+        person_ids = set(people.find_people(db, source_id, ids).values())
+        waiting = {event_id for event_id, keys in named.items() if not keys.isdisjoint(ids)}
+        linked = ids.union(personal.ids_of(db, person_ids), *(named[event_id] for event_id in waiting))
+        if linked == ids:
+            return Traces(ids, person_ids, waiting | personal.interpreted_events(db, source_id, ids))
+        ids = linked
+
+
+def _fragments(ids: Collection[str]) -> list[str]:
+    """How ids look in an event's JSON. Anything can be a number, so one counts only where a person stands."""
+    numbered, other = ('"name":"{}"', '"user_id":"{}"', ':user:{}"'), ('"{}"', '"mailto:{}"')
+    return [form.format(each) for each in ids for form in (numbered if each.isdecimal() else other)]
+
+
+def _despite_deadlocks(change: Callable[[Connection], None]) -> None:
+    for _ in range(3):
+        with suppress(OperationalError):
+            with transaction() as db:
+                change(db)
+            return
+    with transaction() as db:
+        change(db)
+
+
+def _unknown(source: str, ids: Collection[str]) -> NotFoundError:
+    return NotFoundError(f"Source {source!r} holds nothing about {' or '.join(map(repr, ids))}.")
