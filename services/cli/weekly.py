@@ -1,6 +1,8 @@
 """Commands for the weekly job and its risk model."""
 
+import json
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -42,6 +44,32 @@ def train_risk(
     with progress_bars() as report:
         result = risk_training.train(found, as_of.date() if as_of else None, report)
     _show_with_table(result, "held_out", as_json)
+
+
+@app.command()
+def group_paper(
+    oulad: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="OULAD, as CSV or Parquet.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="For results, figures and models.")] = Path(
+        "group-paper"
+    ),
+    runs: Annotated[int, typer.Option(min=1, help="Repeats of each setting in the sweeps.")] = 30,
+    as_json: JsonOption = False,
+) -> None:
+    """Rerun the group-counterfactual paper's experiments. It needs no running service."""
+    from services.groups.study.pipeline import rerun
+
+    with progress_bars() as report:
+        results = rerun(oulad, out, runs, report)
+    (out / "results.json").write_text(json.dumps(results, indent=2))
+    if as_json:
+        show(results, as_json)
+        return
+    show(
+        {**results["students"], "model": results["model"]["chosen"], "results": out / "results.json"}, as_json
+    )
+    for table in ("f2", "counterfactuals", "comparison", "significance", "sweeps"):
+        print(f"\n{table.capitalize()}")
+        show(results[table], as_json)
 
 
 def _show_with_table(result: dict, table: str, as_json: bool) -> None:

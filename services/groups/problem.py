@@ -53,10 +53,12 @@ class Problem:
             risks.append(np.asarray(self.model.predict_proba(frame))[:, 1])
         return np.concatenate(risks)
 
-    def risk_under(self, plans: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A row for each plan of minimums, and a column for each member in `rows`."""
-        raised = np.maximum(plans[:, None], self.values[rows]).reshape(len(plans) * len(rows), -1)
-        return self.risk(np.tile(rows, len(plans)), raised).reshape(len(plans), len(rows))
+    def risk_under(self, plans: np.ndarray, rows: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
+        """A row for each plan, and a column for each member in `rows`."""
+        after = apply_plan(plans[:, None], self.values[rows], overwrite).reshape(
+            len(plans) * len(rows), len(self.levers)
+        )
+        return self.risk(np.tile(rows, len(plans)), after).reshape(len(plans), len(rows))
 
     def plan_of(self, minimums: Mapping[Any, float]) -> np.ndarray:
         return np.array([minimums.get(lever, -np.inf) for lever in self.levers], dtype=float)
@@ -65,7 +67,7 @@ class Problem:
         return {lever: float(at) for lever, at in zip(self.levers, plan, strict=True) if np.isfinite(at)}
 
     def measure(self, plan: np.ndarray, *, overwrite: bool = False) -> GroupExplanation:
-        after = np.where(np.isfinite(plan), plan, self.values) if overwrite else np.maximum(plan, self.values)
+        after = apply_plan(plan, self.values, overwrite)
         change = after - self.values
         cells = self.members.size
         return GroupExplanation(
@@ -75,6 +77,11 @@ class Problem:
             sparsity=float(1 - np.count_nonzero(change) / cells),
             lowered=float((change < 0).any(axis=1).mean()),
         )
+
+
+def apply_plan(plan: np.ndarray, values: np.ndarray, overwrite: bool) -> np.ndarray:
+    """A plan is a set of minimums, except in the paper's method."""
+    return np.where(np.isfinite(plan), plan, values) if overwrite else np.maximum(plan, values)
 
 
 def median_deviation(values: np.ndarray) -> np.ndarray:

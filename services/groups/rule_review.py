@@ -1,4 +1,4 @@
-"""The weekly review with no risk model: groups are students who share weak concepts, or else a warning sign."""
+"""The weekly review with no risk model: groups share weak concepts, or else a warning sign."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence

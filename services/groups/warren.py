@@ -55,8 +55,6 @@ def best_substitution(
     """Of the key values of sampled passing students, those that move the most of `rows` when substituted."""
     passing = problem.passing[list(problem.levers)].to_numpy(float)
     sampled = passing[random.choice(len(passing), min(_SAMPLES, len(passing)), replace=False)]
-    is_key = np.isin(np.arange(len(problem.levers)), keys)
-    substituted = np.where(is_key, sampled[:, None], problem.values[rows])
-    risks = problem.risk(np.tile(rows, len(sampled)), substituted.reshape(-1, len(is_key)))
-    coverage = (risks.reshape(len(sampled), len(rows)) < problem.threshold).sum(axis=1)
-    return np.where(is_key, sampled[coverage.argmax()], -np.inf)
+    plans = np.where(np.isin(np.arange(len(problem.levers)), keys), sampled, -np.inf)
+    coverage = (problem.risk_under(plans, rows, overwrite=True) < problem.threshold).sum(axis=1)
+    return plans[coverage.argmax()]

@@ -1,4 +1,4 @@
-"""Who is at risk when there is no finished run to learn from. It gives no probability, and never uses rank."""
+"""Who is at risk with no finished run to learn from. It gives no probability, and never uses rank."""
 
 import numpy as np
 

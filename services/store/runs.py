@@ -29,15 +29,17 @@ _STUDENTS = f"""
                     SELECT max(occurred_at) FROM standings
                     WHERE enrolment_id = e.id AND event_id IS NULL AND occurred_at < %(cutoff)s), '-infinity')
             ORDER BY membership, occurred_at DESC, enrolled DESC) AS latest) AS gone
-    WHERE e.course_id = %(course)s AND e.role = 'student' AND (e.joined_at IS NULL OR e.joined_at < %(cutoff)s)
+    WHERE e.course_id = %(course)s AND e.role = 'student'
+        AND (e.joined_at IS NULL OR e.joined_at < %(cutoff)s)
     ORDER BY md5(people.key) LIMIT %(most)s
 """
 _ACTIVITY = f"""
-    SELECT enrolment_id AS student, {_DAY.format("occurred_at")} AS day, type, count FROM activity WHERE {_OWN}
+    SELECT enrolment_id AS student, {_DAY.format("occurred_at")} AS day, type, count
+    FROM activity WHERE {_OWN}
 """
 _SCORES = f"""
-    SELECT DISTINCT ON (1, 2, 3) enrolment_id AS student, a.key AS assessment, {_DAY.format("occurred_at")} AS day,
-        greatest(0, least(1, score / max_score)) AS mark,
+    SELECT DISTINCT ON (1, 2, 3) enrolment_id AS student, a.key AS assessment,
+        {_DAY.format("occurred_at")} AS day, greatest(0, least(1, score / max_score)) AS mark,
         CASE WHEN coalesce(due_stated_at < %(cutoff)s, true) THEN {_DAY.format("due_at")} END AS due
     FROM scores JOIN assessments a ON a.id = assessment_id WHERE {_OWN} AND max_score > 0
     ORDER BY 1, 2, 3, occurred_at DESC, 4 DESC

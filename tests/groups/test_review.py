@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from services.core.weekly import MISSED_WORK, Advice, Group
+from services.groups.identity import number_groups
+from services.groups.review import ModelReview
+from services.groups.rule_review import RuleReview
+from tests.weekly.cohorts import RATES, earlier, simulate, trained, uniform
+
+CLASS = simulate(120, seed=6)
+
+
+def review(cohort, day=42, **options):
+    return ModelReview(cohort.before(day).run(), day, trained(), [earlier().run()], **options).findings()
+
+
+def plans_of(findings):
+    steps = [group.first_step for group in findings.groups]
+    return list(filter(None, [*(own.plan for own in (*findings.groups, *findings.risks)), *steps]))
+
+
+def assert_everyone_at_risk_has_advice(findings):
+    own = {student.student for student in findings.risks if student.plan}
+    grouped = [member for group in findings.groups for member in group.members]
+    assert len(set(grouped)) == len(grouped)
+    assert own | set(grouped) == {student.student for student in findings.risks if student.at_risk}
+    assert len({group.name for group in findings.groups}) == len(findings.groups)
+    for group in findings.groups:
+        assert len(group.members) >= 3
+        assert group.similar is None or group.similar >= 10
+        if group.validity is not None:
+            assert group.validity == pytest.approx(1 - len(own & set(group.members)) / len(group.members))
+    assert all(len(plan.minimums) <= 3 and "navigation" not in plan.minimums for plan in plans_of(findings))
+    assert all(count >= 1 for plan in plans_of(findings) for count in plan.minimums.values())
+
+
+@settings(max_examples=20)
+@given(st.sampled_from([1, 2, 5, 15, 60]), st.integers(0, 100), st.integers(1, 83))
+def test_any_class_on_any_day(size, seed, day):
+    cohort = simulate(size, seed=seed)
+    assert_everyone_at_risk_has_advice(RuleReview(cohort.run(), day, {}, {}).findings())
+    if cohort.run().enrolled_on(day).any():
+        assert_everyone_at_risk_has_advice(review(cohort, day))
+
+
+def test_groups_have_names_plans_and_evidence():
+    findings = review(CLASS.without_activity(range(12), 14))
+    assert_everyone_at_risk_has_advice(findings)
+    stopped = next(group for group in findings.groups if group.name == "Stopped logging in")
+    assert len(set(stopped.members) & set(range(12))) >= 8
+    largest = findings.groups[0]
+    assert largest.validity > 0.5
+    assert largest.plan.sentence.startswith("For the next 4 weeks, aim for at least")
+    assert [step.lever for step in largest.chart] == [None, *largest.plan.minimums]
+    assert largest.chart[-1].risk < largest.chart[0].risk
+    assert largest.managed < 0.25
+    ((lever, count),) = largest.first_step.minimums.items()
+    assert count <= largest.plan.minimums[lever]
+
+
+def test_locked_levers_are_never_asked_for():
+    asked = {lever for plan in plans_of(review(CLASS, locked=["page", "Quiz"])) for lever in plan.minimums}
+    assert asked == {"forum"}
+
+
+@pytest.mark.parametrize("method", ["search", "paper"])
+def test_with_every_lever_locked_it_says_that_nothing_helps(method):
+    findings = review(CLASS, locked=[*RATES, MISSED_WORK], method=method)
+    assert_everyone_at_risk_has_advice(findings)
+    assert not any(plan.minimums or plan.catch_up for plan in plans_of(findings))
+    assert any(not group.plan.within_reach and group.validity == 0 for group in findings.groups)
+
+
+def test_the_paper_method_plans_for_the_same_groups():
+    small = simulate(30, seed=6)
+    findings = review(small, method="paper")
+    assert_everyone_at_risk_has_advice(findings)
+    assert [group.members for group in findings.groups] == [group.members for group in review(small).groups]
+    assert any(group.plan.minimums and group.validity > 0.5 for group in findings.groups)
+
+
+def test_nobody_at_risk():
+    cohort = uniform(15, mark=0.9)
+    for findings in (review(cohort), RuleReview(cohort.run(), 42, {}, {}).findings()):
+        assert len(findings.risks) == 15
+        assert not findings.groups
+        assert not any(student.at_risk or student.plan for student in findings.risks)
+
+
+def test_everybody_at_risk_gets_paces_from_those_who_passed_before():
+    wary = replace(trained(), quality={at: replace(q, threshold=0.0) for at, q in trained().quality.items()})
+    wary.quality.update({at: replace(q, threshold=0.5) for at, q in wary.quality.items() if at > 0.7})
+    findings = ModelReview(CLASS.before(42).run(), 42, wary, [earlier().run()]).findings()
+    assert all(student.at_risk for student in findings.risks)
+    assert_everyone_at_risk_has_advice(findings)
+    assert any(group.plan.minimums for group in findings.groups)
+
+
+def test_everybody_failing_under_the_rule():
+    (group,) = RuleReview(uniform(15, mark=0.2).run(), 42, {}, {}).findings().groups
+    assert (group.name, len(group.members), group.validity) == ("Failing assessments", 15, None)
+
+
+def test_a_holiday_flags_nobody_new():
+    quiet = CLASS.without_activity(range(120), 42)
+    before, during = ({s.student for s in review(quiet, day).risks if s.at_risk} for day in (42, 56))
+    assert len(during - before) <= 0.1 * len(before)
+
+
+def test_a_class_with_no_data_at_all():
+    empty = replace(CLASS, activity=CLASS.activity[:0], scores=CLASS.scores[:0])
+    assert_everyone_at_risk_has_advice(review(empty))
+    assert not RuleReview(empty.run(), 42, {}, {}).findings().groups
+
+
+def test_earlier_runs_are_no_evidence_for_a_type_that_they_barely_used():
+    busier = simulate(120, seed=6, rates={kind: 20 * rate for kind, rate in RATES.items()})
+    paced = [group for group in review(busier, day=28).groups if group.plan.minimums]
+    assert paced
+    assert all(group.managed is None for group in paced)
+
+
+def test_rule_groups_share_weak_concepts():
+    weak = {0: ["a", "b"], 1: ["b", "a"], 2: ["a"], 3: ["c"], 4: ["c"], 5: ["b"]}
+    reviewer = RuleReview(uniform(6, mark=0.2).run(), 42, weak, {"a": "Averages", "b": "Bias", "c": "Chance"})
+    findings = reviewer.findings()
+    (group,) = findings.groups
+    assert (group.name, group.members) == ("Stuck on Averages", (0, 1, 2))
+    assert group.plan.sentence == "Go over Averages and Bias."
+    assert [student.plan.concepts for student in findings.risks[3:]] == [("c",), ("c",), ("b",)]
+    assert [(s.student, place) for s, place in reviewer.newcomers([group], range(4))] == [(4, None), (5, 0)]
+
+
+def test_a_group_keeps_its_number_by_members_or_by_name():
+    def group(name, members):
+        return Group(name, (), tuple(members), Advice(""))
+
+    before = {
+        1: group("Slowing down", range(10)),
+        2: group("Doing little", range(10, 20)),
+        4: group("Gone", [50]),
+    }
+    now = [group("New", range(30, 40)), group("Doing little", range(20, 25)), group("Stopped", range(8))]
+    assert number_groups(now, before, first_free=7) == [7, 2, 1]
+    assert number_groups([], before, 7) == []
+    assert number_groups(now, {}, 1) == list(np.arange(1, 4))

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from services.core.errors import InputError
+from services.groups.problem import Problem
+from services.groups.study import experiments, models
+from services.groups.study.oulad import paper_table
+
+
+@pytest.fixture(scope="module")
+def paper(data_dir):
+    return paper_table(data_dir / "oulad")
+
+
+def test_the_papers_students_and_clusters(paper):
+    table, failed = paper
+    assert (len(table), (failed == 0).sum(), failed.sum()) == (2296, 1620, 676)
+    _, clustering = experiments.cluster(table[failed == 1])
+    assert clustering["sizes"] == [499, 12, 165]
+    assert clustering["elbow"] == 3
+
+
+def test_no_student_is_on_both_sides_of_a_split(paper):
+    students = paper[1].index.get_level_values("id_student")
+    assert students.duplicated().sum() == 12
+    assert all(
+        set(students[training]).isdisjoint(students[test]) for training, test in models.folds(paper[1])
+    )
+
+
+def test_the_published_csv_gives_the_same_rows(paper, data_dir, tmp_path):
+    oulad = data_dir / "oulad"
+    for name in ("assessments", "vle"):
+        (tmp_path / f"{name}.csv").symlink_to(oulad / "csv" / f"{name}.csv")
+    (tmp_path / "studentVle.csv").symlink_to(next((oulad / "csv").glob("studentVle*.csv")))
+    for name in ("studentInfo", "studentAssessment"):
+        pd.read_parquet(oulad / f"{name}.parquet").convert_dtypes().to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    table, _ = paper_table(tmp_path)
+    assert len(table) > 40
+    pd.testing.assert_frame_equal(table, paper[0].loc[table.index], check_index_type=False)
+
+
+def test_a_folder_without_oulad_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"no studentInfo\.csv"):
+        paper_table(tmp_path)
+    (tmp_path / "studentInfo.csv").write_text("name\nAda\n")
+    with pytest.raises(InputError, match="not OULAD's studentInfo"):
+        paper_table(tmp_path)
+
+
+def test_the_comparison_and_sweeps_on_a_small_table():
+    random = np.random.default_rng(0)
+    members, passing = (
+        pd.DataFrame(random.integers(*span)).add_prefix("x") for span in ((0, 9, (6, 10)), (3, 30, (60, 10)))
+    )
+    table = pd.concat([members, passing])
+    model = LogisticRegression().fit(table, [1] * 6 + [0] * 60)
+    problems = [Problem(model, members, passing, list(table))]
+    outcomes = [
+        *experiments.group_outcomes(model, [members], passing),
+        *experiments.individual_outcomes(problems, lambda *_: None),
+    ]
+    students = experiments.per_student(outcomes, problems, table)
+    means = experiments.per_cluster(students).query("cluster == 'mean'").set_index("method")
+    assert means["validity"].min() > 0.8
+    assert means.loc["search", "told_to_do_less"] == 0
+    assert means.loc["search", "cost"] < means.loc["paper", "cost"]
+    assert len(list(experiments.significance(students))) == 12
+    sweeps = experiments.sweeps(problems, 2, lambda *_: None)
+    assert len(sweeps) == 20
+    by_features = sweeps.query("selection == 'closest' and students == 0.25")["validity"]
+    assert by_features.iloc[-1] > by_features.iloc[0]
