@@ -54,7 +54,9 @@ def queue_weekly_digest(
 ) -> None:
     """At most one a week, and none if the groups and their plans are those of the last review."""
     groups = sorted((sorted(group.members), group.plan.sentence) for group in findings.groups)
-    singles = sorted((each.student, each.plan.sentence) for each in findings.risks if each.plan)
+    singles = sorted(
+        (each.student, each.plan.sentence) for each in findings.risks if each.plan and each.plan.within_reach
+    )
     said = fingerprint(groups, singles)
     if digests.lock_progress(db, course.id).groups_fingerprint == said:
         return

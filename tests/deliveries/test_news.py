@@ -13,8 +13,11 @@ from services.flows import announcements, course_settings, digests, lms_schedule
 from services.flows.transaction import transaction
 from services.local import moodle
 from tests.support.inbound import at
+from tests.weekly.cohorts import simulate
 
-GROUP = Group("Group A", (), (1, 2, 3), Advice("Take two quizzes a week.", {"quiz": 2}), validity=0.9)
+GROUP = Group(
+    "Group A", (), (1, 2, 3), Advice("Take two quizzes a week.", minimums={"quiz": 2}), validity=0.9
+)
 REVIEW = Findings("model", (), (GROUP,))
 
 
@@ -183,6 +186,18 @@ def test_a_review_is_announced_once_and_a_past_one_not_at_all(lms, classroom):
         3,
         {"quiz": 2},
     )
+
+
+def test_a_refresh_tells_teachers_unless_it_looks_back(service, lms, classroom):
+    room, today = classroom(), datetime.now(UTC).date()
+    simulate(40, seed=7).before(45).load(service, "2", today - timedelta(45))
+    service.run("refresh", "--source", "lms", "--course", "2", "--as-of", today - timedelta(3))
+    room.wait("1 day")
+    assert lms.messages == []
+    service.run("refresh", "--source", "lms", "--course", "2")
+    room.wait("1 day")
+    [digest] = lms.messages
+    assert "plans for" in digest["text"]
 
 
 def test_the_weekly_digest_waits_for_the_morning_and_for_a_change(service, classroom):
