@@ -11,6 +11,8 @@ MIN_STUDENTS = 10
 """A figure from another course never describes fewer."""
 NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "subpage"})
 """Activity types that are never levers: asking for them would ask for empty clicks."""
+ANSWERING = "questions"
+"""The activity type under which answers count."""
 MISSED_WORK = "missed work"
 """Locking this lever keeps plans from asking for overdue work."""
 

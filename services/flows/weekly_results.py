@@ -20,8 +20,8 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
     results = []
     for number, group in groups.load_groups(db, review.id).items():
         now, then = set(group.members), set(before[number].members if number in before else ())
-        changes = {"joined": tuple(sorted(now - then)), "left": tuple(sorted(then - now))}
-        results.append(GroupResult(**vars(group), id=number, **changes))
+        joined, left = tuple(sorted(now - then)), tuple(sorted(then - now))
+        results.append(GroupResult(**vars(group), id=number, joined=joined, left=left))
     return Review(
         as_of=review.as_of,
         basis=review.basis,

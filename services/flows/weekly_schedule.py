@@ -45,7 +45,7 @@ def schedule_course(db: Connection, course: Course) -> None:
 def summarise_inputs(db: Connection, course: Course, day: date) -> str:
     """Changes with the week and with most imports, and not with live events. Empty with no students."""
     week = start_of(course, week_start(course, day))
-    if not risk_models.count_evidence(db, [course.id], start_of(course, day + timedelta(1)).cutoff):
+    if not groups.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):
         return ""
     finished = risk_models.finished_runs(db, course, week.date, week.cutoff)
     own_first = sorted(finished, key=lambda run: run.curriculum_id != course.curriculum_id)[:MAX_RUNS]

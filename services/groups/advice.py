@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from services.core.weekly import Advice
-from services.risk.wording import actions, amount, listed
+from services.core.wording import actions, amount, listed
 
 _CATCH_UP = "Hand in the work that you have missed."
 _GO_OVER_MARKS = "Go over the feedback on your marked work, and bring me your questions."
@@ -16,6 +16,7 @@ HELD_BACK_BY_MARKS = Advice(
     (_GO_OVER_MARKS,),
     within_reach=False,
 )
+FIRST_CATCH_UP = Advice("Start with the missed work.", (_CATCH_UP,), catch_up=True)
 BY_SIGN = {
     "recency": Advice("Get in touch, and ask what would help them start again."),
     "missing": Advice("Ask for the missed work, and agree a date for it.", (_CATCH_UP,), catch_up=True),

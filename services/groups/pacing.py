@@ -1,5 +1,6 @@
 """Weekly paces for groups and for single students, with the evidence for them."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -28,6 +29,7 @@ _TRIFLE = 0.05  # a minimum that moves less of the group than this is not worth 
 _MOST = 0.5
 _HOPELESS = 0.1
 _FEW = 0.25
+_WORTH_A_STEP = 0.25  # of the whole plan's fall in risk
 _SEARCHED_MEMBERS = 120
 _MAX_LEVERS = 12
 
@@ -87,22 +89,22 @@ class Pacer:
         if paces is None or not minimums:
             return group
         managed = share_at_pace(paces, minimums)
-        first_step = self._first_step(minimums, paces, rows) if managed < _FEW else None
+        first_step = self._first_step(group, rows, similar) if managed < _FEW else None
         return replace(group, similar=len(paces), managed=managed, first_step=first_step)
 
     def reaches(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
-        problem = self._problem(rows, plan.catch_up)
-        asked = problem.plan_of(
-            {column: plan.minimums.get(name, -np.inf) for column, name in self._types.items()}
-        )
-        risks = problem.risk_under(asked[None], np.arange(len(rows)))[0]
-        return (risks < problem.threshold) & plan.within_reach
+        return (self._risks_under(plan, rows) < self._projection.threshold) & plan.within_reach
 
     def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
         plans = self._plan_students(rows, catch_up=False)
         behind = np.array([row for row in rows if row not in plans and self._may_catch_up[row]], dtype=int)
         plans |= self._plan_students(behind, catch_up=True)
         return {int(row): plans.get(row) or self._out_of_reach(np.array([row])) for row in rows}
+
+    def _risks_under(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
+        problem = self._problem(rows, plan.catch_up)
+        asked = {column: plan.minimums[name] for column, name in self._types.items() if name in plan.minimums}
+        return problem.risk_under(problem.plan_of(asked)[None], np.arange(len(rows)))[0]
 
     def _out_of_reach(self, rows: np.ndarray) -> Advice:
         return advice.HELD_BACK_BY_MARKS if self._low_marks[rows].mean() >= _MOST else advice.OUT_OF_REACH
@@ -165,9 +167,23 @@ class Pacer:
         paces[self._levers] = np.maximum(problem.values, plans)
         return self._projection.active_days(paces)
 
-    def _first_step(self, minimums: dict[str, int], similar: pd.DataFrame, rows: np.ndarray) -> Advice | None:
-        """The plan's strongest lever alone, at a level that a quarter of similar students kept."""
-        kind, asked = next(iter(minimums.items()))
-        now = self._projection.present.iloc[rows, list(self._types.values()).index(kind)]
-        count = min(asked, max(int(similar[kind].quantile(1 - _FEW)), int(now.median()) + 1))
-        return None if {kind: count} == minimums else advice.first_step_advice(kind, count)
+    def _first_step(self, group: Group, rows: np.ndarray, similar: np.ndarray) -> Advice | None:
+        """Of the single changes that a quarter of similar students made, the one that lowers risk most."""
+        problem = self._problem(rows, catch_up=False)
+        now = problem.members[self._levers].median().rename(self._types).to_dict()
+        steps = [
+            advice.first_step_advice(kind, count)
+            for kind in now
+            if (paces := self._precedent.paces_in(similar, [kind])) is not None
+            and (count := int(paces[kind].quantile(1 - _FEW))) >= now[kind] + 1
+        ]
+        if (group.caught_up or 0) >= _FEW:
+            steps.append(advice.FIRST_CATCH_UP)
+        start, end = group.chart[0].risk, group.chart[-1].risk
+        gains = [start - self._risks_under(step, rows).mean() for step in steps]
+        if gains and max(gains) >= _WORTH_A_STEP * (start - end):
+            return steps[int(np.argmax(gains))]
+        # Similar students did next to nothing, so ask for a third of the way on the strongest lever.
+        kind, asked = next(iter(group.plan.minimums.items()))
+        count = math.ceil(now[kind] + (asked - now[kind]) / 3)
+        return advice.first_step_advice(kind, count) if now[kind] < count < asked else None

@@ -74,7 +74,7 @@ def _beam(problem: Problem, levels: list[np.ndarray], probe: np.ndarray) -> np.n
         excess = np.maximum(problem.risk_under(plans, probe) - problem.threshold + _MARGIN, 0).mean(axis=1)
         costs = _costs(problem, plans, probe) / usual_cost
         sets = np.unique(np.isfinite(plans), axis=0, return_inverse=True)[1]
-        kept = []
+        kept: list[int] = []
         for price in _THRIFT:
             order = np.argsort(excess + price * costs * max(excess.max(), 1e-9), kind="stable")
             best_of_each_set = np.sort(np.unique(sets[order], return_index=True)[1])

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import logit
 
 from services.core.weekly import NAVIGATION
+from services.core.wording import actions, amount
 from services.risk.features import COMMON, FAMILIES, columns_of
 from services.risk.model import RiskModel
 from services.risk.standing import RECENT_WEEKS, Standing
-from services.risk.wording import actions, amount
 
 _WORTH_A_THIRD = 0.1  # log odds
 _NOTHING_STANDS_OUT = "No one thing stands out"

@@ -56,4 +56,6 @@ def weigh_candidates(
             weight * predictor.predict_proba_oof(name, as_multiclass=False).to_numpy(float)
             for name, weight in ensemble.items()
         )
-    return {name.removesuffix("_BAG_L1"): float(weight) for name, weight in ensemble.items()}, held_out
+    return {name.removesuffix("_BAG_L1"): float(weight) for name, weight in ensemble.items()}, np.asarray(
+        held_out
+    )

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
+from services.core.weekly import ANSWERING
 
 RECENT_WEEKS = 4
 STOPPED_DAYS = 14  # working days of absence after which a student has stopped
-ANSWERING = "questions"  # the activity type under which answers count
 _QUIET_SHARE = 0.25  # of the students who are active in a usual week
 _EXPECTED_SHARE = 0.5  # work that this share of the class has handed in is expected of everyone
 _EXPECTED_SHARE_WHEN_DUE = 0.2  # lower, but optional work and resits are not missing

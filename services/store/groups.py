@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import orjson
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, text, update
 
 from services.core.weekly import Advice, AsOf, Findings, Group, StudentRisk
 from services.store.bulk import copy_rows
@@ -29,6 +29,16 @@ def course_lock(course_id: int) -> Iterator[None]:
             text("SELECT pg_advisory_xact_lock(hashtext('weekly'), CAST(:id AS integer))"), {"id": course_id}
         )
         yield
+
+
+def has_students(db: Connection, course_id: int, moment: datetime) -> bool:
+    present = exists().where(
+        enrolments.c.course_id == course_id,
+        enrolments.c.role == "student",
+        func.coalesce(enrolments.c.joined_at < moment, True),
+        func.coalesce(enrolments.c.left_at >= moment, True),
+    )
+    return bool(db.scalar(select(present)))
 
 
 def shown_review(db: Connection, course_id: int) -> Row[Any] | None:
@@ -73,7 +83,7 @@ def load_groups(db: Connection, review_id: int, *, known_on: date = date.max) ->
 
 
 def load_risks(db: Connection, review_id: int, enrolment_id: int | None = None) -> tuple[StudentRisk, ...]:
-    found = select(risks.c["enrolment_id", "risk", "at_risk", "reasons", "plan"]).where(
+    found = select(*risks.c["enrolment_id", "risk", "at_risk", "reasons", "plan"]).where(
         risks.c.review_id == review_id
     )
     if enrolment_id is not None:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Date, case, cast, func, select, text
 
 from services.core.records import Course
 from services.core.runs import Run
+from services.store.bulk import raw_cursor
 from services.store.histories import counted_answers
 
 _DAY = "(CAST({} AT TIME ZONE %(zone)s AS date) - %(start)s)"
@@ -84,7 +85,7 @@ def _frame(db: Connection, query: str, values: dict[str, Any], **types: Any) -> 
     """COPY is several times faster than fetching millions of rows."""
     csv = io.BytesIO()
     with (
-        db.connection.cursor() as cursor,
+        raw_cursor(db) as cursor,
         cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, HEADER)", values) as copy,
     ):
         for block in copy:

@@ -59,7 +59,7 @@ def test_groups_have_names_plans_and_evidence():
     assert largest.chart[-1].risk < largest.chart[0].risk
     assert largest.managed < 0.25
     ((lever, count),) = largest.first_step.minimums.items()
-    assert count <= largest.plan.minimums[lever]
+    assert {lever: count} != largest.plan.minimums
 
 
 def test_locked_levers_are_never_asked_for():

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from flask import Flask, g, redirect, request, url_for
 from werkzeug import Response
 
+from services.core.wording import lever_name
 from webhooks.pages import charts
 
 # With no cookie to carry a message, the address names one of these.
@@ -23,10 +24,9 @@ NOTICES = {
 
 
 def register(app: Flask) -> None:
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     for each in (day, percent, chance, counted, sentence):
         app.add_template_filter(each)
-    app.add_template_filter(str, "lever")
+    app.add_template_filter(lever_name, "lever")
     for each in (this_page, charts.path_graph, charts.timeline_series):
         app.add_template_global(each)
     app.context_processor(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from services.risk.standing import ANSWERING
+from services.core.weekly import ANSWERING, MISSED_WORK
 
 _ACTIONS = {
     ANSWERING: "answer",
@@ -28,7 +28,15 @@ def amount(value: float, noun: str) -> str:
 
 
 def actions(value: float, kind: str) -> str:
-    return amount(value, _ACTIONS.get(kind, f"{kind} action"))
+    return amount(value, _action(kind))
+
+
+def lever_name(kind: str) -> str:
+    return "missed work handed in" if kind == MISSED_WORK else f"{_action(kind)}s"
+
+
+def _action(kind: str) -> str:
+    return _ACTIONS.get(kind, f"{kind} action")
 
 
 def listed(items: Sequence[str]) -> str:
