@@ -51,16 +51,16 @@ def _print_plans(source: str, key: str) -> None:
     from services.flows import access, course_settings, teacher_pages
 
     course = course_settings.get_course(source, key)
-    today, out = teacher_pages.today(course), console()
+    students = teacher_pages.student_list(course, search="", concept="", group=None, page=1)["page"].items
+    review, out = teacher_pages.groups_page(course)["review"], console()
     out.print(f"\n{course.name}: study plans", style="bold")
-    for student in today["first"]:
-        for plan in student.plans[:1]:
-            out.print(f"\n{student.name} is stuck on {plan.target_name}.", style="cyan")
-            out.print(f"{plan.instruction()}\n{plan.expectation()}")
+    for plan in [student.plans[0] for student in students if student.plans][:5]:
+        out.print(f"\n{plan.student_name} is stuck on {plan.target_name}.", style="cyan")
+        out.print(f"{plan.instruction()}\n{plan.expectation()}", soft_wrap=True)
     out.print("\nGroup plans", style="bold")
-    for group in today["review"].groups if today["review"] else ():
+    for group in review.groups if review else ():
         out.print(f"\n{group.name} ({len(group.members)} students)", style="cyan")
-        out.print(group.plan.sentence)
+        out.print(group.plan.sentence, soft_wrap=True)
     print(f"\nThe teacher's pages: {access.add_link(source, key, timedelta(days=1))['url']}", flush=True)
 
 

@@ -85,6 +85,8 @@ def today(course: Course) -> dict[str, Any]:
             "first": first,
             "students": len(students),
             "needing_help": sum(student.urgency > 0 for student in students),
+            "group_sizes": Counter(student.group.id for student in students if student.group),
+            "updating": teaching.is_catching_up(db, course.id),
             "answered": any(student.last_answered for student in students),
             "stuck": Counter(sorted(c for student in students for c in student.needs_help)).most_common(
                 FIRST_CONCEPTS

@@ -10,7 +10,7 @@ from services.core.records import Course
 from services.core.uploads import Named
 from services.store.courses import list_courses
 from services.store.plans import IS_OPEN, students
-from services.store.tables.courses import courses
+from services.store.tables.courses import courses, page_links
 from services.store.tables.inbound import activity, concepts, enrolments, links, questions
 from services.store.tables.plans import mastery, plans
 from services.store.tables.teaching import notes
@@ -58,8 +58,11 @@ def plan_counts(db: Connection, course_id: int) -> Sequence[list[int]]:
 
 
 def closed_plans(db: Connection, enrolment_id: int, limit: int) -> Sequence[Row]:
+    """Less those that came and went within a day, unachieved and with no verdict."""
+    lasted = plans.c.closed_at - plans.c.opened_at > timedelta(days=1)
+    noticed = lasted | (plans.c.state == "achieved") | plans.c.verdict.is_not(None)
     rows = select(plans.c.target, plans.c.state, plans.c.opened_at, plans.c.closed_at)
-    rows = rows.where(plans.c.enrolment_id == enrolment_id, plans.c.closed_at.is_not(None))
+    rows = rows.where(plans.c.enrolment_id == enrolment_id, plans.c.closed_at.is_not(None), noticed)
     return db.execute(rows.order_by(plans.c.closed_at.desc()).limit(limit)).all()
 
 
@@ -106,6 +109,6 @@ def activity_types(db: Connection, course_id: int) -> Sequence[str]:
 
 
 def taught_by(db: Connection, person_id: int) -> list[Course]:
-    teaches = (enrolments.c.role == "teacher") & enrolments.c.left_at.is_(None)
-    taught = select(enrolments.c.course_id).where(enrolments.c.person_id == person_id, teaches)
-    return list_courses(db, courses.c.id.in_(taught))
+    """The courses whose teacher pages this person can open now, because the LMS has lately launched them there."""
+    launched = select(page_links.c.course_id).filter_by(person_id=person_id, role="teacher")
+    return list_courses(db, courses.c.id.in_(launched.where(page_links.c.expires_at > func.now())))

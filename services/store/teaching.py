@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, update
 from sqlalchemy.dialects.postgresql import insert
 
+from services.core.records import Work
+from services.store.jobs import MAX_ATTEMPTS
 from services.store.tables.inbound import enrolments, people
 from services.store.tables.jobs import jobs
 from services.store.tables.plans import plans
@@ -51,8 +53,19 @@ def dropped(db: Connection, enrolment_ids: Collection[int]) -> defaultdict[int, 
 
 
 def is_being_planned(db: Connection, course_id: int, enrolment_id: int) -> bool:
+    return _has_job(db, course_id, jobs.c.enrolment_id == enrolment_id)
+
+
+def is_catching_up(db: Connection, course_id: int) -> bool:
+    """Whether plans are being redone after an import, or a change of model or settings."""
+    return _has_job(db, course_id, jobs.c.backfill | (jobs.c.kind == Work.REPLAN))
+
+
+def _has_job(db: Connection, course_id: int, condition: ColumnElement[bool]) -> bool:
     return bool(
-        db.scalar(select(exists().where(jobs.c.course_id == course_id, jobs.c.enrolment_id == enrolment_id)))
+        db.scalar(
+            select(exists().where(jobs.c.course_id == course_id, jobs.c.attempts < MAX_ATTEMPTS, condition))
+        )
     )
 
 

@@ -1,6 +1,5 @@
 """Every kind of page in Chromium: accessible, fitting a phone, and usable by keyboard."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from axe_playwright_python.sync_playwright import Axe
@@ -17,10 +16,8 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     live.settle()
     live.run("refresh", "--source", "lms", "--course", "2")
     today = teacher_page(live)
-    one_of_each = {
-        re.sub(r"\d+|=.*", "", url): url for url in reversed(today.crawl()) if not url.endswith(".csv")
-    }
-    urls = [*one_of_each.values(), page_of_person(live, "2001", "student").url, today.url + "students/0"]
+    urls = [url for url in today.crawl() if not url.endswith(".csv")]
+    urls += [page_of_person(live, "2001", "student").url, f"{today.url}students/0"]
     assert len(urls) > 14
 
     page = browser.new_page(viewport={"width": 360, "height": 740})
@@ -41,6 +38,8 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
         raise AssertionError(f"The keyboard never reached {label!r}.")
 
     page.goto(today.url)
+    tab_to("Students")
+    tab_to(live.items("plans")[0]["student_name"])
     tab_to("Share with student")
     tab_to("Send")
     assert page.get_by_role("status").inner_text() == "Sent."

@@ -60,10 +60,12 @@ def test_dates_and_levers_are_saved_or_refused_with_the_cause(today):
 
 def test_only_a_teacher_of_both_can_link_two_runs(service, today):
     service.import_rows("course", [{"start": "2026-03-02", "end": "2026-06-01"}])
-    for course, teacher in (("2", "t"), ("1", "t"), ("5", "someone else")):
+    for course, teacher in (("2", "t"), ("1", "t"), ("5", "t")):
         service.import_rows("roster", [{"student": teacher, "role": "teacher"}], course=course)
     assert not today.follow("Set-up").soup.select("select[name=course]")
 
+    page_of_person(service, "t", "teacher", course="1")
+    page_of_person(service, "t", "student", course="5")
     setup = page_of_person(service, "t", "teacher").follow("Set-up")
     assert [option.get_text() for option in setup.soup.select("select[name=course] option")] == ["1"]
     assert setup.press("Link the runs", course=str(get_course("lms", "5").id)).status == 404

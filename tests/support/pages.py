@@ -1,5 +1,6 @@
 """Reading pages and submitting their forms as a browser would, without one."""
 
+import re
 from datetime import timedelta
 from urllib.parse import urljoin
 
@@ -42,15 +43,19 @@ class Page:
         return Page(self.http, sent)
 
     def crawl(self):
-        """This page, and every one of ours that it leads to."""
-        root, found, waiting = self.url.rstrip("/"), {self.url: self}, [self]
+        """This page, and one of each kind that it leads to, by address."""
+        root, found, waiting = self.url.rstrip("/"), {_kind(self.url): self}, [self]
         while waiting:
-            for link in waiting.pop().soup.select("a[href]"):
+            for link in waiting.pop(0).soup.select("a[href]"):
                 url = urljoin(self.url, link["href"]).partition("#")[0]
-                if url.startswith(root) and url not in found:
-                    found[url] = Page.open(self.http, url)
-                    waiting.append(found[url])
-        return found
+                if url.startswith(root) and _kind(url) not in found:
+                    found[_kind(url)] = Page.open(self.http, url)
+                    waiting.append(found[_kind(url)])
+        return {page.url: page for page in found.values()}
+
+
+def _kind(url):
+    return re.sub(r"\d+|=.*", "", url)
 
 
 def _value(field):
