@@ -25,11 +25,13 @@ task_ignore_result = True
 # acknowledged early, and a busy worker leaves the next one in Redis for an idle worker.
 worker_prefetch_multiplier = 1
 worker_disable_prefetch = True
+worker_cancel_long_running_tasks_on_connection_loss = True  # only late-acknowledged ones, so none of ours
 task_time_limit = 3600
 
 # CUDA does not survive a fork, and a new child needs time to import torch.
 worker_pool_start_method = "spawn"
 worker_proc_alive_timeout = 120
+worker_lost_wait = 1  # until a dead child is given up, it counts as busy; it has no result to wait for
 
 
 def _every(seconds: int, name: str, queue: str) -> dict[str, object]:

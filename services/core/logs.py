@@ -46,7 +46,7 @@ def configure_logging(level: str) -> None:
     # Celery would log lines for every wake-up, and httpx every address that it calls.
     for chatty in ("app.trace", "beat", "worker.request", "worker.strategy"):
         logging.getLogger(f"celery.{chatty}").setLevel(logging.WARNING)
-    for chatty in ("httpx", "httpcore"):
+    for chatty in ("alembic.runtime.plugins", "httpx", "httpcore"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
 
 

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import redis
 import structlog
@@ -45,7 +45,7 @@ def wake(kinds: Iterable[Work]) -> None:
                 limits = {"expires": _KEPT_SECONDS, "time_limit": _TIME_LIMITS[QUEUES[kind]]}
                 _sender().send_task("worker.drain", args=[kind], queue=QUEUES[kind], **limits)
     except (redis.RedisError, OperationalError) as error:
-        log.warning("The broker is away; the sweeper will wake the workers", error=type(error).__name__)
+        _warn_once(int(time.monotonic() / 60), type(error).__name__)
 
 
 def events_received(event_ids: list[int]) -> None:
@@ -81,6 +81,11 @@ def broker_answers() -> bool:
         return bool(_redis().ping())
     except redis.RedisError:
         return False
+
+
+@lru_cache(maxsize=2)
+def _warn_once(_minute: int, error: str) -> None:
+    log.warning("The broker is away; the sweeper will wake the workers", error=error)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""How the service stands up to bursts, to time and to size."""

@@ -1,0 +1,47 @@
+# promtool test rules deploy/alerts.test.yaml
+rule_files: [alerts.yaml]
+tests:
+  - name: A healthy service on two replicas raises nothing
+    interval: 1m
+    input_series:
+      - { series: 'recourse_pending_jobs{instance="a"}', values: 3x120 }
+      - { series: 'recourse_broker_up{instance="a"}', values: 1x120 }
+      - { series: 'recourse_broker_up{instance="b"}', values: 1x120 }
+      - { series: 'recourse_workers{queue="gpu",device="cpu"}', values: 0x120 }
+      - { series: 'recourse_workers{queue="gpu",device="cuda"}', values: 1x120 }
+      - { series: 'recourse_oldest_pending_job_seconds{priority="live"}', values: 2x120 }
+      - { series: 'recourse_oldest_pending_job_seconds{priority="background"}', values: 900x120 }
+      - { series: 'recourse_source_events_total{source="new"}', values: 0x120 }
+      - { series: 'recourse_source_events_total{source="moodle"}', values: 0+50x120 }
+      - { series: 'recourse_scheduler_runs_total{task="lms"}', values: 0+1x120 }
+      - { series: 'recourse_time_to_plan_seconds_bucket{le="60.0"}', values: 0+10x120 }
+      - { series: 'recourse_time_to_plan_seconds_bucket{le="+Inf"}', values: 0+10x120 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 2h, exp_samples: [] }
+
+  - name: Every alert fires on its own fault
+    interval: 1m
+    input_series:
+      - { series: 'recourse_failed_requests_total{status="500"}', values: 0+2x120 }
+      - { series: 'recourse_intake_responses_total{status="401"}', values: 0+2x120 }
+      - { series: 'recourse_source_events_total{source="moodle"}', values: 50x120 }
+      - { series: 'recourse_interpreted_events_total{outcome="rejected"}', values: 0+9x120 }
+      - { series: 'recourse_interpreted_events_total{outcome="accepted"}', values: 0+1x120 }
+      - { series: recourse_broker_up, values: 0x120 }
+      - { series: 'recourse_workers{queue="gpu",device="cpu"}', values: 0x120 }
+      - { series: 'recourse_workers{queue="gpu",device="cuda"}', values: 1x10 }
+      - { series: 'recourse_scheduler_runs_total{task="lms"}', values: 7x120 }
+      - { series: 'recourse_oldest_pending_job_seconds{priority="live"}', values: 0+60x120 }
+      - { series: 'recourse_oldest_pending_job_seconds{priority="background"}', values: 20000+60x120 }
+      - { series: 'recourse_time_to_plan_seconds_bucket{le="60.0"}', values: 0+5x120 }
+      - { series: 'recourse_time_to_plan_seconds_bucket{le="300.0"}', values: 0+10x120 }
+      - { series: 'recourse_time_to_plan_seconds_bucket{le="+Inf"}', values: 0+10x120 }
+      - { series: recourse_failed_jobs, values: 1x120 }
+      - { series: 'recourse_counterfactuals_total{valid="false"}', values: 0+20x120 }
+      - { series: 'recourse_counterfactuals_total{valid="true"}', values: 0+1x120 }
+      - { series: recourse_retrying_deliveries, values: 4x120 }
+      - { series: recourse_unreadable_secrets, values: 1x120 }
+    promql_expr_test:
+      - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
+        eval_time: 2h
+        exp_samples: [{ labels: "{}", value: 16 }]
