@@ -489,6 +489,7 @@ def upgrade() -> None:
         sa.Column("url", sa.Text(), nullable=True),
         sa.Column("in_bank", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("same_as", sa.Text(), nullable=True),
+        sa.Column("concepts", sa.ARRAY(sa.Text()), nullable=True),
         sa.ForeignKeyConstraint(["course_id"], ["courses.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("course_id", "key"),
     )

@@ -1,5 +1,6 @@
 """Commands that bring data in and check it."""
 
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -55,6 +56,7 @@ def import_file(
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
     from services.flows import imports
 
+    gc.set_threshold(1_000_000)  # scanning the rows for cycles would nearly double the time to read them
     result = imports.import_file(
         kind,
         file,

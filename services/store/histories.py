@@ -14,28 +14,27 @@ QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
 
 # An imported answer gives way to an event of the same second or, from a quiz export, of the same minute.
 _COUNTED = f"""
-    SELECT a.enrolment_id, e.course_id, coalesce(map.question, a.question) AS question, a.part, a.quiz,
-        a.correct, a.occurred_at, a.attempt, map.question IS NOT NULL OR a.concept IS NOT NULL AS mapped,
-        CASE WHEN map.question IS NOT NULL THEN map.concepts
+    SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
+        a.quiz, a.correct, a.occurred_at, a.attempt,
+        coalesce(of_part.key, map.key, a.concept) IS NOT NULL AS mapped,
+        coalesce(of_part.concepts, map.concepts, CASE
             WHEN a.concept IS NOT NULL THEN ARRAY[coalesce((
                 SELECT concept FROM outcomes JOIN courses USING (source_id)
                 WHERE courses.id = e.course_id AND outcomes.key = a.concept), a.concept)]
             WHEN a.quiz IS NOT NULL
-                AND (SELECT 1 FROM question_concepts WHERE course_id = e.course_id LIMIT 1) IS NULL
+                AND (SELECT min(question) FROM question_concepts WHERE course_id = e.course_id) IS NULL
             THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
-        END AS concepts
+        END) AS concepts
     FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
-    LEFT JOIN LATERAL (
-        SELECT question, array_agg(concept ORDER BY concept COLLATE "C") AS concepts FROM question_concepts
-        WHERE course_id = e.course_id AND question IN (a.question || a.part, a.question,
-            (SELECT same_as FROM questions WHERE course_id = e.course_id AND key = a.question))
-        GROUP BY question ORDER BY question <> a.question || a.part, question <> a.question LIMIT 1
-    ) AS map ON true
-    WHERE a.correct IS NOT NULL AND (NOT a.if_mapped OR map.question IS NOT NULL)
+    LEFT JOIN questions map
+        ON (map.course_id, map.key) = (e.course_id, a.question) AND map.concepts IS NOT NULL
+    LEFT JOIN questions of_part
+        ON (of_part.course_id, of_part.key) = (e.course_id, a.question || nullif(a.part, ''))
+        AND of_part.concepts IS NOT NULL
+    WHERE a.correct IS NOT NULL AND (NOT a.if_mapped OR map.key IS NOT NULL)
         AND (a.event_id IS NOT NULL OR a.attempt >= (
-            SELECT count(*) FROM answers sent
-            WHERE sent.enrolment_id = a.enrolment_id
-                AND sent.event_id IS NOT NULL AND sent.correct IS NOT NULL
+            SELECT count(sent.event_id) FROM answers sent  -- as a filter, it would tempt the wrong index
+            WHERE sent.enrolment_id = a.enrolment_id AND sent.correct IS NOT NULL
                 AND sent.occurred_at >= date_trunc('second', a.occurred_at)
                 AND sent.occurred_at < date_trunc('second', a.occurred_at)
                     + CASE WHEN a.quiz IS NULL THEN interval '1 s' ELSE interval '61 s' END

@@ -59,51 +59,59 @@ def save_questions(
     in_bank: bool,
 ) -> set[int]:
     """The map replaces the concepts of the questions that it names, and leaves the others alone."""
-    rows = {question.id: (course.id, *question, in_bank) for question in questions}
+    mentioned = [Named(question) for question, _ in question_map]
+    rows = {question.id: (course.id, *question, in_bank) for question in (*mentioned, *questions)}
     clauses = f"""
         ON CONFLICT (course_id, key) DO UPDATE
         SET {_fill("questions")}, in_bank = questions.in_bank OR excluded.in_bank
     """
     insert_rows(db, inbound.questions, "course_id, key, name, url, in_bank", rows.values(), clauses)
-    statement = """
-        DELETE FROM question_concepts WHERE course_id = :course AND question = ANY(:questions)
-        RETURNING question, concept
-    """
-    named = list({question for question, _ in question_map})
-    before = set(db.execute(text(statement), {"course": course.id, "questions": named}))
-    after = {(question, concept) for question, concept in question_map if concept}
-    pairs = ((course.id, *pair) for pair in after)
+    statement = "DELETE FROM question_concepts WHERE course_id = :course AND question = ANY(:questions)"
+    db.execute(text(statement), {"course": course.id, "questions": [each.id for each in mentioned]})
+    pairs = {(course.id, question, concept) for question, concept in question_map if concept}
     insert_rows(db, inbound.question_concepts, "course_id, question, concept", pairs, "")
-    return _match_versions(db, [course.id]) | (set() if before == after else {course.id})
+    return _resolve_questions(db, [course.id])
 
 
 def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[int]:
     """`names` is by course and question. A stored name stays."""
     clauses = """
         ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name
-        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING course_id
+        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING course_id, name
     """
     rows = ((*question, name) for question, name in names.items())
     new = insert_rows(db, inbound.questions, "course_id, key, name", rows, clauses)
-    return _match_versions(db, {course_id for (course_id,) in new}) if new else set()
+    newly_named = {course_id for course_id, name in new if name}
+    return _resolve_questions(db, newly_named) if newly_named else set()
 
 
-def _match_versions(db: Connection, course_ids: Collection[int]) -> set[int]:
-    """Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name."""
+def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[int]:
+    """Give each question its concepts.
+
+    Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name.
+    """
     statement = """
-        WITH matched AS MATERIALIZED (
-            SELECT course_id, key, CASE
+        WITH named AS (
+            SELECT course_id, key, same_as, concepts, CASE
                 WHEN NOT in_bank AND name IS NOT NULL AND count(*) FILTER (WHERE in_bank) OVER namesakes = 1
-                THEN min(key) FILTER (WHERE in_bank) OVER namesakes END AS same_as, same_as AS was
+                THEN min(key) FILTER (WHERE in_bank) OVER namesakes END AS namesake
             FROM questions WHERE course_id = ANY(CAST(:ids AS bigint[]))
             WINDOW namesakes AS (PARTITION BY course_id, name)
+        ), resolved AS MATERIALIZED (
+            SELECT named.*, ({concepts_of} named.key) AS own, ({concepts_of} namesake) AS inherited FROM named
         )
-        UPDATE questions SET same_as = matched.same_as FROM matched
-        WHERE (questions.course_id, questions.key) = (matched.course_id, matched.key)
-            AND matched.was IS DISTINCT FROM matched.same_as
-        RETURNING questions.course_id
+        INSERT INTO questions (course_id, key, same_as, concepts)
+        SELECT course_id, key, CASE WHEN own IS NULL THEN namesake END, coalesce(own, inherited) FROM resolved
+        WHERE (same_as, concepts)
+            IS DISTINCT FROM (CASE WHEN own IS NULL THEN namesake END, coalesce(own, inherited))
+        ON CONFLICT (course_id, key) DO UPDATE SET same_as = excluded.same_as, concepts = excluded.concepts
+        RETURNING course_id
     """
-    return set(db.scalars(text(statement), {"ids": list(course_ids)}))
+    concepts_of = """
+        SELECT array_agg(concept ORDER BY concept COLLATE "C") FROM question_concepts
+        WHERE course_id = named.course_id AND question =
+    """
+    return set(db.scalars(text(statement.format(concepts_of=concepts_of)), {"ids": list(course_ids)}))
 
 
 def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[int]:

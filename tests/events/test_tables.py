@@ -101,6 +101,8 @@ def test_a_workbooks_numbers_dates_and_truths_are_read_as_shown(tmp_path):
         ("2/1/25 8:05 am", {"zone": "America/New_York", "order": "mdy"}),
         ("01-02-2025 13:05", {"order": "dmy"}),
         ("1738415100", {"zone": "Asia/Tokyo"}),
+        ("1.2.2025 15.05", {"zone": "Europe/Helsinki"}),
+        ("2025-02-01 13.05.00", {}),
         ("1738415100000", {}),
         ("45689,5451388889", {}),
     ],

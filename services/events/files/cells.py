@@ -27,6 +27,7 @@ UTC_TIMES = Times()
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 GROUPING = re.compile(r"[\s'\u2019]")
 DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+DOTTED_CLOCK = re.compile(r"(?<=\d[ T])\d{1,2}(\.\d\d){1,2}(?![\d.])")
 ONE_MARK_AND_THREE_DIGITS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 NUMBERS = {
     ".": re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?"),
@@ -139,7 +140,7 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
     """The order that these dates prove, if any. Nobody writes month.day.year with dots."""
     orders: set[DateOrder] = set()
     for text in texts:
-        if found := DAY_AND_MONTH.search(text):
+        if found := _day_and_month(text):
             if int(found[3]) > 12:
                 orders.add("mdy")
             elif int(found[1]) > 12 or found[2] == ".":
@@ -154,18 +155,23 @@ def time(text: str, order: DateOrder | None, zone: str) -> datetime:
     elif SPREADSHEET_DAY.fullmatch(text):
         value = SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     else:
+        text = DOTTED_CLOCK.sub(lambda clock: clock[0].replace(".", ":"), _with_iso_date(text, order))
         try:
             value = datetime.fromisoformat(text)
         except ValueError:
-            value = _spelled_time(_with_iso_date(text, order))
+            value = _spelled_time(text)
     if value.year not in YEARS:
         raise ValueError(f"is not between the years {YEARS[0]} and {YEARS[-1]}")
     return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(zone))
 
 
+def _day_and_month(text: str) -> re.Match[str] | None:
+    return None if text[:4].isdigit() else DAY_AND_MONTH.search(text)
+
+
 def _with_iso_date(text: str, order: DateOrder | None) -> str:
     """dateutil would silently swap a day and a month that don't fit the order that it is given."""
-    found = DAY_AND_MONTH.search(text)
+    found = _day_and_month(text)
     if not found:
         return text
     first, _, second, year = found.groups()
@@ -185,11 +191,10 @@ def _spelled_time(text: str) -> datetime:
 
     text = re.sub(r"(?:GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+2 as two hours behind
     try:
+        first = second = dates.parse(text, default=datetime(2000, 7, 28), tzinfos=zone)  # noqa: DTZ001
         # Two different defaults agree only when the text gives the day, the month and the year.
-        first, second = (
-            dates.parse(text, default=datetime(year, month, month), tzinfos=zone)  # noqa: DTZ001
-            for year, month in ((2000, 1), (2004, 3))
-        )
+        if first.year == 2000 or first.month == 7 or first.day == 28:
+            second = dates.parse(text, default=datetime(2004, 3, 3), tzinfos=zone)  # noqa: DTZ001
         first.utcoffset()
     except LookupError:
         raise ValueError("names its zone by an abbreviation; write an offset such as +01:00") from None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     BigInteger,
     Boolean,
     Column,
@@ -149,6 +150,7 @@ questions = Table(
     Column("url", Text),
     Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
     Column("same_as", Text),  # the mapped question that this one is a later version of
+    Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
 )
 
 question_concepts = Table(
