@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from services.cli import admin, inbound, lms, local, models, privacy, weekly
+from services.cli import admin, explain, inbound, lms, local, models, privacy, weekly
 from services.cli.audited import audit_commands
 from services.core.errors import RecourseError
 
@@ -23,6 +23,7 @@ train_app.command("risk")(weekly.train_risk)
 app.add_typer(local.app)
 app.add_typer(admin.app)
 app.add_typer(models.app)
+app.add_typer(explain.app)
 app.add_typer(weekly.app)
 app.add_typer(inbound.app)
 app.add_typer(lms.app)

@@ -77,13 +77,13 @@ class Experiment:
         return Problem(self.model, cases, self.graph, self.neighbours)
 
     def run(self, cases: Sequence[Case], solver: Solver, batch_size: int = BATCH_SIZE) -> list[Outcome]:
-        """Each outcome's time is its batch's, shared equally."""
+        """Cases are timed singly if `batch_size` is 1, and otherwise share their total time equally."""
         outcomes = []
-        for start in range(0, len(cases), batch_size):
-            batch, began = cases[start : start + batch_size], time.perf_counter()
-            solutions = solve(self.model, batch, self.graph, self.neighbours, solver, batch_size)
-            seconds = (time.perf_counter() - began) / len(batch)
-            outcomes += [self._outcome(*pair, seconds) for pair in zip(batch, solutions, strict=True)]
+        for group in [[case] for case in cases] if batch_size == 1 else [list(cases)]:
+            began = time.perf_counter()
+            solutions = solve(self.model, group, self.graph, self.neighbours, solver, batch_size)
+            seconds = (time.perf_counter() - began) / len(group)
+            outcomes += [self._outcome(*pair, seconds) for pair in zip(group, solutions, strict=True)]
         return outcomes
 
     def _expected_failures(self, places: Sequence[Place]) -> Iterator[Case]:

@@ -1,6 +1,5 @@
 """From histories to study plans, in three batched stages."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -9,14 +8,21 @@ from typing import TypeVar
 import numpy as np
 
 from services.core.errors import InputError
-from services.core.learning import Counterfactual, History, Need, Plan, Step, Syllabus, Trace
+from services.core.learning import Counterfactual, History, Need, Plan, Syllabus, Trace
 from services.counterfactual.graph import ConceptGraph
 from services.counterfactual.lockstep import run_in_lockstep
-from services.counterfactual.needs import find_needs
+from services.counterfactual.needs import find_failures, find_needs
 from services.counterfactual.paths import order_path
 from services.counterfactual.problem import Case, probability
-from services.counterfactual.sizing import MAX_ANSWERS, Practice, Sizing
+from services.counterfactual.sizing import Practice, Sizing
 from services.counterfactual.solvers import BATCH_SIZE, METHODS, SOLVERS, check_threshold, solve
+from services.counterfactual.steps import (
+    Candidates,
+    find_candidates,
+    find_evidence,
+    questions_by_concept,
+    write_steps,
+)
 from services.tracing import Probe, TracingModel
 from services.tracing.devices import in_batches
 from services.tracing.items import Item
@@ -26,8 +32,6 @@ MARGIN = 0.05  # over the threshold
 LEAST_RISE = 0.1  # over present mastery
 HIGHEST_GOAL = 0.99
 DECIMALS = 4
-CANDIDATE_STEPS = 8
-EVIDENCE_PER_STEP = 3
 TRACE_BATCH_SIZE = 16  # each student brings a row for every concept
 
 Result = TypeVar("Result")
@@ -48,11 +52,8 @@ class Planner:
         links, self._inferred = links_in_use(syllabus, model.inferred_links)
         self._graph = ConceptGraph.from_links(links)
         self._neighbours = find_neighbours(syllabus, model.inferred_links)
-        self._questions: dict[str, list[Item]] = defaultdict(list)
-        for question, concepts in sorted(syllabus.questions.items()):
-            for concept in concepts:
-                self._questions[concept].append((question, concepts))
-        self._path = lru_cache(4096)(lambda steps, target: order_path(self._graph, sorted(steps), target))
+        self._questions = questions_by_concept(syllabus)
+        self._ordered = lru_cache(4096)(lambda steps, target: order_path(self._graph, sorted(steps), target))
 
     def trace(self, histories: Sequence[History]) -> list[Trace]:
         """Each student's mastery: the chance of getting a typical next question on a concept right."""
@@ -88,16 +89,12 @@ class Planner:
         taught = [
             sorted({concept for answer in history for concept in answer.concepts}) for history in histories
         ]
-        targets: list[Item] = [(None, (concept,)) for concepts in taught for concept in concepts]
-        if not targets:
+        if not (targets := [_alone(concept) for concepts in taught for concept in concepts]):
             return [Trace({}, ()) for _ in histories]
         probe = Probe(self._model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
-        rows = np.repeat(np.arange(len(histories)), [*map(len, taught)])
-        levels = _regrouped(_mastery(probe.extended(rows, [()] * len(rows), targets)), taught)
-        masteries = [dict(zip(*pair, strict=True)) for pair in zip(taught, levels, strict=True)]
         return [
             Trace(mastery, find_needs(history, mastery, self._threshold))
-            for history, mastery in zip(histories, masteries, strict=True)
+            for history, mastery in zip(histories, _present_mastery(probe, taught), strict=True)
         ]
 
     def _case(self, history: History, need: Need) -> Case:
@@ -116,91 +113,66 @@ class Planner:
         }
 
     def _plan(self, jobs: Sequence[Job]) -> list[Plan]:
-        sizings = [self._sizing(*job) for job in jobs]
-        targets = [found.target for _, found, _ in jobs]
+        histories, targets = [history for history, _, _ in jobs], [found.target for _, found, _ in jobs]
+        options = [self._candidates(*job) for job in jobs]
         probe = Probe(
             self._model,
-            [history for history, _, _ in jobs],
-            [(None, (target,)) for target in targets],
+            histories,
+            [*map(_alone, targets)],
             self._neighbours,
-            practice=[item for sizing in sizings for pool in sizing.pools.values() for item in pool],
+            others=[_alone(step) for candidates in options for step in candidates.diagnosed],
+            practice=[item for candidates in options for pool in candidates.pools.values() for item in pool],
         )
+        levels = _present_mastery(probe, [candidates.diagnosed for candidates in options])
+        sizings = [
+            Sizing(
+                found, candidates.pools, candidates.diagnosed, find_failures(history, level, self._threshold)
+            )
+            for (history, found, _), candidates, level in zip(jobs, options, levels, strict=True)
+        ]
 
         def in_study_order(practice: Practice, target: str) -> list[Item]:
-            path = self._path(frozenset(step for step, _ in practice), target)
-            return [item for concept in path for step, item in practice if step == concept]
+            return [
+                item for concept in self._path(practice, target) for step, item in practice if step == concept
+            ]
 
         def answer(questions: dict[int, list[Practice]]) -> dict[int, list[float]]:
-            rows = [row for row, options in questions.items() for _ in options]
-            tails = [
-                in_study_order(option, targets[row])
-                for row, options in questions.items()
-                for option in options
-            ]
-            levels = _mastery(probe.extended(np.array(rows), tails))
+            asked = [(row, practice) for row, own in questions.items() for practice in own]
+            tails = [in_study_order(practice, targets[row]) for row, practice in asked]
+            levels = _mastery(probe.extended(np.array([row for row, _ in asked]), tails))
             return dict(zip(questions, _regrouped(levels, questions.values()), strict=True))
 
-        results = run_in_lockstep([sizing.run() for sizing in sizings], answer)
-        return [
-            self._written(history, found, practice, after, len(sizing.pools[found.target]))
-            for (history, found, _), sizing, (practice, after) in zip(jobs, sizings, results, strict=True)
-        ]
+        plans = []
+        sized = run_in_lockstep([sizing.run() for sizing in sizings], answer)
+        for (history, found, _), candidates, (practice, after) in zip(jobs, options, sized, strict=True):
+            path, reaches = self._path(practice, found.target), after >= found.goal
+            steps = write_steps(path, practice, len(candidates.pools[found.target]), reaches_goal=reaches)
+            evidence = find_evidence(history, path, found.flips)
+            plans.append(
+                Plan(found.target, found.mastery, after, found.goal, reaches, steps, evidence, self._inferred)
+            )
+        return plans
 
-    def _sizing(self, history: History, found: Counterfactual, excluded: Collection[str]) -> Sizing:
-        """Candidate steps are the flipped answers' concepts, then other related ones with a wrong answer."""
-        target, related = found.target, self._related(found.target).difference(excluded)
-        taught = {concept for answer in history for concept in answer.concepts}
-        solved = {answer.question for answer in history if answer.correct} - {None}
-        missed = [
-            answer for answer in reversed(history) if not answer.correct and answer.question not in solved
-        ]
-        recency = {answer.question: rank for rank, answer in reversed(list(enumerate(missed)))}
-        weak = Counter(concept for answer in missed for concept in answer.concepts if concept in related)
-        flipped = [history[position].concepts for position in found.flips]
-        named = [related.intersection(concepts) for concepts in flipped if target not in concepts]
-        diagnosed = [min(options, key=lambda c: (-weak[c], c)) for options in named if options]
-        candidates = list(dict.fromkeys([*diagnosed, *sorted(weak, key=lambda c: (-weak[c], c))]))
+    def _candidates(self, history: History, found: Counterfactual, excluded: Collection[str]) -> Candidates:
+        related = self._related(found.target).difference(excluded)
+        prerequisites = {concept for concept in related if self._graph.precedes(concept, found.target)}
+        return find_candidates(history, found, related, prerequisites, self._questions)
 
-        def pool(step: str) -> list[Item]:
-            if step not in self._questions:
-                return [(None, (step,))] * MAX_ANSWERS
-            # Questions on the target count towards its own step. Missed ones come first, untaught ones last.
-            left = [
-                q
-                for q in self._questions[step]
-                if q[0] not in solved and (step == target or target not in q[1])
-            ]
-            left.sort(key=lambda item: (recency.get(item[0], len(missed)), not taught.issuperset(item[1])))
-            return left[:MAX_ANSWERS]
+    def _path(self, practice: Practice, target: str) -> list[str]:
+        return self._ordered(frozenset(step for step, _ in practice), target)
 
-        usable = islice(((step, items) for step in candidates if (items := pool(step))), CANDIDATE_STEPS)
-        return Sizing(target, found.mastery, found.goal, {target: pool(target), **dict(usable)}, diagnosed)
 
-    def _written(
-        self, history: History, found: Counterfactual, practice: Practice, after: float, left: int
-    ) -> Plan:
-        counts, reaches = Counter(step for step, _ in practice), after >= found.goal
-        path = self._path(frozenset(counts), found.target)
-        steps = [Step(concept, counts[concept], review=False) for concept in path[:-1]]
-        last = counts[found.target]
-        steps.append(
-            Step(found.target, last, review=not last or (not reaches and last == left < MAX_ANSWERS))
-        )
-        wrong = [position for position, answer in enumerate(history) if not answer.correct]
-        evidence = set()
-        for concept in path:
-            positions = [position for position in wrong if concept in history[position].concepts]
-            evidence.update(positions[-EVIDENCE_PER_STEP:], set(found.flips).intersection(positions))
-        return Plan(
-            found.target,
-            found.mastery,
-            after,
-            found.goal,
-            reaches,
-            tuple(steps),
-            tuple(sorted(evidence)),
-            self._inferred,
-        )
+def _alone(concept: str) -> Item:
+    return None, (concept,)
+
+
+def _present_mastery(probe: Probe, concepts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
+    rows = np.repeat(np.arange(len(concepts)), [*map(len, concepts)])
+    targets = [_alone(concept) for own in concepts for concept in own]
+    levels = _regrouped(
+        _mastery(probe.extended(rows, [()] * len(rows), targets)) if targets else [], concepts
+    )
+    return [dict(zip(*pair, strict=True)) for pair in zip(concepts, levels, strict=True)]
 
 
 def _mastery(logits: np.ndarray) -> list[float]:

@@ -1,8 +1,10 @@
-"""Sizing a plan: how many correct answers on each step the model needs to see, appended to the real history."""
+"""Sizing a plan: the correct answers that the model needs to see appended to the real history."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
 from typing import Any
 
+from services.core.learning import Counterfactual
 from services.tracing.items import Item
 
 MAX_STEPS = 5
@@ -18,48 +20,46 @@ Routine = Generator[list[Practice], Any, None]
 class Sizing:
     """The search for one plan. It yields lists of practice, and is sent the mastery that each leads to.
 
-    `pools` holds the items left to get right on the target and on each candidate step, and
-    `diagnosed` the candidates that the counterfactual named.
+    `pools` holds the items left to get right on the target and on each candidate step. `diagnosed`
+    steps get the first try, and those of them that are `failing` themselves stay in any case.
     """
 
     def __init__(
         self,
-        target: str,
-        mastery: float,
-        goal: float,
+        found: Counterfactual,
         pools: Mapping[str, Sequence[Item]],
         diagnosed: Sequence[str],
+        failing: Collection[str],
     ) -> None:
-        self.pools = pools
-        self._target, self._goal, self._diagnosed = target, goal, diagnosed
-        self._mastery: dict[Practice, float] = {(): mastery}
+        self._target, self._goal = found.target, found.goal
+        self._drills = {step: tuple((step, item) for item in pool) for step, pool in pools.items() if pool}
+        self._diagnosed, self._failing = diagnosed, failing
+        self._mastery: dict[Practice, float] = {(): found.mastery}
 
     def run(self) -> Generator[list[Practice], Any, tuple[Practice, float]]:
-        drills = {step: tuple((step, item) for item in pool) for step, pool in self.pools.items() if pool}
+        drills = self._drills
         yield from self._score(drill[:count] for drill in drills.values() for count in (1, len(drill)))
-        useful = [
-            step for step in drills if step != self._target and self._gain(drills[step][:1]) >= LEAST_GAIN
-        ]
+        kept = [s for s in self._diagnosed if s in self._failing and self._gain(drills[s][:1]) >= 0]
+        kept = [*kept[: MAX_STEPS - 1], self._target]
+        useful = [s for s in drills if s not in kept and self._gain(drills[s][:1]) >= LEAST_GAIN]
         useful.sort(key=lambda step: -self._gain(drills[step]))
-        diagnosed = [step for step in useful if step in self._diagnosed][: MAX_STEPS - 1]
+        named = [step for step in useful if step in self._diagnosed][: MAX_STEPS - len(kept)]
         best: Practice = ()
-        # The counterfactual's own concepts get the first try, each with one answer to begin with.
-        for steps, seeded in ((diagnosed, diagnosed), (useful[: MAX_STEPS - 1], [])):
-            order = self._order(
-                [drills[s] for s in (self._target, *steps) if s in drills], [self._target, *seeded]
-            )
-            prefixes = [order[:count] for count in range(1, len(order) + 1)]
+        for extra, seeded in ((named, named), (useful[: MAX_STEPS - len(kept)], [])):
+            order = self._order([drills[step] for step in kept + extra if step in drills], kept + seeded)
+            least = len({step for step, _ in order}.intersection(kept))
+            prefixes = [order[:count] for count in range(least, len(order) + 1)]
             yield from self._score(prefixes)
             if reaching := [prefix for prefix in prefixes if self._mastery[prefix] >= self._goal]:
                 best = reaching[0]
                 break
-            best = max(
-                [best, *prefixes], key=lambda practice: self._gain(practice) - LEAST_GAIN * len(practice)
-            )
+            helping = [practice for practice in (best, *prefixes) if practice and self._gain(practice) >= 0]
+            best = max(helping, key=lambda p: self._gain(p) - LEAST_GAIN * len(p), default=())
         while True:
-            options = self._with_one_fewer(best)
+            options = _with_one_fewer(best, kept)
             yield from self._score(options)
-            enough = min(self._goal, self._mastery[best] - LEAST_GAIN * (self._mastery[best] < self._goal))
+            reached = self._mastery[best] >= self._goal
+            enough = self._goal if reached else max(self._mastery[best] - LEAST_GAIN, self._mastery[()])
             if not (spare := [option for option in options if self._mastery[option] >= enough]):
                 return best, self._mastery[best]
             best = max(spare, key=self._gain)
@@ -72,7 +72,8 @@ class Sizing:
             average = (self._gain(drill) - opening) / max(later, 1)
             for number, pick in enumerate(drill):
                 # Returns diminish: later answers share their gain along a falling line.
-                gain = min(opening, average * 2 * (len(drill) - number) / len(drill)) if number else opening
+                falling = 2 * average * (len(drill) - number) / len(drill)
+                gain = min(opening, falling) if number else opening
                 rank = first.index(pick[0]) if pick[0] in first and not number else len(first)
                 ranked.append((rank, -gain, number, pick))
         order, used = [], set()
@@ -82,14 +83,18 @@ class Sizing:
                 used.add(item[0])
         return tuple(order[:MAX_ANSWERS])
 
-    def _with_one_fewer(self, practice: Practice) -> list[Practice]:
-        """Each step without its last answer. The target keeps its first, which confirms the plan."""
-        last = {step: number for number, (step, _) in enumerate(practice)}
-        return [practice[:n] + practice[n + 1 :] for step, n in last.items() if n or step != self._target]
-
     def _gain(self, practice: Practice) -> float:
         return self._mastery[practice] - self._mastery[()]
 
     def _score(self, options: Iterable[Practice]) -> Routine:
         if new := [practice for practice in dict.fromkeys(options) if practice not in self._mastery]:
             self._mastery.update(zip(new, (yield new), strict=True))
+
+
+def _with_one_fewer(practice: Practice, kept: Collection[str]) -> list[Practice]:
+    """Each step without its last answer, unless that is the only answer of a step that must stay."""
+    last = {step: number for number, (step, _) in enumerate(practice)}
+    counts = Counter(step for step, _ in practice)
+    return [
+        practice[:n] + practice[n + 1 :] for step, n in last.items() if counts[step] > 1 or step not in kept
+    ]

@@ -64,7 +64,12 @@ def solve(
     solver: Solver = search,
     batch_size: int = BATCH_SIZE,
 ) -> list[Solution]:
-    return in_batches(lambda batch: solver(Problem(model, batch, graph, neighbours)), cases, batch_size)
+    order = sorted(range(len(cases)), key=lambda number: len(cases[number].history))  # to pad little
+    ordered = [cases[number] for number in order]
+    solutions = in_batches(
+        lambda batch: solver(Problem(model, batch, graph, neighbours)), ordered, batch_size
+    )
+    return [solutions[place] for place in np.argsort(order)]
 
 
 @dataclass(frozen=True)

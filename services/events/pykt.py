@@ -13,6 +13,12 @@ LIST_COLUMNS = ("concepts", "responses", "questions", "timestamps", "selectmasks
 PADDING = "-1"
 
 
+def is_pykt_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(1000)
+    return b"uid" in header and b"responses" in header
+
+
 def read_pykt_sequences(path: Path) -> dict[str, History]:
     """Each student's windows joined, with the rows that repeat a question merged into one answer."""
     try:

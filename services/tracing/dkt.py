@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from services.tracing.items import Items, Vocabulary
+from services.tracing.items import PADDING, Items, Vocabulary
 from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned, mix, pair_outcomes, renamed
 from services.tracing.reader import Batch
 from services.tracing.recurrent import RecurrentReader
@@ -52,6 +52,9 @@ class DKTReader(RecurrentReader):
         self._network, self._size = network, network.shape.size
         self._embedded, self._readout = network.answer(batch.items), network.readout(batch.items)
         super().__init__(batch, network.window, self._readout.new_zeros(2, self._size))
+        self._block = (
+            1 << 16 if self._readout.is_cuda else 96
+        )  # answers at a time, to stay in the CPU's cache
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         answers, responses, lengths = left_aligned(answers, responses, self._network.window)
@@ -59,70 +62,79 @@ class DKTReader(RecurrentReader):
         last = hidden[torch.arange(len(hidden), device=hidden.device), lengths]
         return _read_out(last, self._readout[targets])
 
-    def gains(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
         """Back-propagates to each state, then takes the exact change that the other response makes to it.
 
         The gradient at the input is a poorer guide, since one flip moves the gates far.
         """
         self._rebase(rows, responses)
-        inputs, recurrent, scale, shift = (torch.as_tensor(part) for part in self._cell)
-        tokens = self.tensor(self._tokens[rows].T.copy())
-        states = self._states[:, self.tensor(rows)]
+        starts = self._width - np.minimum(depths, (self._answers[rows] != PADDING).sum(axis=1))
+        order = np.argsort(starts, kind="stable")
+        index, tokens = self.tensor(rows[order]), self.tensor(self._tokens[rows[order]].T.copy())
+        pull = self._readout.new_zeros(len(rows), 2, self._size)
+        pull[:, 0] = self._readout[self.tensor(self.batch.targets[rows[order]]), :-1]
+        changes = pull.new_zeros(self._width, len(rows))
+        end = self._width
+        while count := int((starts < end).sum()):
+            start = max(end - max(self._block // count, 1), starts.min())
+            states = self._states[start : end + 1, index[:count]]
+            changes[start:end, :count] = self._pull_back(pull[:count], states, tokens[start:end, :count])
+            end = start
+        gains = (changes * (1 - 2 * (tokens & 1))).T[self.tensor(np.argsort(order))]
+        return self._widened(gains * self.tensor(np.arange(self._width) >= starts[:, None]))
+
+    def _pull_back(self, pull: Tensor, states: Tensor, tokens: Tensor) -> Tensor:
+        """Moves the logit's gradient `pull` back over these answers, and estimates the effect of changing each."""
+        inputs, recurrent = map(torch.as_tensor, self._cell)
         before, after = states[:-1], states[1:]
-        carried = before[:, :, 0] @ recurrent
-        swings = (carried + inputs[tokens]).tanh_()
-        admit, keep, candidate, emit = torch.addcmul(shift, swings, scale).chunk(4, dim=2)
-        squashed = after[:, :, 1].tanh()
-        slopes = torch.cat([candidate, before[:, :, 1], admit, squashed], dim=2)
-        slopes *= torch.addcmul(scale, swings.square_(), scale, value=-1)
-        pulls = self._pull_back(rows, slopes, emit * (1 - squashed.square()), keep)
-
-        swings = carried.add_(inputs[tokens ^ 1]).tanh_()
-        admit, keep, candidate, emit = torch.addcmul(shift, swings, scale).chunk(4, dim=2)
-        cell = torch.addcmul(keep * before[:, :, 1], admit, candidate)
-        change = torch.stack([emit * cell.tanh(), cell], dim=2) - after
-        return self._widened(((pulls * change).sum(dim=(2, 3)) * (1 - 2 * (tokens & 1))).T)
-
-    def _pull_back(self, rows: np.ndarray, slopes: Tensor, through: Tensor, keep: Tensor) -> Tensor:
-        """The logit's gradient in the state after each answer: [columns, rows, 2, size]."""
-        pulls = slopes.new_zeros(self._width, len(rows), 2, self._size)
-        pulls[-1, :, 0] = self._readout[self.tensor(self.batch.targets[rows]), :-1]
-        work, slopes, through, keep = map(self._native, (pulls, slopes.unflatten(2, (4, -1)), through, keep))
-        recurrent = self._cell[1].T
-        for column in range(self._width - 1, 0, -1):
-            hidden, gates = work[column, :, 0], slopes[column]
-            cell = hidden * through[column] + work[column, :, 1]
+        both = inputs[torch.stack([tokens, tokens ^ 1])].add_(before[:, :, 0] @ recurrent).neg_().sigmoid_()
+        admit, keep, candidate, emit = both.chunk(4, dim=3)
+        candidate = 2 * candidate - 1
+        cells = torch.addcmul(keep * before[:, :, 1], admit, candidate)
+        squashed = cells.tanh()
+        slopes = torch.cat([candidate[0], before[:, :, 1], 2 * admit[0], squashed[0]], dim=2)
+        slopes *= torch.addcmul(-both[0], both[0], both[0])
+        through, pulls = emit[0] * (1 - squashed[0].square()), torch.empty_like(after)
+        parts = (pull, pulls, slopes.unflatten(2, (4, -1)), through, keep[0])
+        work, trail, slopes, through, kept = map(self._native, parts)
+        hidden, cell, backwards = work[:, 0], work[:, 1], self._cell[1].T
+        for column in range(len(tokens) - 1, -1, -1):
+            trail[column], gates = work, slopes[column]
+            cell += hidden * through[column]
             gates[:, :3] *= cell[:, None]
             gates[:, 3] *= hidden
-            work[column - 1, :, 0] = gates.reshape(len(rows), -1) @ recurrent
-            work[column - 1, :, 1] = cell * keep[column]
-        return pulls
+            hidden[:] = self._multiply(gates.reshape(len(gates), -1), backwards)
+            cell *= kept[column]
+        return (pulls * (torch.stack([emit[1] * squashed[1], cells[1]], dim=2) - after)).sum(dim=(2, 3))
 
     @cached_property
-    def _cell(self) -> tuple[Any, Any, Any, Any]:
-        """Each token's input to the gates, and the recurrent weights, so scaled that one tanh serves all.
+    def _cell(self) -> tuple[Any, Any]:
+        """Each token's input to the gates, and the recurrent weights, scaled so that one exp serves all gates.
 
-        A sigmoid is tanh(x / 2) / 2 + 1 / 2.
+        A sigmoid is 1 / (1 + exp(-x)), and tanh is 2 / (1 + exp(-2x)) - 1.
         """
         weights = dict(self._network.lstm.named_parameters())
-        scale = self.tensor(np.repeat([0.5, 0.5, 1, 0.5], self._size))
+        scale = self.tensor(np.repeat([-1.0, -1.0, -2.0, -1.0], self._size))
         bias = weights["bias_ih_l0"] + weights["bias_hh_l0"]
-        inputs = torch.addmm(bias, self._embedded.view(-1, self._size), weights["weight_ih_l0"].T) * scale
-        recurrent = (weights["weight_hh_l0"] * scale[:, None]).T.contiguous()
-        return self._native(inputs), self._native(recurrent), self._native(scale), self._native(1 - scale)
+        inputs = torch.addmm(bias, self._embedded.view(-1, self._size), weights["weight_ih_l0"].T).mul_(scale)
+        return self._native(inputs), self._native(weights["weight_hh_l0"].T.contiguous().mul_(scale))
 
     def _advance(self, state: Any, tokens: Any) -> None:
-        inputs, recurrent, scale, shift = self._cell
+        inputs, recurrent = self._cell
         xp, size = self._xp, self._size
         hidden, cell = state[:, 0], state[:, 1]
-        gates = hidden @ recurrent
+        gates = self._multiply(hidden, recurrent)
         gates += inputs[tokens]
-        xp.tanh(gates, out=gates)
-        gates *= scale
-        gates += shift
-        cell *= gates[:, size : 2 * size]
-        cell += gates[:, :size] * gates[:, 2 * size : 3 * size]
-        xp.multiply(xp.tanh(cell), gates[:, 3 * size :], out=hidden)
+        xp.exp(gates, out=gates)
+        gates += 1
+        cell /= gates[:, size : 2 * size]
+        cell += (2 / gates[:, 2 * size : 3 * size] - 1) / gates[:, :size]
+        xp.divide(xp.tanh(cell), gates[:, 3 * size :], out=hidden)
+
+    @staticmethod
+    def _multiply(rows: Any, matrix: Any) -> Any:
+        # For so few rows, BLAS is faster on each alone than after it has repacked the matrix.
+        return (rows[:, None] @ matrix)[:, 0] if len(rows) in (2, 3) else rows @ matrix
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
         return _read_out(state[:, 0], self._readout[targets])

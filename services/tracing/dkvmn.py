@@ -86,7 +86,7 @@ class DKVMNReader(RecurrentReader):
             reach[:, 0].sum(dim=2) * added[:, 0] + older + initial, self._keys[targets]
         )
 
-    def gains(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
         """The memory is linear in each write, so only the last layer is approximated."""
         self._rebase(rows, responses)
         index, targets = self.tensor(rows), self.tensor(self.batch.targets[rows])

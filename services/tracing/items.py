@@ -36,9 +36,15 @@ class Vocabulary:
 class Items:
     """Distinct items, numbered from 1 in the order given, with their rows in a model's tables."""
 
-    def __init__(self, items: Iterable[Item], vocabulary: Vocabulary, like: Tensor) -> None:
-        self.keys: list[Item] = list(dict.fromkeys([(None, ()), *items]))
-        self.numbers = {item: number for number, item in enumerate(self.keys)}
+    def __init__(
+        self, items: Iterable[Item], vocabulary: Vocabulary, like: Tensor, *, by_question: bool = True
+    ) -> None:
+        distinct: dict[Item, int] = {(None, ()): PADDING}
+        self.numbers = {
+            item: distinct.setdefault(item if by_question else (None, item[1]), len(distinct))
+            for item in dict.fromkeys(items)
+        }
+        self.keys = list(distinct)
         self._like = like
         sizes = np.array([len(concepts) for _, concepts in self.keys])
         present = np.arange(max(sizes.max(), 1)) < sizes[:, None]

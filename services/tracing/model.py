@@ -59,7 +59,8 @@ class TracingModel(nn.Module):
         return copy.deepcopy(self).double().to(self.device)
 
     def items(self, items: Iterable[Item]) -> Items:
-        return Items(items, self.vocabulary, self._any_weights())
+        by_question = bool(self.starter or self.vocabulary.questions)
+        return Items(items, self.vocabulary, self._any_weights(), by_question=by_question)
 
     def _any_weights(self) -> Tensor:
         return next(chain(self.parameters(), self.buffers()))
@@ -93,7 +94,8 @@ class Probe:
         self.tensor = items.tensor
         self._numbers = items.numbers
         self._targets = np.array([items.numbers[target] for target in targets])
-        batch = Batch(items, answers, self.responses, self._targets, len(asked) + 1, neighbours)
+        target_count = 1 + max(items.numbers[item] for item in asked)
+        batch = Batch(items, answers, self.responses, self._targets, target_count, neighbours)
         self._readers = [part.reader(batch) for part in model.parts]
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
@@ -104,9 +106,12 @@ class Probe:
         """For binary responses."""
         return _total(reader.exact(rows, responses) for reader in self._readers)
 
-    def gains(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
-        """An estimate of what each answer adds by being right and not wrong. The rows are distinct."""
-        return _total(reader.gains(rows, responses) for reader in self._readers)
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        """An estimate of what each answer adds by being right and not wrong. The rows are distinct.
+
+        A model may save time by leaving out all but each row's last `depths` answers.
+        """
+        return _total(reader.gains(rows, responses, depths) for reader in self._readers)
 
     def extended(
         self, rows: np.ndarray, tails: Sequence[Sequence[Item]], targets: Sequence[Item] | None = None

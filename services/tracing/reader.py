@@ -46,7 +46,7 @@ class Reader(ABC):
         """Logits for binary responses."""
         return self.soft(rows, self.tensor(responses))
 
-    def gains(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
         """An estimate of what each answer adds to the logit by being right and not wrong: [rows, columns].
 
         The rows are distinct. Later calls to `exact` are fastest near these responses.

@@ -58,6 +58,7 @@ class RecurrentReader(Reader):
             self._run(state, tokens, starts, record=(self._states, rows))
             self._tokens[rows] = tokens
 
+    @np.errstate(over="ignore")  # an infinite exp is a closed gate
     def _run(
         self,
         state: Tensor,

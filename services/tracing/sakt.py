@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -110,17 +111,43 @@ class OneBlockReader(SAKTReader):
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         answers, responses, lengths = left_aligned(answers, responses, self._network.window)
+        return self._judge(self._attend(answers, responses, targets)[1], targets, lengths > 0)
+
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
+        """The change in what each head reads is exact, so only the layers after it are approximated."""
+        targets, given = self.tensor(self.batch.targets[rows]), self.tensor(self.batch.answers[rows])
+        answers, outcomes, lengths = left_aligned(given, self.tensor(responses), self._network.window)
+        weights, read = self._attend(answers, outcomes, targets)
+        with torch.enable_grad():
+            (pull,) = torch.autograd.grad(
+                self._judge(read.requires_grad_(), targets, lengths > 0).sum(), read
+            )
+        token_scores, _, token_values, position_values = self._tables
+        width, level = answers.shape[1], (pull * read.detach()).sum(dim=2, keepdim=True)
+        tokens = (2 * answers + outcomes.long())[:, None].expand_as(weights)
+        by_token = (pull.transpose(0, 1) @ token_values.mT).transpose(0, 1)
+        by_position = (pull.transpose(0, 1) @ position_values[:, :width].mT).transpose(0, 1) - level
+        scores = token_scores[targets]
+        others = weights * (scores.gather(2, tokens ^ 1) - scores.gather(2, tokens)).clamp(max=30).exp()
+        moved = others * (by_token.gather(2, tokens ^ 1) + by_position)
+        moved -= weights * (by_token.gather(2, tokens) + by_position)
+        gains = (moved / (1 - weights + others).clamp(min=1e-6)).sum(dim=1) * (1 - 2 * outcomes)
+        columns = torch.arange(-given.shape[1], 0, device=given.device) + lengths[:, None]
+        return gains.gather(1, columns.clamp(min=0)) * (columns >= 0)
+
+    def _attend(self, answers: Tensor, responses: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Attention [rows, heads, columns] over left-aligned answers, and what it reads [rows, heads, head size]."""
         token_scores, position_scores, token_values, position_values = self._tables
         width, heads = answers.shape[1], self._network.shape.heads
-        wrong, share = (2 * answers)[:, None].expand(-1, heads, -1), responses[:, None]
+        wrong, right = ((2 * answers + outcome)[:, None].expand(-1, heads, -1) for outcome in (0, 1))
         scores = token_scores[targets]
-        scores = torch.lerp(scores.gather(2, wrong), scores.gather(2, wrong + 1), share)
+        scores = torch.lerp(scores.gather(2, wrong), scores.gather(2, right), responses[:, None])
         weights = (scores + position_scores[targets, :, :width]).softmax(dim=2)
-        right = weights * share
+        on_right = weights * responses[:, None]
         by_token = weights.new_zeros(len(answers), heads, token_values.shape[1])
-        by_token = by_token.scatter_add(2, wrong, weights - right).scatter_add(2, wrong + 1, right)
+        by_token = by_token.scatter_add_(2, wrong, weights - on_right).scatter_add_(2, right, on_right)
         read = by_token.transpose(0, 1) @ token_values + weights.transpose(0, 1) @ position_values[:, :width]
-        return self._judge(read.transpose(0, 1), targets, lengths > 0)
+        return weights, read.transpose(0, 1)
 
     def _judge(self, read: Tensor, targets: Tensor, answered: Tensor) -> Tensor:
         attended = self._block.attention.out_proj(read.flatten(1)) * answered[:, None]

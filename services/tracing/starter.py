@@ -81,7 +81,7 @@ class StarterReader(Reader):
         index = self.tensor(rows)
         return offset[index] + (slope[index] * responses).sum(dim=1)
 
-    def gains(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
+    def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
         return self._line[1][self.tensor(rows)]
 
     @cached_property

@@ -51,7 +51,7 @@ def test_changed_answers_in_a_batch_score_as_fresh_histories_alone(model, batch,
             for history, row, answered in zip(batch, responses, probe.answered, strict=True)
         ]
         assert probe.exact(rows, responses) == pytest.approx([logit(model, h) for h in changed], abs=1e-6)
-        probe.gains(rows, responses)  # moves the cached states
+        probe.gains(rows, responses, rows + 5)  # moves the cached states
     assert probe.extended(rows, [()] * len(rows)) == pytest.approx([logit(model, h) for h in batch], abs=1e-6)
 
 
@@ -73,7 +73,7 @@ def test_gains_follow_the_true_effect_of_each_flip(model):
     probe = Probe(model, [simulate(1, WINDOW)["student-0"]], [TARGET], NEIGHBOURS)
     rows, one = np.zeros(WINDOW, dtype=int), np.eye(WINDOW, dtype=bool)
     effects = probe.exact(rows, probe.responses | one) - probe.exact(rows, probe.responses & ~one)
-    assert np.corrcoef(probe.gains(rows[:1], probe.responses)[0], effects)[0, 1] > 0.5
+    assert np.corrcoef(probe.gains(rows[:1], probe.responses, np.array([WINDOW]))[0], effects)[0, 1] > 0.5
 
 
 def test_answers_before_the_window_have_no_effect(model):

@@ -1,0 +1,121 @@
+"""The service's plans: how often they reach their goal, and how the starter does in a new class."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.datasets import load_dbe_kt22
+from benchmarks.ktcf.suite import FULL_DATASETS, print_table, split, trained
+from benchmarks.support import data_dir
+from services.core.errors import NotEnoughDataError
+from services.core.learning import Counterfactual, History, Plan, Syllabus
+from services.counterfactual import Planner
+from services.counterfactual.problem import probability
+from services.counterfactual.steps import find_candidates, questions_by_concept
+from services.tracing import Probe, TracingModel, preset_model, train_challenger
+from services.tracing.evaluation import outcomes, predict_answers, score
+from services.tracing.relations import find_neighbours
+
+CLASS_SIZE = 28
+CLASSES = 8
+# The service's schedule for training.
+CHECK_SECONDS = 15 * 60
+GROWTH_DIVISOR, LEAST_GROWTH = 10, 50
+
+
+def moments(name: str) -> list[History]:
+    """Each test student just after one of their wrong answers, taken at random."""
+    random = np.random.default_rng(0)
+    wrong = [(h, [at for at, a in enumerate(h) if not a.correct]) for h in split(name).test.values()]
+    return [history[: random.choice(positions) + 1] for history, positions in wrong if positions]
+
+
+def plan_all(planner: Planner, histories: list[History]) -> list[list[Plan]]:
+    needs = [trace.needs[:3] for trace in planner.trace(histories)]
+    return planner.plan(histories, planner.explain(histories, needs))
+
+
+def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dict[str, Any]:
+    """Drilling one concept has the limits of a plan: fifteen answers, to questions not yet got right."""
+    histories, random = moments(name), np.random.default_rng(0)
+    planner, neighbours = Planner(model, syllabus), find_neighbours(syllabus, model.inferred_links)
+    planned = [
+        (h, plan) for h, plans in zip(histories, plan_all(planner, histories), strict=True) for plan in plans
+    ]
+    questions = questions_by_concept(syllabus)
+
+    def drilling_works(history: History, plan: Plan, concept: str) -> bool:
+        drilled = Counterfactual(concept, plan.mastery, plan.goal, (), False)
+        pool = find_candidates(history, drilled, (), (), questions).pools[concept]
+        probe = Probe(model, [history], [(None, (plan.target,))], neighbours, practice=pool)
+        tails = [pool[:count] for count in range(len(pool) + 1)]
+        return bool(probability(probe.extended(np.zeros(len(tails), dtype=int), tails)).max() >= plan.goal)
+
+    def any_other(history: History, plan: Plan) -> str:
+        taught = {concept for answer in history for concept in answer.concepts} - {plan.target}
+        return random.choice(sorted(taught or set(syllabus.concepts) - {plan.target}))
+
+    return {
+        "Data": name,
+        "Model": label,
+        "Plans": len(planned),
+        "Reach their goal": float(np.mean([plan.reaches_goal for _, plan in planned])),
+        "Target alone": float(np.mean([drilling_works(h, plan, plan.target) for h, plan in planned])),
+        "A random concept": float(np.mean([drilling_works(h, p, any_other(h, p)) for h, p in planned])),
+        "Misses that ran out of questions": "{} of {}".format(
+            sum(plan.steps[-1].review for _, plan in planned if not plan.reaches_goal),
+            sum(not plan.reaches_goal for _, plan in planned),
+        ),
+        "Steps": float(np.mean([len(plan.steps) for _, plan in planned])),
+        "Answers": float(np.mean([sum(step.correct_answers for step in plan.steps) for _, plan in planned])),
+    }
+
+
+def fresh_class(histories: dict[str, History], syllabus: Syllabus) -> float:
+    """The AUC of predictions made as answers arrive, with the service's rules for training and promotion."""
+    times = sorted(answer.time for history in histories.values() for answer in history)
+    model, correct, logits = preset_model(), [], []
+    seen, known = 0, dict.fromkeys(histories, 0)
+    while seen < len(times):
+        due = min(seen + seen // GROWTH_DIVISOR + LEAST_GROWTH, len(times))
+        now = (times[due - 1] // CHECK_SECONDS + 1) * CHECK_SECONDS
+        so_far = {key: h[: bisect_left(h, now, key=lambda a: a.time)] for key, h in histories.items()}
+        new = np.concatenate([np.arange(len(h)) >= known[key] for key, h in so_far.items()])
+        ordered = list(so_far.values())
+        logits.append(predict_answers(model, ordered, find_neighbours(syllabus, model.inferred_links))[new])
+        correct.append(outcomes(ordered)[new])
+        seen, known = len(new), {key: len(history) for key, history in so_far.items()}
+        with suppress(NotEnoughDataError):
+            challenger = train_challenger(so_far, syllabus, incumbent=model, device=torch.device("cpu"))
+            model = challenger.model if challenger.better else model
+    return score(np.concatenate(correct), np.concatenate(logits))["auc"]
+
+
+def fresh_classes() -> list[float]:
+    """A class is 28 students who began one after another. The classes are spread evenly over the years."""
+    data = load_dbe_kt22(data_dir())
+    students = sorted(data.histories, key=lambda student: data.histories[student][0].time)
+    starts = np.linspace(0, len(students) - CLASS_SIZE, CLASSES).astype(int)
+    classes = [{key: data.histories[key] for key in students[start : start + CLASS_SIZE]} for start in starts]
+    return [fresh_class(histories, data.syllabus) for histories in classes]
+
+
+def main() -> None:
+    rows = [
+        reach(name, "DKT", trained(name, "dkt", paper=False), split(name).syllabus) for name in FULL_DATASETS
+    ]
+    syllabus = split("dbe-kt22").syllabus
+    rows.append(reach("dbe-kt22", "preset starter", preset_model(), syllabus))
+    rows.append(reach("dbe-kt22", "the paper's DKT", trained("dbe-kt22", "dkt", paper=True), syllabus))
+    print_table(rows)
+    aucs = fresh_classes()
+    print(
+        f"The starter in a fresh class: mean AUC {np.mean(aucs):.3f}; by class {np.round(aucs, 3).tolist()}"
+    )
+
+
+if __name__ == "__main__":
+    main()

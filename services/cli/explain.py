@@ -1,0 +1,96 @@
+"""`recourse explain`: study plans from files, with no server."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from services.cli.shared import JsonOption, progress_bars, show
+from services.core.errors import InputError
+
+app = typer.Typer()
+
+MODEL_FACTS = ("kind", "origin", "auc", "accuracy", "log_loss", "calibration_error")
+TABLE_COLUMNS = {
+    "validity": "valid",
+    "sparsity": "flips",
+    "sparsity_rate": "rate",
+    "actionability": "unactionable",
+    "actionability_rate": "share",
+    "seconds": "seconds",
+    "path_unordered": "path",
+    "path_greedy": "ordered",
+}
+
+
+def _file(help_: str) -> Any:
+    return typer.Option(exists=True, dir_okay=False, metavar="FILE", help=help_)
+
+
+@app.command()
+def explain(
+    answers: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="An `answers` table, or a pyKT sequence file.")
+    ],
+    questions: Annotated[
+        Path | None, _file("A `questions` table. Without it, each question is a concept.")
+    ] = None,
+    links: Annotated[Path | None, _file("A `links` table. Without it, training infers a graph.")] = None,
+    student: Annotated[list[str] | None, typer.Option(metavar="ID", help="Plan only for these.")] = None,
+    threshold: Annotated[float, typer.Option(help="Mastery under which a concept needs help.")] = 0.5,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The solver, or the table's rows.")
+    ] = None,
+    model: Annotated[
+        Path | None, _file("A saved model or a pyKT checkpoint, to use without training.")
+    ] = None,
+    heads: Annotated[int | None, typer.Option(help="The attention heads of a pyKT SAKT checkpoint.")] = None,
+    kind: Annotated[str | None, typer.Option(help="What to train: starter, dkt, dkvmn or sakt.")] = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate the model.")] = None,
+    save: Annotated[Path | None, typer.Option(dir_okay=False, metavar="FILE", help="Save the model.")] = None,
+    table: Annotated[
+        bool, typer.Option("--table", help="Compare solvers, as the KTCF paper's Table 1.")
+    ] = False,
+    test: Annotated[Path | None, _file("With --table: the test students' answers.")] = None,
+    cases: Annotated[int, typer.Option(min=1, help="With --table: how many cases.")] = 200,
+    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2024.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make study plans from an answer log, or compare solvers on it. Needs no server."""
+    methods = method or []
+    if table and (student or threshold != 0.5):
+        raise InputError("--student and --threshold are for plans, so they do not go with --table.")
+    if not table and (test or len(methods) > 1):
+        raise InputError("--test, and more than one --method, need --table.")
+    from services.flows import explain_files
+
+    log = explain_files.read_log(answers, questions, links, date_order)
+    choice = explain_files.ModelChoice(model, heads, kind, folds, save)
+    with progress_bars() as progress:
+        if table:
+            tested = explain_files.read_log(test, questions, links, date_order) if test else None
+            result = explain_files.compare_methods(log, tested, choice, methods, cases, progress)
+        else:
+            solver = methods[0] if methods else "search"
+            result = explain_files.plan_students(log, choice, student or [], threshold, solver, progress)
+    if as_json:
+        return show(result, as_json)
+    about = result.pop("model")
+    rows = _table_rows(result.pop("methods")) if table else [*map(_plan_row, result.pop("plans"))]
+    show({"model": {fact: about[fact] for fact in MODEL_FACTS if fact in about}} | result, as_json)
+    if folds:
+        show([{fact: fold[fact] for fact in MODEL_FACTS[2:]} for fold in about["folds"]], as_json)
+    return show(rows, as_json)
+
+
+def _table_rows(methods: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"method": method} | {title: summary[name]["mean"] for name, title in TABLE_COLUMNS.items()}
+        for method, summary in methods.items()
+    ]
+
+
+def _plan_row(plan: dict[str, Any]) -> dict[str, Any]:
+    steps = (f"{s['concept']} ({s['correct_answers']}{', review' * s['review']})" for s in plan["steps"])
+    facts = ("student", "target", "mastery", "mastery_after", "reaches_goal")
+    return {fact: plan[fact] for fact in facts} | {"steps (correct answers)": " > ".join(steps)}

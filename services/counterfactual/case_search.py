@@ -1,0 +1,273 @@
+"""The search for one case: the fewest flips that reach the goal, and among those the nearest to the target.
+
+Estimated gains only propose sets of flips; each set is then scored exactly. Counts of rounds bound
+the work, so a case gets the same result in any batch.
+"""
+
+import os
+from collections.abc import Generator, Iterable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from services.counterfactual.problem import Problem, Solution
+
+Flips = frozenset[int]  # columns
+
+
+def E(n, d):
+    return float(os.environ.get(n, d))
+
+
+ROUNDS = 8
+# Most flips are recent, so gains are estimated for this many answers, and this many more for each flip.
+DEPTH = int(E("DEPTH", 16))
+DEPTH_PER_FLIP = int(E("DPF", 3))
+DOUBT = E("DOUBT", 0.25)  # how far an estimate may be out, as a share of the gains that it adds up
+REACH = E("REACH", 0.3)  # a set is worth improving if it misses the goal by less than this share of a flip
+HOPE = E("HOPE", 2)
+FEW = 3
+MANY = int(E("MANY", 8))
+RECENT = int(E("RECENT", 6))
+RUNS = eval(os.environ.get("RUNS", "((2, 3, 5), (8, 14), (24, 40))"))
+
+
+class Gains(NamedTuple):
+    """Asks what each of the last `depth` answers is estimated to add, at this set of flips."""
+
+    flips: Flips
+    depth: int
+
+
+Routine = Generator[Gains | list[Flips], Any, None]
+
+
+class CaseSearch:
+    """`run` yields `Gains`, or a list of sets of flips, and is sent the gains or the sets' logits."""
+
+    def __init__(self, problem: Problem, row: int, present: float) -> None:
+        self._problem, self._row = problem, row
+        self._goal = problem.goals[row]
+        self._columns = np.flatnonzero(problem.actionable[row])[::-1]  # latest first, which wins ties
+        self._concept = cache(partial(problem.concept, row))
+        self._width = problem.responses.shape[1]
+        self._logits: dict[Flips, float] = {frozenset(): present}
+        self._best: Flips | None = frozenset() if present > self._goal else None
+        self._anchor: Flips = frozenset()  # where the gains were estimated
+        self._gains: list[float] = []
+        self._ranked: list[int] = []
+        self._finished = False
+
+    def run(self) -> Routine:
+        if self._best is None and len(self._columns):
+            yield from self._grow()
+            if not self._best:
+                yield from self._climb()
+        if self._best:
+            yield from self._thin()
+            yield from self._shrink()
+            yield from self._move_nearer()
+            yield from self._prune()
+        self._finished = True
+
+    def solution(self) -> Solution:
+        flips = self._best or frozenset()
+        return self._problem.solution(self._row, flips, self._logits[flips], timed_out=not self._finished)
+
+    def _grow(self) -> Routine:
+        """Adds the best flips by estimate. It also tries runs of the latest, which can gain more than their sum."""
+        anchor: Flips = frozenset()
+        latest = self._columns.tolist()
+        yield from self._score(frozenset([column]) for column in latest[:RECENT])
+        if self._best and not self._distance(self._best):
+            return
+        for runs in RUNS:
+            yield from self._estimate_at(anchor, DEPTH + DEPTH_PER_FLIP * len(anchor))
+            helpful = max(sum(self._gains[column] > 0 for column in self._ranked), 1)
+            size = self._estimated_size(self._ranked) or helpful
+            sizes = range(size - 1, size + 2) if size <= FEW else (size * 3 // 4, size, size * 4 // 3)
+            sets = [frozenset(self._ranked[: min(max(count, 1), helpful)]) for count in sizes]
+            sets += [frozenset(latest[:count]) for count in runs]
+            if anchor:
+                sets += [anchor | {column} for column in [c for c in self._ranked if c not in anchor][:2]]
+            else:
+                sets += [frozenset([column]) for column in self._ranked[:FEW]]
+            yield from self._score(flips for flips in sets if not self._best or len(flips) == 1)
+            anchor = self._highest()
+            if self._best or len(latest) <= runs[-1] or anchor == self._anchor:
+                return
+
+    def _climb(self) -> Routine:
+        """Seeks the highest prediction at any cost in flips, and gives up only after flipping everything."""
+        everything = frozenset(self._columns.tolist())
+        anchor = everything - {column for column in self._ranked if self._gains[column] < 0}
+        yield from self._estimate_at(anchor, self._width)
+        for _ in range(ROUNDS):
+            if self._best:
+                return
+            moves = [c for c in self._ranked if (self._gains[c] > 0) != (c in anchor)]
+            moves.sort(key=lambda column: -abs(self._gains[column]))
+            if self._logits[anchor] + HOPE * sum(abs(self._gains[column]) for column in moves) < self._goal:
+                break
+            yield from self._score(
+                anchor.symmetric_difference(moves[:count]) for count in (len(moves) // 2, len(moves))
+            )
+            if self._highest() == anchor:
+                yield from self._score(
+                    anchor.symmetric_difference(moves[:count]) for count in (1, len(moves) // 4)
+                )
+            if self._best or (anchor := self._highest()) == self._anchor:
+                break
+            yield from self._estimate_at(anchor, self._width)
+        if not self._best:
+            yield from self._score([everything])
+
+    def _thin(self) -> Routine:
+        """Drops flips from a large set in bulk: first the oldest, then those estimated to add least."""
+        best = self._best
+        assert best
+        if len(best) > MANY:
+            latest = sorted(best, reverse=True)
+            yield from self._score(frozenset(latest[: len(best) // share]) for share in (8, 4, 2))
+        for _ in range(ROUNDS):
+            best = self._best
+            assert best
+            if len(best) <= MANY:
+                return
+            yield from self._estimate_at(best, DEPTH)
+            inside = [column for column in self._ranked if column in best]
+            spare = len(best) - (self._estimated_size(inside) or len(best))
+            yield from self._score(frozenset(inside[: len(best) - count]) for count in _ladder(spare))
+            if self._best == best:
+                return
+
+    def _shrink(self) -> Routine:
+        """Looks for a smaller valid set, around the best one or around a near miss with a flip fewer."""
+        for _ in range(ROUNDS):
+            best = self._best
+            assert best
+            if (count := len(best) - 1) == 0:
+                return
+            size = min(self._estimated_size(self._ranked) or count, count)
+            yield from self._score(
+                [*self._promising(sorted({size, (size + count) // 2, count})), *self._recombined(count)]
+            )
+            best = self._best
+            assert best
+            if len(best) == 1:
+                return
+            smaller = self._highest_of_size(len(best) - 1)
+            anchor = smaller[0] if smaller else best
+            per_flip = (self._goal - self._logits[frozenset()]) / len(best)
+            if smaller and (len(anchor) == 1 or self._goal - self._logits[anchor] > REACH * per_flip):
+                if len(best) > count:
+                    return
+            elif anchor != self._anchor:
+                yield from self._estimate_at(anchor, DEPTH + DEPTH_PER_FLIP * len(anchor))
+            elif len(best) > count:
+                return
+
+    def _move_nearer(self) -> Routine:
+        """Tries to trade a flip for one that lies nearer the target."""
+        for _ in range(2):
+            best = self._best
+            assert best
+            slack, distance = self._logits[best] - self._goal, self._distance(best)
+            farthest = sorted(
+                (c for c in sorted(best) if self._distance([c])), key=lambda c: -self._distance([c])
+            )
+            trades = [
+                best - {out} | {into}
+                for out in farthest[:FEW]
+                for into in self._ranked[: len(best) + 8]
+                if into not in best and self._gains[out] - self._gains[into] < slack
+            ]
+            nearer = [trade for trade in trades if self._distance(trade) < distance]
+            yield from self._score(sorted(nearer, key=self._distance)[:FEW])
+            if self._best == best:
+                return
+
+    def _prune(self) -> Routine:
+        """Ends only when undoing any one flip has been seen to miss the goal."""
+        while best := self._best:
+            yield from self._score(best - {column} for column in sorted(best))
+            if self._best == best:
+                return
+            spare = sorted(best, key=lambda column: (-self._logits[best - {column}], column))
+            losses = np.cumsum([self._logits[best] - self._logits[best - {column}] for column in spare])
+            count = int((losses < self._logits[best] - self._goal).sum())
+            yield from self._score(best - set(spare[:number]) for number in _ladder(count))
+
+    def _estimate_at(self, anchor: Flips, depth: int) -> Routine:
+        gains = yield Gains(anchor, max(depth, self._width - min(anchor, default=self._width)))
+        self._anchor, self._gains = anchor, gains.tolist()
+        self._ranked = self._columns[np.argsort(-gains[self._columns], kind="stable")].tolist()
+        yield from self._score([anchor])
+
+    def _estimated_size(self, ranked: list[int]) -> int | None:
+        """How many of the best flips would reach the goal, if gains simply added up."""
+        total = self._logits[self._anchor] - self._total(self._anchor)
+        for size, column in enumerate(ranked, start=1):
+            total += self._gains[column]
+            if total > self._goal:
+                return size
+        return None
+
+    def _promising(self, sizes: Iterable[int]) -> list[Flips]:
+        """Sets that may be valid: the best by estimate, some closer to the anchor, and runners-up."""
+        anchor, ranked = self._anchor, self._ranked
+        inside, outside = [c for c in ranked if c in anchor], [c for c in ranked if c not in anchor]
+        sets = []
+        for size in sizes:
+            fewest, most = len(anchor.intersection(ranked[:size])), min(size, len(inside))
+            for kept in sorted({fewest, (fewest + most + 1) // 2, most}):
+                sets.append(frozenset(inside[:kept] + outside[: size - kept]))
+            if size <= FEW:
+                sets += [frozenset([*ranked[: size - 1], other]) for other in ranked[size : size + FEW]]
+
+        def hope(flips: Flips) -> float:
+            doubt = DOUBT * sum(abs(self._gains[column]) for column in sorted(flips ^ anchor))
+            return self._logits[anchor] + self._total(flips) - self._total(anchor) + doubt
+
+        return [flips for flips in sets if hope(flips) > self._goal]
+
+    def _recombined(self, largest: int) -> list[Flips]:
+        """The best small sets seen, each with one of the best single flips."""
+        present = self._logits[frozenset()]
+        return [
+            flips | single
+            for size in range(1, min(largest, FEW))
+            for flips in self._highest_of_size(size)[:2]
+            for single in self._highest_of_size(1)[: FEW + 1]
+            if self._logits[flips] + E("BOOST", 2) * (self._logits[single] - present) > self._goal
+        ]
+
+    def _score(self, sets: Iterable[Flips]) -> Routine:
+        if new := [flips for flips in dict.fromkeys(sets) if flips not in self._logits]:
+            logits = yield new
+            self._logits.update(zip(new, logits.tolist(), strict=True))
+            valid = [flips for flips in (self._best, *new) if flips and self._logits[flips] > self._goal]
+            fewest = min(map(len, valid), default=0)
+            rivals = [flips for flips in valid if len(flips) == fewest]
+            if len(rivals) > 1:
+                rivals.sort(key=lambda flips: (self._distance(flips), -self._logits[flips]))
+            self._best = rivals[0] if rivals else None
+
+    def _highest(self) -> Flips:
+        return max(self._logits, key=self._logits.__getitem__)
+
+    def _highest_of_size(self, size: int) -> list[Flips]:
+        return sorted((flips for flips in self._logits if len(flips) == size), key=lambda f: -self._logits[f])
+
+    def _total(self, flips: Flips) -> float:
+        return sum(self._gains[column] for column in sorted(flips))
+
+    def _distance(self, flips: Iterable[int]) -> float:
+        """The paper's concept loss: the distance of each changed concept from the target."""
+        return sum(dict(map(self._concept, sorted(flips))).values())
+
+
+def _ladder(most: int) -> list[int]:
+    """How many flips to try dropping at once, when `most` are expected to be spare."""
+    return sorted({most, most * 3 // 4, most // 2, most // 4} - {0})

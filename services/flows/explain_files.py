@@ -1,0 +1,170 @@
+"""Plans, or the paper's table, from files alone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from services import tracing
+from services.core.errors import InputError, NotEnoughDataError, NotFoundError
+from services.core.learning import Answer, History, Link, Syllabus
+from services.counterfactual import Planner
+from services.counterfactual.experiment import Experiment, summarise
+from services.counterfactual.solvers import find_solver
+from services.events.files.cells import DateOrder, Times
+from services.events.files.kinds import read_kind
+from services.events.pykt import is_pykt_file, read_pykt_sequences
+
+Progress = Callable[[str, int, int], None]
+
+PLANS_PER_STUDENT = 3
+TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")
+STUDENTS_AT_A_TIME = 200
+
+
+@dataclass(frozen=True)
+class Log:
+    histories: dict[str, History]
+    syllabus: Syllabus
+    unmapped_answers: int
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    path: Path | None = None  # load this, and do not train
+    heads: int | None = None
+    kind: str | None = None
+    folds: int | None = None
+    save: Path | None = None
+
+
+def read_log(path: Path, questions: Path | None, links: Path | None, date_order: DateOrder | None) -> Log:
+    """With no map of questions, each question of our CSV is its own concept."""
+    if is_pykt_file(path):
+        if questions:
+            raise InputError(
+                f"{path.name} is a pyKT file, which has its own concepts: leave out --questions."
+            )
+        histories, unmapped = read_pykt_sequences(path), 0
+        mapping = {a.question: a.concepts for history in histories.values() for a in history if a.question}
+    else:
+        rows = read_kind("answers", path, Times(order=date_order)).answers
+        pairs = (
+            read_kind("questions", questions).question_map if questions else [(r.question,) * 2 for r in rows]
+        )
+        concepts_of = defaultdict(set)
+        for question, concept in pairs:
+            concepts_of[question].add(str(concept))
+        mapping = {question: tuple(sorted(concepts)) for question, concepts in concepts_of.items()}
+        answers, unmapped = defaultdict(list), sum(row.question not in mapping for row in rows)
+        for student, time, question, correct, _ in sorted(set(rows)):
+            if question in mapping:
+                answers[student].append(Answer(question, mapping[question], correct, time.timestamp()))
+        histories = dict(answers)
+    answered = {
+        concept for history in histories.values() for answer in history for concept in answer.concepts
+    }
+    if not answered:
+        raise InputError(
+            f"{path.name} has no answers{' to the questions of ' + questions.name if questions else ''}."
+        )
+    kinds = read_kind("links", links).links if links else {}
+    edges = tuple(Link(*pair, kind) for pair, kind in kinds.items() if kind != "none")
+    linked = {concept for edge in edges for concept in edge[:2]}
+    if links and linked.isdisjoint(answered):
+        raise InputError(f"{links.name} links none of the answers' concepts, such as {min(answered)!r}.")
+    concepts = answered.union(linked, *mapping.values())
+    return Log(histories, Syllabus(tuple(sorted(concepts)), edges, mapping), unmapped)
+
+
+def plan_students(
+    log: Log, choice: ModelChoice, students: Sequence[str], threshold: float, solver: str, progress: Progress
+) -> dict[str, Any]:
+    if unknown := [student for student in students if student not in log.histories]:
+        raise NotFoundError(f"The log has no answers by student {unknown[0]!r}.")
+    Planner(tracing.preset_model(), log.syllabus, threshold=threshold, solver=solver)  # fails before training
+    model, about = _model(log, choice, progress, paper=False)
+    planner, plans = Planner(model, log.syllabus, threshold=threshold, solver=solver), []
+    students = list(dict.fromkeys(students)) or sorted(log.histories)
+    for start in range(0, len(students), STUDENTS_AT_A_TIME):
+        batch = students[start : start + STUDENTS_AT_A_TIME]
+        histories = [log.histories[student] for student in batch]
+        needs = [trace.needs[:PLANS_PER_STUDENT] for trace in planner.trace(histories)]
+        planned = planner.plan(histories, planner.explain(histories, needs))
+        plans += [
+            {"student": s} | asdict(plan) for s, own in zip(batch, planned, strict=True) for plan in own
+        ]
+        progress("plans", start + len(batch), len(students))
+    return {"model": about, "unmapped_answers": log.unmapped_answers, "plans": plans}
+
+
+def compare_methods(
+    log: Log, test: Log | None, choice: ModelChoice, methods: Sequence[str], count: int, progress: Progress
+) -> dict[str, Any]:
+    """The paper's Table 1. Cases come from `test`, or else from students that the model was not trained on."""
+    solvers = {method: find_solver(method) for method in methods or TABLE_METHODS}
+    model, about = _model(log, choice, progress, paper=True, test=test)
+    students = (test or log).histories if test or choice.path else tracing.split_students(log.histories)[1]
+    experiment = Experiment(model, log.syllabus)
+    cases, wrong_share = experiment.choose_cases(students, count)
+    table = {}
+    for done, (method, solver) in enumerate(solvers.items()):
+        progress("methods", done, len(solvers))
+        summary = summarise(experiment.run(cases, solver))
+        table[method] = {
+            name: {"mean": mean, "deviation": spread} for name, (mean, spread) in summary.items()
+        }
+    progress("methods", len(solvers), len(solvers))
+    return {"model": about, "cases": len(cases), "wrong_share": wrong_share, "methods": table}
+
+
+def _model(
+    log: Log, choice: ModelChoice, progress: Progress, *, paper: bool, test: Log | None = None
+) -> tuple[tracing.TracingModel, dict[str, Any]]:
+    """The model, and what is known of its quality."""
+    if choice.path and (choice.kind or choice.folds):
+        raise InputError("--kind and --folds are for training, so they do not go with --model.")
+    if choice.save and not choice.save.parent.is_dir():
+        raise InputError(f"Cannot save the model: there is no folder {choice.save.parent}.")
+    training, held_out = (log.histories, test.histories) if test else tracing.split_students(log.histories)
+    options: dict[str, Any] = {"kind": choice.kind, "device": tracing.choose_device(), "progress": progress}
+    if choice.path:
+        model = _loaded(choice.path, choice.heads, test or log).to(options["device"])
+        about = {"origin": "loaded"} | tracing.evaluate(model, (test or log).histories, log.syllabus)
+    elif paper:
+        if not held_out:
+            raise NotEnoughDataError("Too few students to hold some out for testing. Give --test.")
+        model = tracing.train_model(training, log.syllabus, paper=True, **options)
+        about = {"origin": "trained"} | tracing.evaluate(model, held_out, log.syllabus)
+    else:
+        model, about = _trained_or_preset(log, options)
+    if choice.folds:
+        folds = tracing.cross_validate(log.histories, log.syllabus, choice.folds, paper=paper, **options)
+        about["folds"] = folds
+    if choice.save:
+        choice.save.write_bytes(tracing.dump_model(model))
+    return model, {"kind": model.kind} | about
+
+
+def _trained_or_preset(log: Log, options: dict[str, Any]) -> tuple[tracing.TracingModel, dict[str, Any]]:
+    preset = tracing.preset_model()
+    try:
+        challenger = tracing.train_challenger(log.histories, log.syllabus, incumbent=preset, **options)
+    except NotEnoughDataError:
+        if options["kind"]:
+            raise
+        return preset, {"origin": "preset"}
+    if challenger.better or options["kind"]:
+        return challenger.model, {"origin": "trained"} | challenger.metrics
+    return preset, {"origin": "preset"} | challenger.incumbent_metrics
+
+
+def _loaded(path: Path, heads: int | None, log: Log) -> tracing.TracingModel:
+    with path.open("rb") as file:
+        ours = file.read(9).endswith(b"{")  # a safetensors header, after its length
+    model = tracing.load_model(path.read_bytes()) if ours else tracing.load_pykt(path, heads=heads)
+    answered = {concept for history in log.histories.values() for a in history for concept in a.concepts}
+    if not model.starter and (unknown := answered.difference(model.vocabulary.concepts)):
+        raise InputError(f"{path.name} does not know concept {min(unknown)!r}, so it cannot read this log.")
+    return model
