@@ -15,6 +15,7 @@ from benchmarks.oulad import load_run
 from benchmarks.support import data_dir
 from services.core.runs import Run
 from services.risk.features import Features
+from services.risk.model import RiskModel
 from services.risk.standing import standing_on
 from services.risk.training import train
 
@@ -57,8 +58,13 @@ def paper_recipe(module: str, presentation: str, week: int) -> dict[str, object]
     }
 
 
+@cache
+def model_of(module: str, presentation: str) -> RiskModel:
+    return train([run_of(module, presentation)])
+
+
 def measure(module: str, earlier: str, later: str) -> list[dict[str, object]]:
-    model, rows = train([run_of(module, earlier)]), []
+    model, rows = model_of(module, earlier), []
     for week in WEEKS:
         clicks, failed = totals(run_of(module, later), week)
         standing = standing_on(run_of(module, later), 7 * week)

@@ -55,11 +55,11 @@ def group_paper(
     runs: Annotated[int, typer.Option(min=1, help="Repeats of each setting in the sweeps.")] = 30,
     as_json: JsonOption = False,
 ) -> None:
-    """Rerun the group-counterfactual paper's experiments. It needs no running service."""
-    from services.groups.study.pipeline import rerun
+    """Rerun the group-counterfactual paper's experiments. It needs no service, and resumes if stopped."""
+    from services.groups.study.pipeline import Study
 
     with progress_bars() as report:
-        results = rerun(oulad, out, runs, report)
+        results = Study(oulad, out, report).results(runs)
     (out / "results.json").write_text(json.dumps(results, indent=2))
     if as_json:
         show(results, as_json)

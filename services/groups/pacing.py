@@ -132,7 +132,8 @@ class Pacer:
             plan = _without_trifles(sample, plan)
         problem = self._problem(rows, catch_up)
         validity = problem.measure(plan).validity
-        if validity < _HOPELESS:
+        asks_nothing = not catch_up and not np.isfinite(plan).any()
+        if validity < (_MOST if asks_nothing else _HOPELESS):
             return replace(group, plan=self._out_of_reach(rows), validity=0.0)
 
         start, *steps = greedy_steps(problem, plan)

@@ -45,9 +45,11 @@ def search(problem: Problem, levels: list[np.ndarray], coverage: float = 0.995) 
     plans = np.unique(np.vstack([finalists, *(_grid(plan, levels) for plan in finalists)]), axis=0)
     costs = _costs(problem, plans, rows)
     order = np.lexsort([np.isfinite(plans).sum(axis=1), costs])
-    bound = _costs(problem, finalists, rows)[reached >= needed].min()
+    finalist_costs = np.where(reached >= needed, _costs(problem, finalists, rows), np.inf)
     hardest_first = rows[np.argsort(-risks.mean(axis=0), kind="stable")]
-    return _race(problem, plans[order[costs[order] <= bound]], hardest_first, len(rows) - needed)
+    cheaper = plans[order[costs[order] < finalist_costs.min()]]
+    winner = _race(problem, cheaper, hardest_first, len(rows) - needed)
+    return finalists[finalist_costs.argmin()] if winner is None else winner
 
 
 def _costs(problem: Problem, plans: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -94,15 +96,15 @@ def _grid(plan: np.ndarray, levels: list[np.ndarray]) -> np.ndarray:
     return np.array(list(product(*choices)))
 
 
-def _race(problem: Problem, plans: np.ndarray, rows: np.ndarray, allowed: int) -> np.ndarray:
-    """The first plan that misses at most `allowed` of the rows. One of them is known to."""
+def _race(problem: Problem, plans: np.ndarray, rows: np.ndarray, allowed: int) -> np.ndarray | None:
+    """The first plan that misses at most `allowed` of the rows."""
     misses = np.zeros(len(plans), dtype=int)
     heat = allowed + 1
-    while len(rows):
+    while len(rows) and len(plans):
         rivals, rows = rows[:heat], rows[heat:]
         misses += (problem.risk_under(plans, rivals) >= problem.threshold).sum(axis=1)
         plans, misses = plans[misses <= allowed], misses[misses <= allowed]
-        if not len(rows):
+        if not len(rows) or not len(plans):
             break
         risks = problem.risk_under(plans[:_FRONT_RUNNERS], rows)
         good = misses[:_FRONT_RUNNERS] + (risks >= problem.threshold).sum(axis=1) <= allowed
@@ -110,5 +112,5 @@ def _race(problem: Problem, plans: np.ndarray, rows: np.ndarray, allowed: int) -
             return plans[good.argmax()]
         plans, misses = plans[_FRONT_RUNNERS:], misses[_FRONT_RUNNERS:]
         rows = rows[np.argsort(-risks.mean(axis=0), kind="stable")]
-        heat = max(heat, _GRID_SIZE // len(plans), 2)
-    return plans[0]
+        heat = max(heat, _GRID_SIZE // max(len(plans), 1), 2)
+    return plans[0] if len(plans) else None

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.risk.standing import Standing
+from services.risk.standing import LATE_DAYS, Standing
 
 FAMILIES = {
     "recency": ("recency",),
-    "missing": ("handed_in", "nothing_missing"),
+    "missing": ("share_handed_in", "nothing_missing", "handed_in"),
+    "delay": ("promptness", "promptness_floor", "punctuality"),
     "marks": ("mark", "mark_floor", "last_mark", "last_mark_floor", "pass_mark"),
     "accuracy": ("accuracy",),
     "days": ("days_pace", "days_pace_floor"),
@@ -49,11 +50,12 @@ class Features:
         columns |= {
             "progress": np.full(len(standing.students), standing.progress),
             "recency": 1 - np.minimum(standing.idle_days, IDLE_LIMIT) / IDLE_LIMIT,
-            "handed_in": 1 - standing.missing / max(len(standing.expected), 1),
+            "share_handed_in": 1 - standing.missing / max(len(standing.expected), 1),
             "nothing_missing": standing.missing == 0,
+            "punctuality": 1 - np.fmax(standing.delay, 0) / LATE_DAYS,
             "pass_mark": np.fmin(standing.mark, _SAFE_MARK),
         }
-        for name in ("mark", "last_mark", "days_pace", "pace", "active_days"):
+        for name in ("mark", "last_mark", "days_pace", "pace", "active_days", "promptness"):
             columns[f"{name}_floor"] = 2 * np.minimum(columns[name], _FLOOR)
         return np.array([columns[name] for name in (*COMMON, *(f"pace {t}" for t in self._types))]).T
 
@@ -61,6 +63,8 @@ class Features:
         return {
             "mark": standing.mark,
             "last_mark": standing.last_mark,
+            "handed_in": standing.handed_in.astype(float),
+            "promptness": -standing.delay,
             "accuracy": standing.accuracy,
             "days_pace": standing.days_pace,
             "pace": standing.pace.sum(axis=1),

@@ -56,6 +56,7 @@ class Projection:
         now = self._standing.take(paces[ROW].to_numpy(int))
         pace, days = paces[list(self.types)].to_numpy(float), self.active_days(paces)
         new = self.weeks / RECENT_WEEKS
+        caught_up = now.missing * paces[CAUGHT_UP].to_numpy(int)
         return replace(
             now,
             progress=self._progress,
@@ -65,5 +66,6 @@ class Projection:
             active_days=now.active_days + days * self.weeks,
             days_pace=now.days_pace * (1 - new) + days * new,
             idle_days=np.minimum(now.idle_days + 7 * self.weeks, 7 / np.maximum(days, 1e-9) - 1),
-            missing=np.where(paces[CAUGHT_UP].to_numpy(float) > 0, 0, now.missing),
+            missing=now.missing - caught_up,
+            handed_in=now.handed_in + caught_up,
         )

@@ -28,6 +28,7 @@ class Facts:
         self.values = {
             "recency": np.where(classmates.active_days > 0, classmates.idle_days, np.inf),
             "missing": classmates.missing,
+            "delay": classmates.delay,
             "marks": classmates.mark,
             "last mark": classmates.last_mark,
             "accuracy": classmates.accuracy,
@@ -47,6 +48,8 @@ class Facts:
                 return np.where(np.abs(np.minimum(values, 1000) - min(usual, 1000)) >= 3, -side, 0)
             case "missing":
                 return np.where(values > 0, 1, -bool(self._expected))
+            case "delay":  # missing work counts as late, and is its own reason
+                return np.sign(np.nan_to_num(values)) * (np.abs(values) >= 1) * (self._class.missing == 0)
             case "last mark":
                 return side * (values != self._class.mark)
             case "marks" | "accuracy" | "total":
@@ -70,6 +73,8 @@ class Facts:
                 return f"Missing {value:.0f} of {amount(self._expected, 'assessment')}"
             case "missing":
                 return "No work missing"
+            case "delay":
+                return f"Hands work in {amount(abs(value), 'day')} {'after' if value > 0 else 'before'} most"
             case "marks":
                 return f"Average mark {value:.0%} (class: {usual:.0%})"
             case "last mark":
@@ -97,7 +102,8 @@ def main_reasons(
             families[f"pace {name}"] = [column]
     facts = Facts(standing)
     typical = np.median(features, axis=0)
-    typical[families["missing"]] = 1  # missing work is a reason even where most of the class is missing some
+    # Missing work is a reason even where most of the class is missing some.
+    typical[columns_of("share_handed_in", "nothing_missing")] = 1
     own = logit(model.risk(features))
     names = list(families)
     # How much each fact adds to the log odds, or NaN where it would not read as a reason.

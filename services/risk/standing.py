@@ -1,7 +1,7 @@
 """Where each enrolled student stands on a given day, from nothing later than that day."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from services.core.weekly import ANSWERING
 
 RECENT_WEEKS = 4
 STOPPED_DAYS = 14  # working days of absence after which a student has stopped
+LATE_DAYS = 7  # the most that counts, and what missing work counts as
+_EARLY_DAYS = 3
 _QUIET_SHARE = 0.25  # of the students who are active in a usual week
 _EXPECTED_SHARE = 0.5  # work that this share of the class has handed in is expected of everyone
 _EXPECTED_SHARE_WHEN_DUE = 0.2  # lower, but optional work and resits are not missing
@@ -32,6 +34,8 @@ class Standing:
     days_pace: np.ndarray  # the recent rate of active days
     idle_days: np.ndarray
     missing: np.ndarray  # expected assessments not handed in
+    handed_in: np.ndarray
+    delay: np.ndarray  # mean days after the class's median hand-in, or NaN
     mark: np.ndarray  # the mean over work handed in, or NaN
     last_mark: np.ndarray
     answered: np.ndarray
@@ -68,11 +72,9 @@ def standing_on(run: Run, day: int) -> Standing:
     since_joining = age[np.clip(run.students["joined"].fillna(0).to_numpy(int), 0, day - 1) - first] + 1
     answered = np.bincount(answers["student"], answers["count"], size)
     right = np.bincount(answers["student"], answers["right"], size)
-    expected, missing, mark, last_mark = _work(scores, enrolled, day)
     return Standing(
         progress=min(day / run.length, 1.0),
         types=types,
-        expected=expected,
         students=np.arange(size),
         totals=by_type(count),
         pace=by_type(count * recent[when - first]) / recent_weeks,
@@ -80,11 +82,9 @@ def standing_on(run: Run, day: int) -> Standing:
         active_days=active.sum(axis=1).astype(float),
         days_pace=np.minimum(active[:, recent].sum(axis=1) / recent_weeks, 7),
         idle_days=np.where(active.any(axis=1), age[::-1][active[:, ::-1].argmax(axis=1)], since_joining),
-        missing=missing,
-        mark=mark,
-        last_mark=last_mark,
         answered=answered,
         accuracy=right / np.where(answered > 0, answered, np.nan),
+        **_work(scores, enrolled, day),
     ).take(np.flatnonzero(enrolled))
 
 
@@ -125,17 +125,34 @@ def _working_ages(active: np.ndarray, day: int) -> tuple[np.ndarray, int]:
     return (np.cumsum(working) - working)[::-1], int(working[:day].sum())
 
 
-def _work(
-    scores: pd.DataFrame, enrolled: np.ndarray, day: int
-) -> tuple[tuple[int, ...], np.ndarray, np.ndarray, np.ndarray]:
-    """The work that is expected, and each student's missing work, mean mark and latest mark."""
+def _work(scores: pd.DataFrame, enrolled: np.ndarray, day: int) -> dict[str, Any]:
+    """The standing's fields that come from scores."""
     size = len(enrolled)
     scores = scores[enrolled[scores["student"]]].sort_values(["day", "assessment", "mark"])
-    scores = scores.drop_duplicates(["student", "assessment"], keep="last")
-    assessments = scores.groupby("assessment").agg(handed_in=("student", "size"), due=("due", "max"))
+    work = scores.groupby(["student", "assessment"], as_index=False, sort=False).agg(
+        day=("day", "first"), mark=("mark", "last"), due=("due", "max")
+    )
+    assessments = work.groupby("assessment").agg(handed_in=("student", "size"), due=("due", "max"))
     share = assessments["handed_in"] / max(enrolled.sum(), 1)
     overdue = (assessments["due"] < day) & (share >= _EXPECTED_SHARE_WHEN_DUE)
     expected = assessments.index[overdue | (assessments["due"].isna() & (share >= _EXPECTED_SHARE))]
-    done = np.bincount(scores.loc[scores["assessment"].isin(expected), "student"], minlength=size)
-    marks = scores.groupby("student")["mark"].agg(["mean", "last"]).reindex(range(size))
-    return tuple(expected), len(expected) - done, marks["mean"].to_numpy(float), marks["last"].to_numpy(float)
+    missing = len(expected) - np.bincount(
+        work.loc[work["assessment"].isin(expected), "student"], minlength=size
+    )
+    marks = work.groupby("student")["mark"].agg(["mean", "last"]).reindex(range(size))
+
+    # Credit carried over from before the course says nothing about habits in it.
+    timed = work[work["day"] >= 0]
+    delay = (timed["day"] - timed.groupby("assessment")["day"].transform("median")).clip(
+        -_EARLY_DAYS, LATE_DAYS
+    )
+    handed_in = np.bincount(timed["student"], minlength=size)
+    delays = np.bincount(timed["student"], delay, size) + LATE_DAYS * missing
+    return {
+        "expected": tuple(expected),
+        "missing": missing,
+        "handed_in": handed_in,
+        "delay": delays / np.where(handed_in + missing > 0, handed_in + missing, np.nan),
+        "mark": marks["mean"].to_numpy(float),
+        "last_mark": marks["last"].to_numpy(float),
+    }

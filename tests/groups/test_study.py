@@ -7,6 +7,7 @@ from services.core.errors import InputError
 from services.groups.problem import Problem
 from services.groups.study import experiments, models
 from services.groups.study.oulad import paper_table
+from services.groups.study.steps import Steps
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def test_a_folder_without_oulad_is_named(tmp_path):
         paper_table(tmp_path)
 
 
-def test_the_comparison_and_sweeps_on_a_small_table():
+def test_the_comparison_and_sweeps_on_a_small_table(tmp_path):
     random = np.random.default_rng(0)
     members, passing = (
         pd.DataFrame(random.integers(*span)).add_prefix("x") for span in ((0, 9, (6, 10)), (3, 30, (60, 10)))
@@ -60,9 +61,10 @@ def test_the_comparison_and_sweeps_on_a_small_table():
     table = pd.concat([members, passing])
     model = LogisticRegression().fit(table, [1] * 6 + [0] * 60)
     problems = [Problem(model, members, passing, list(table))]
+    steps = Steps(tmp_path, lambda *_: None, processes=1)
     outcomes = [
-        *experiments.group_outcomes(model, [members], passing),
-        *experiments.individual_outcomes(problems, lambda *_: None),
+        *experiments.group_outcomes(problems, steps),
+        *experiments.individual_outcomes(problems, steps),
     ]
     students = experiments.per_student(outcomes, problems, table)
     means = experiments.per_cluster(students).query("cluster == 'mean'").set_index("method")
@@ -70,7 +72,7 @@ def test_the_comparison_and_sweeps_on_a_small_table():
     assert means.loc["search", "told_to_do_less"] == 0
     assert means.loc["search", "cost"] < means.loc["paper", "cost"]
     assert len(list(experiments.significance(students))) == 12
-    sweeps = experiments.sweeps(problems, 2, lambda *_: None)
+    sweeps = experiments.sweeps(problems, 2, steps)
     assert len(sweeps) == 20
     by_features = sweeps.query("selection == 'closest' and students == 0.25")["validity"]
     assert by_features.iloc[-1] > by_features.iloc[0]

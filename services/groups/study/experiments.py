@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +15,8 @@ from sklearn import metrics
 from services.groups.clustering import elbow, fit_kmeans
 from services.groups.dice import Dice
 from services.groups.explain import explain_group
-from services.groups.problem import Classifier, Problem, apply_plan, median_deviation
+from services.groups.problem import Problem, apply_plan, median_deviation
+from services.groups.study.steps import Steps
 from services.groups.warren import (
     COUNTERFACTUALS_EACH,
     Selection,
@@ -23,12 +26,13 @@ from services.groups.warren import (
 )
 
 PAPER_CLUSTERS = 3
+_CHUNK = 20  # students in a step
 _FEATURE_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _STUDENT_SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
 _SAMPLED: tuple[Selection, ...] = ("closest", "farthest", "random")
 
 Result = TypeVar("Result")
-Report = Callable[[str, int, int], None]
+Timed = tuple[np.ndarray, float]
 
 
 def timed(work: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[Result, float]:
@@ -63,34 +67,39 @@ class Outcome:
     values: dict[str, float] | None = None
 
 
-def group_outcomes(
-    model: Classifier, clusters: Sequence[pd.DataFrame], passing: pd.DataFrame
-) -> Iterator[Outcome]:
-    """Both group methods, through the public function."""
-    for number, members in enumerate(clusters):
-        for method in ("search", "paper"):
-            found, seconds = timed(explain_group, model, members, passing, method=method)
-            problem = Problem(model, members, passing, list(members))
-            after = apply_plan(problem.plan_of(found.minimums), problem.values, overwrite=method == "paper")
-            yield Outcome(method, number, after, seconds, found.minimums)
+def group_outcomes(problems: Sequence[Problem], steps: Steps) -> list[Outcome]:
+    work = [
+        partial(_group_outcome, problem, number, method)
+        for method in ("paper", "search")
+        for number, problem in enumerate(problems)
+    ]
+    return steps.run("Group counterfactuals", work)
 
 
-def individual_counterfactuals(
-    problems: Sequence[Problem], count: int, report: Report
-) -> list[list[tuple[np.ndarray, float]]]:
+def _group_outcome(problem: Problem, number: int, method: str) -> Outcome:
+    found, seconds = timed(explain_group, problem.model, problem.members, problem.passing, method=method)
+    after = apply_plan(problem.plan_of(found.minimums), problem.values, overwrite=method == "paper")
+    return Outcome(method, number, after, seconds, found.minimums)
+
+
+def individual_counterfactuals(problems: Sequence[Problem], count: int, steps: Steps) -> list[list[Timed]]:
     """For each member of each cluster, DiCE's counterfactuals and the time that they took."""
-    total, done, found = sum(len(problem.members) for problem in problems), 0, []
-    for problem in problems:
-        dice, own = Dice(problem), []
-        for row in range(len(problem.members)):
-            own.append(timed(dice.counterfactuals, row, count, seed=row))
-            report(f"DiCE, {count} for each student", done := done + 1, total)
-        found.append(own)
-    return found
+    work = [
+        partial(_run_dice, problem, range(len(problem.members))[first : first + _CHUNK], count)
+        for problem in problems
+        for first in range(0, len(problem.members), _CHUNK)
+    ]
+    found = chain.from_iterable(steps.run(f"DiCE, {count} for each student", work))
+    return [list(islice(found, len(problem.members))) for problem in problems]
 
 
-def individual_outcomes(problems: Sequence[Problem], report: Report) -> Iterator[Outcome]:
-    for number, own in enumerate(individual_counterfactuals(problems, 1, report)):
+def _run_dice(problem: Problem, rows: range, count: int) -> list[Timed]:
+    dice = Dice(problem)
+    return [timed(dice.counterfactuals, row, count, seed=row) for row in rows]
+
+
+def individual_outcomes(problems: Sequence[Problem], steps: Steps) -> Iterator[Outcome]:
+    for number, own in enumerate(individual_counterfactuals(problems, 1, steps)):
         pairs = zip(own, problems[number].values, strict=True)
         after = [found[0] if len(found) else unchanged for (found, _), unchanged in pairs]
         yield Outcome("individual", number, np.array(after), sum(seconds for _, seconds in own))
@@ -140,28 +149,32 @@ def significance(students: pd.DataFrame) -> Iterator[dict[str, Any]]:
             }
 
 
-def sweeps(problems: Sequence[Problem], runs: int, report: Report) -> pd.DataFrame:
+def sweeps(problems: Sequence[Problem], runs: int, steps: Steps) -> pd.DataFrame:
     """Mean validity and time for each share of features, and each way and share of selecting students.
 
     DiCE runs once for each student, and its time is charged to every run that selects them.
     """
-    settings: list[tuple[float, Selection, float]] = [
-        *((features, "closest", 0.25) for features in _FEATURE_SHARES if features != 0.3),
-        *((0.3, how, students) for how in _SAMPLED for students in _STUDENT_SHARES),
-        (0.3, "full", 1.0),
-    ]
-    individual, results = individual_counterfactuals(problems, COUNTERFACTUALS_EACH, report), []
-    for run in range(runs):
-        random = np.random.default_rng(run)
-        for features, how, students in settings:
-            for whole, own in zip(problems, individual, strict=True):
-                problem = replace(whole, max_changes=round(features * len(whole.levers)))
-                rows = select_members(problem, how, students, random)
-                keys = key_features(problem, rows, [own[row][0] for row in rows])
-                plan, seconds = timed(best_substitution, problem, rows, keys, random)
-                validity = problem.measure(plan, overwrite=True).validity
-                seconds += sum(own[row][1] for row in rows)
-                results.append((features, how, students, validity, seconds))
-        report("Sweeps", run + 1, runs)
-    table = pd.DataFrame(results, columns=["features", "selection", "students", "validity", "seconds"])
+    individual = individual_counterfactuals(problems, COUNTERFACTUALS_EACH, steps)
+    results = steps.run("Sweeps", [partial(_sweep, problems, individual, seed) for seed in range(runs)])
+    table = pd.DataFrame(
+        chain(*results), columns=["selection", "students", "features", "validity", "seconds"]
+    )
     return table.groupby(["selection", "students", "features"], as_index=False).mean()
+
+
+def _sweep(problems: Sequence[Problem], individual: Sequence[list[Timed]], seed: int) -> list[tuple]:
+    settings: list[tuple[Selection, float, float]] = [
+        *(("closest", 0.25, features) for features in _FEATURE_SHARES if features != 0.3),
+        *((how, students, 0.3) for how in _SAMPLED for students in _STUDENT_SHARES),
+        ("full", 1.0, 0.3),
+    ]
+    random, results = np.random.default_rng(seed), []
+    for how, students, features in settings:
+        for whole, own in zip(problems, individual, strict=True):
+            problem = replace(whole, max_changes=round(features * len(whole.levers)))
+            rows = select_members(problem, how, students, random)
+            keys = key_features(problem, rows, [own[row][0] for row in rows])
+            plan, seconds = timed(best_substitution, problem, rows, keys, random)
+            validity = problem.measure(plan, overwrite=True).validity
+            results.append((how, students, features, validity, seconds + sum(own[row][1] for row in rows)))
+    return results

@@ -1,45 +1,64 @@
 """The whole paper, from OULAD's files to its tables and figures."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import joblib
+import pandas as pd
 
 from services.groups.chart import greedy_steps
 from services.groups.problem import Problem
 from services.groups.study import experiments, figures, models
 from services.groups.study.oulad import paper_table
+from services.groups.study.steps import Report, Steps
 
 
-def rerun(oulad: Path, out: Path, runs: int, report: experiments.Report) -> dict[str, Any]:
-    """Returns the results, and leaves the figures and AutoGluon's models in `out`."""
-    table, failed = paper_table(oulad)
-    out.mkdir(parents=True, exist_ok=True)
-    report("Models", 0, 2)
-    model, choice = models.choose_model(table, failed, out / "autogluon")
-    report("Models", 1, 2)
-    cross_validated = models.cross_validated_f2(table, failed)
-    report("Models", 2, 2)
+class Study:
+    """Leaves its figures in `out`, with the models and finished steps that a second run reuses."""
 
-    passing = table[failed == 0]
-    clusters, clustering = experiments.cluster(table[failed == 1])
-    figures.draw_elbow(clustering["inertia"], out / "elbow.png")
-    problems = [Problem(model, members, passing, list(table)) for members in clusters]
-    plans = []
-    for plan in experiments.group_outcomes(model, clusters, passing):
-        problem, name = problems[plan.cluster], f"{plan.method}-cluster-{plan.cluster}"
-        steps = greedy_steps(problem, problem.plan_of(plan.values or {}), overwrite=plan.method == "paper")
-        figures.draw_greedy(steps, f"Cluster {plan.cluster}, {plan.method}", out / f"greedy-{name}.png")
-        plans.append(plan)
-        report("Group counterfactuals", len(plans), 2 * len(clusters))
-    students = experiments.per_student(
-        [*plans, *experiments.individual_outcomes(problems, report)], problems, table
-    )
-    return {
-        "students": {"all": len(failed), "pass": len(passing), "fail": int(failed.sum())},
-        "model": choice,
-        "clustering": clustering,
-        "f2": cross_validated,
-        "counterfactuals": [{"method": p.method, "cluster": p.cluster, "values": p.values} for p in plans],
-        "comparison": experiments.per_cluster(students).to_dict("records"),
-        "significance": list(experiments.significance(students)),
-        "sweeps": experiments.sweeps(problems, runs, report).to_dict("records"),
-    }
+    def __init__(self, oulad: Path, out: Path, report: Report) -> None:
+        self._out = out
+        self._table, self._failed = paper_table(oulad)
+        work = out / f"work-{joblib.hash([self._table.to_numpy().tolist(), self._failed.tolist()])[:8]}"
+        work.mkdir(parents=True, exist_ok=True)
+        self._steps = Steps(work, report)
+        report("Choosing a model", 0, 1)
+        model, self.choice = models.choose_model(self._table, self._failed, work / "autogluon")
+        report("Choosing a model", 1, 1)
+        clusters, self._clustering = experiments.cluster(self._table[self._failed == 1])
+        passing = self._table[self._failed == 0]
+        self._problems = [Problem(model, members, passing, list(passing)) for members in clusters]
+
+    def group_methods(self) -> pd.DataFrame:
+        plans = experiments.group_outcomes(self._problems, self._steps)
+        return experiments.per_cluster(experiments.per_student(plans, self._problems, self._table))
+
+    def results(self, runs: int) -> dict[str, Any]:
+        table, failed, problems, steps = self._table, self._failed, self._problems, self._steps
+        plans = experiments.group_outcomes(problems, steps)
+        self._draw(plans)
+        outcomes = [*plans, *experiments.individual_outcomes(problems, steps)]
+        students = experiments.per_student(outcomes, problems, table)
+        return {
+            "students": {"all": len(failed), "pass": int((failed == 0).sum()), "fail": int(failed.sum())},
+            "model": self.choice,
+            "clustering": self._clustering,
+            "counterfactuals": [
+                {"method": p.method, "cluster": p.cluster, "values": p.values} for p in plans
+            ],
+            "comparison": experiments.per_cluster(students).to_dict("records"),
+            "significance": list(experiments.significance(students)),
+            "sweeps": experiments.sweeps(problems, runs, steps).to_dict("records"),
+            "f2": steps.run("Cross-validation", [partial(models.cross_validated_f2, table, failed)])[0],
+        }
+
+    def _draw(self, plans: list[experiments.Outcome]) -> None:
+        figures.draw_elbow(self._clustering["inertia"], self._out / "elbow.png")
+        for plan in plans:
+            problem = self._problems[plan.cluster]
+            steps = greedy_steps(
+                problem, problem.plan_of(plan.values or {}), overwrite=plan.method == "paper"
+            )
+            path = self._out / f"greedy-{plan.method}-cluster-{plan.cluster}.png"
+            figures.draw_greedy(steps, f"Cluster {plan.cluster}, {plan.method}", path)
