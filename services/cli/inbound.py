@@ -34,7 +34,7 @@ class Kind(StrEnum):
 
 @app.command("import")
 def import_file(
-    kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(Kind)}.")],
+    kind: Annotated[Kind, typer.Argument(metavar="KIND")],
     file: FileArgument,
     source: SourceOption,
     course: CourseOption,

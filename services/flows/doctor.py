@@ -81,7 +81,7 @@ def _course_problems(course: Course, report: dict[str, Any], unlinked: int) -> I
     if not report["links"]:
         yield "It has no concept graph, so one is inferred from the answers. Import a `links` file."
     if partial := sum(quiz["usable_share"] < 1 for quiz in report["quizzes"]):
-        yield f"Quizzes with answers not marked right or wrong: {partial:,}. Import their marks."
+        yield f"Quizzes with unmarked answers: {partial:,}. Import `moodle-grades` or `answers` for them."
     if not report["teachers"]:
         yield "No teacher is known, so any staff count as students. Import a `roster` with their `role`."
     if unlinked:

@@ -18,6 +18,7 @@ FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
     "canvas-outcomes": frameworks.read_canvas_outcomes,
     "moodle-competencies": frameworks.read_moodle_competencies,
 }
+BY_SUFFIX = {("questions", ".xml"): "moodle-questions", ("concepts", ".json"): "case"}
 
 
 def import_file(kind: str, path: Path, source: str, course: str, **options: Any) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def read_upload(
         known = courses.find_course(db, source_id, course)
         members = people.ids_and_names(db, known) if known and kind == "moodle-grades" else []
     times = Times(known.timezone if known else "UTC", date_order)
+    kind = BY_SUFFIX.get((kind, path.suffix.lower()), kind)
     if kind in FRAMEWORKS:
         return FRAMEWORKS[kind](path)
     if kind == "moodle-questions":

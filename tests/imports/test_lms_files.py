@@ -37,10 +37,9 @@ def source(service):
 @pytest.fixture
 def upload(service, source, tmp_path):
     def upload(kind, content, *options):
-        (tmp_path / "file").write_bytes(
-            content.encode() if isinstance(content, str) else content.read_bytes()
-        )
-        return service.run("import", kind, tmp_path / "file", "--source", "lms", "--course", 2, *options)
+        path = tmp_path / getattr(content, "name", "file")
+        path.write_bytes(content.encode() if isinstance(content, str) else content.read_bytes())
+        return service.run("import", kind, path, "--source", "lms", "--course", 2, *options)
 
     return upload
 
@@ -123,7 +122,7 @@ def test_a_bad_export_names_its_fault(upload, kind, content, message):
         ("moodle-questions", "moodle-question-xml/export_category.xml", 1, 0, 0, 1),
         ("moodle-questions", "moodle-question-xml/multichoice.xml", 1, 0, 0, 1),
         ("moodle-questions", "moodle-question-xml/nested_categories_with_questions.xml", 4, 0, 3, 5),
-        ("moodle-questions", "moodle-question-xml/truefalse.xml", 1, 0, 0, 2),
+        ("questions", "moodle-question-xml/truefalse.xml", 1, 0, 0, 2),
         ("moodle-competencies", "moodle-competency-csv/example-14-columns.csv", 64, 0, 101, 0),
         ("moodle-competencies", "moodle-competency-csv/example-2016-12-columns.csv", 209, 0, 203, 0),
         ("canvas-outcomes", "canvas-outcomes-csv/demo.csv", 3, 0, 3, 0),
@@ -131,7 +130,7 @@ def test_a_bad_export_names_its_fault(upload, kind, content, message):
         ("case", "case/EmptyExternalFramework.json", 0, 0, 0, 0),
         ("case", "case/SequenceNumberFramework.json", 2, 0, 0, 0),
         ("case", "case/SmartLevelFramework.json", 14, 0, 12, 0),
-        ("case", "case/Utf8TestFramework.json", 1, 0, 0, 0),
+        ("concepts", "case/Utf8TestFramework.json", 1, 0, 0, 0),
         ("case", "case/what-standards-could-be.json", 16, 2, 14, 0),
     ],
 )
