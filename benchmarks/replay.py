@@ -1,7 +1,7 @@
 """Replays DBE-KT22 through the running service: time from acknowledgement to stored plan, with DKT.
 
-Most students are imported as an earlier run and trained on. The rest arrive as Moodle statements, one at a time
-at a steady rate in one course and as a single backlog in another, and both courses' plans are read from the API.
+Most students are imported as an earlier run and trained on. The rest arrive as Moodle statements: one at a
+time at a steady rate in one course, and as one shuffled backlog in another. Plans are read from the API.
 """
 
 import argparse

@@ -20,11 +20,11 @@ class Failure(BaseModel):
     error: str
 
 
-def _check_request(incoming: Request, _response: Any, error: ValidationError | None, *_: Any) -> None:
+def _check_request(incoming: Request, _response: Any, error: Exception | None, *_: Any) -> None:
     if incoming.authorization is None or not incoming.authorization.token:
         raise AuthenticationError("Send an API token as `Authorization: Bearer TOKEN`.")
     name, scope = access.check_token(incoming.authorization.token)
-    if error:
+    if isinstance(error, ValidationError):
         raise InputError(" ".join(f"`{fault['loc'][0]}`: {fault['msg']}." for fault in error.errors()))
     if scope not in (None, incoming.args["source"]):
         raise Forbidden(f"This token can read only the source {scope!r}.")

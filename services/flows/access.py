@@ -65,7 +65,7 @@ def check_token(token: str) -> tuple[str, str | None]:
 def open_pages(
     db: Connection, course_id: int, *, person_id: int | None, role: Role, lifetime: timedelta
 ) -> str:
-    """A new address for one course's pages. Its secret is in the path, since an iframe may have no cookies."""
+    """A new address for one course's pages. Its secret is in the path, as a frame may have no cookies."""
     secret = new_secret()
     access.add_link(db, digest(secret), course_id, person_id, role, lifetime)
     return f"{settings().public_url}/{'teach' if role == 'teacher' else 'learn'}/{secret}/"

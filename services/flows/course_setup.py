@@ -88,7 +88,7 @@ def questions_page(course: Course, *, search: str, page: int) -> dict[str, Any]:
 def map_questions(
     course: Course, concept_name: str, *, keys: Collection[str] | None, search: str, add: bool
 ) -> None:
-    """Add a concept to the given questions, or with no keys to all that the search finds; or take it off them."""
+    """Add a concept to questions, or take it off. With no keys, that is all that the search finds."""
     with snapshot() as db:
         names, questions = _names(db, course), _questions(db, course)
     chosen = _found(questions, names, search) if keys is None else [q for q in questions if q.key in keys]

@@ -32,7 +32,7 @@ class StudentQuery(CourseQuery):
 
 
 class Listing(BaseModel):
-    next: str | None = Field(None, description="The next page's URL.")
+    next: str | None = Field(default=None, description="The next page's URL.")
 
 
 class PlanList(Listing):
@@ -40,7 +40,9 @@ class PlanList(Listing):
 
 
 class Reviewed(Listing):
-    as_of: date | None = Field(None, description="The review used data from before this day. Null: none yet.")
+    as_of: date | None = Field(
+        default=None, description="The review used data from before this day. Null: none yet."
+    )
     basis: Basis | None = None
     threshold: float | None = None
     quality: Quality | None = None

@@ -1,7 +1,7 @@
 """Each student's mastery now and over time.
 
-A live answer adds to the timeline. After an import or a new model it is redrawn from a few earlier days, since
-points from different models would show progress that never happened.
+A live answer adds to the timeline. After an import or a new model it is redrawn from a few earlier days,
+since points from different models would show progress that never happened.
 """
 
 from collections.abc import Mapping

@@ -75,7 +75,7 @@ def _version_in_use(db: Connection, curriculum_id: int) -> int | None:
 
 
 def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, History], Syllabus]:
-    """The histories of all its runs, keyed by person first so that one who repeats stays on one side of a split."""
+    """All its runs' histories, keyed by person first so that a repeater stays on one side of a split."""
     answers: dict[str, History] = {}
     syllabus = Syllabus((), (), {})
     for course in courses.courses_of_curriculum(db, curriculum_id):

@@ -47,7 +47,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,  # Ctrl-C reaches us alone, and we stop things in order
+                process_group=0,  # Ctrl-C reaches us alone; a new session would also undo `nice`
             )
 
     def check(self) -> None:
@@ -77,6 +77,13 @@ def stop_together(processes: Sequence[Process]) -> None:
         with suppress(ProcessLookupError):
             os.killpg(process.child.pid, signal.SIGKILL)
         process.child.wait()
+    # Their own children were killed with them, and are gone once the system has collected them.
+    deadline = time.monotonic() + 3
+    for process in processes:
+        with suppress(ProcessLookupError, PermissionError):
+            while time.monotonic() < deadline:
+                os.killpg(process.child.pid, 0)
+                time.sleep(0.02)
 
 
 def free_port(wanted: int = 0) -> int:

@@ -103,12 +103,12 @@ def describe_concepts(db: Connection, curriculum_id: int, described: Sequence[Na
 
 
 def activity_types(db: Connection, course_id: int) -> Sequence[str]:
-    """The kinds of activity in a sample of students, which is quick in any course and misses only rare ones."""
+    """The kinds of activity in a sample of students: quick in any course, and missing only rare ones."""
     sample = students(course_id).with_only_columns(enrolments.c.id).order_by(enrolments.c.id).limit(100)
     return db.scalars(select(activity.c.type).where(activity.c.enrolment_id.in_(sample)).distinct()).all()
 
 
 def taught_by(db: Connection, person_id: int) -> list[Course]:
-    """The courses whose teacher pages this person can open now, because the LMS has lately launched them there."""
+    """The courses into which the LMS has lately launched this person as a teacher."""
     launched = select(page_links.c.course_id).filter_by(person_id=person_id, role="teacher")
     return list_courses(db, courses.c.id.in_(launched.where(page_links.c.expires_at > func.now())))

@@ -60,7 +60,7 @@ def update_curriculum(db: Connection, curriculum_id: int, **values: Any) -> None
 
 
 def outgrown_curricula(db: Connection, *, growth: float, least: int) -> Sequence[Row]:
-    """A course and the answer count of each curriculum whose answers have grown enough since its last training."""
+    """A course and the answer count of each curriculum that has grown enough since it was trained."""
     total = func.count().label("answers")
     grown = (
         select(func.min(courses.c.id).label("course_id"), total)

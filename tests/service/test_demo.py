@@ -26,7 +26,8 @@ def test_the_demo_makes_both_kinds_of_plan_stops_cleanly_and_reuses_its_data(tmp
         try:
             printed = ""
             while "Press Ctrl-C" not in printed:
-                assert (line := demo.stdout.readline()), printed
+                line = demo.stdout.readline()
+                assert line, printed
                 printed += line
             children = psutil.Process(demo.pid).children(recursive=True)
             page = httpx.get(re.search(r"http://\S+/teach/\S+", printed)[0], trust_env=False).text
@@ -44,7 +45,7 @@ def test_the_demo_makes_both_kinds_of_plan_stops_cleanly_and_reuses_its_data(tmp
     student, concept = re.search(r"(.+) is stuck on (.+)\.", printed).groups()
     group = re.search(r"Group plans\s+(.+) \(\d+ students\)", printed)[1]
     assert all(name in page for name in (student, concept, group))
-    assert '"device": ' in (tmp_path / ".recourse/logs/worker-gpu.log").read_text()
+    assert '"device":' in (tmp_path / ".recourse/logs/worker-gpu.log").read_text()
 
     again = run("demo", "--exit", "--port", "0")
     assert again.returncode == 0

@@ -81,7 +81,10 @@ def test_a_plan_is_achieved_only_by_correct_answers_on_its_target(service, sourc
     service.run("configure", "--source", "lms", "--course", "2", "--threshold", "0.05")
     service.settle()
 
-    closed = "SELECT key, state FROM plans JOIN enrolments e ON e.id = enrolment_id JOIN people p ON p.id = person_id"
+    closed = """
+        SELECT key, state FROM plans
+        JOIN enrolments e ON e.id = enrolment_id JOIN people p ON p.id = person_id
+    """
     assert sorted(service.sql(closed)) == [("7", "achieved"), ("8", "unconfirmed")]
 
 

@@ -1,4 +1,4 @@
-"""A small course for tests: adding (1x) and multiplying (2x) come before powers (3x); poetry (4x) stands apart."""
+"""A small course: adding (1x) and multiplying (2x) come before powers (3x); poetry (4x) stands apart."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -27,8 +27,8 @@ def register(app: Flask) -> None:
     for each in (day, percent, chance, counted, sentence):
         app.add_template_filter(each)
     app.add_template_filter(lever_name, "lever")
-    for each in (this_page, charts.path_graph, charts.timeline_series):
-        app.add_template_global(each)
+    for helper in (this_page, charts.path_graph, charts.timeline_series):
+        app.add_template_global(helper)
     app.context_processor(
         lambda: {"course": g.get("course"), "notice": NOTICES.get(request.args.get("done", ""))}
     )
