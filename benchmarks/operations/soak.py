@@ -72,9 +72,10 @@ def add_course(course: str, data: Dataset, weights: bytes) -> None:
 
 
 def megabytes(process: Process) -> int:
-    """Resident memory, with its children's."""
+    """Resident memory with its children's, less mapped files, which the kernel drops when it likes."""
     parent = psutil.Process(process.child.pid)
-    return round(sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True))) / 1e6)
+    usage = [each.memory_info() for each in (parent, *parent.children(recursive=True))]
+    return round(sum(each.rss - each.shared for each in usage) / 1e6)
 
 
 def shares(stack: Stack) -> dict[str, Any]:
@@ -98,7 +99,10 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1.5, help="quizzes of five answers a second")
     options = parser.parse_args()
     data, rng = load_dbe_kt22(data_dir()), random.Random(0)
-    weights, histories = dkt_weights(data), [each for each in data.histories.values() if len(each) > 50]
+    distinct = (
+        list({answer.question: answer for answer in each}.values()) for each in data.histories.values()
+    )
+    weights, histories = dkt_weights(data), [each for each in distinct if len(each) > 50]
     os.environ |= {"RECOURSE_SECRET_KEY": new_secret(), "no_proxy": "*"}
 
     with benchmark_stack() as (stack, sender), further_workers(stack), webhook_receiver() as (url, arrived):

@@ -626,6 +626,7 @@ def upgrade() -> None:
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("concepts", postgresql.JSONB(), nullable=False),
+        sa.Column("answers", sa.Integer(), nullable=False),
         sa.Column("needs_help", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("plans_by_threshold", sa.ARRAY(sa.Integer()), nullable=False),
         sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),

@@ -45,6 +45,7 @@ def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, re
             "enrolment_id": key,
             "day": point.day,
             "concepts": dict(point.trace.mastery),
+            "answers": len(point.history),
             "needs_help": [need.concept for need in point.trace.needs],
             "plans_by_threshold": _plans_by_threshold(point) if point is points[-1] else [],
         }

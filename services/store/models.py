@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, literal, select, update
+from sqlalchemy import Connection, Row, func, insert, literal, select, true, update
 
-from services.store.histories import counted_answers
 from services.store.tables.courses import courses, curricula
-from services.store.tables.plans import tracing_models
+from services.store.tables.inbound import enrolments
+from services.store.tables.plans import mastery, tracing_models
 
 _models = tracing_models.c
 _VERSIONS = select(
@@ -61,12 +61,16 @@ def update_curriculum(db: Connection, curriculum_id: int, **values: Any) -> None
 
 def outgrown_curricula(db: Connection, *, growth: float, least: int) -> Sequence[Row]:
     """A course and the answer count of each curriculum that has grown enough since it was trained."""
-    total = func.count().label("answers")
+    # Each student's latest mastery says how many answers they have, which saves reading every answer.
+    latest = select(mastery.c.answers).where(mastery.c.enrolment_id == enrolments.c.id)
+    traced = latest.order_by(mastery.c.day.desc()).limit(1).lateral()
+    total = func.sum(traced.c.answers).label("answers")
     grown = (
         select(func.min(courses.c.id).label("course_id"), total)
-        .join_from(counted_answers, courses, courses.c.id == counted_answers.c.course_id)
+        .join_from(enrolments, courses)
+        .join(traced, true())
         .join(curricula, curricula.c.id == courses.c.curriculum_id)
-        .where(counted_answers.c.concepts.is_not(None), ~curricula.c.model_pinned)
+        .where(~curricula.c.model_pinned)
         .group_by(curricula.c.id)
         .having(total >= curricula.c.answers_at_training * literal(growth) + least)
     )

@@ -48,7 +48,7 @@ def save_mastery(db: Connection, days: Sequence[Mapping[str, Any]], stale_after:
         )
     if days:
         new = insert(mastery)
-        fresh = {name: new.excluded[name] for name in ("concepts", "needs_help", "plans_by_threshold")}
+        fresh = {column.name: new.excluded[column.name] for column in mastery.c if not column.primary_key}
         db.execute(new.on_conflict_do_update(constraint=mastery.primary_key, set_=fresh), days)
 
 

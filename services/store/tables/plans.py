@@ -40,6 +40,7 @@ mastery = Table(
     belongs_to("enrolment_id", "enrolments", primary_key=True),
     Column("day", Date, primary_key=True),
     Column("concepts", JSONB, nullable=False),  # concept -> mastery
+    Column("answers", Integer, nullable=False),  # that it rests on
     Column("needs_help", ARRAY(Text), nullable=False),  # the most pressing first
     Column("plans_by_threshold", ARRAY(Integer), nullable=False),  # for each of `THRESHOLD_CHOICES`
 )
