@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from benchmarks.oulad import start_date, write_run
 from benchmarks.support import data_dir
@@ -22,13 +22,16 @@ def recourse(*arguments: object) -> tuple[dict, float, float]:
     """The command's result, seconds and peak megabytes."""
     started = time.monotonic()
     command = [sys.executable, "-m", "services.cli", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {command}")
-    return json.loads(output), time.monotonic() - started, usage.ru_maxrss / 1024
+    peak = 0
+    with tempfile.TemporaryFile() as output, psutil.Popen(command, stdout=output) as process:
+        # Sampled, because the kernel's own peak for a child starts from its parent's.
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        if process.returncode:
+            raise SystemExit(f"Failed: {command}")
+        output.seek(0)
+        return json.load(output), time.monotonic() - started, peak / 2**20
 
 
 def load(course: str, files: dict[str, Path]) -> None:

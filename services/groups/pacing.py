@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,15 +20,29 @@ from services.groups.search import levels_reached, search
 from services.groups.warren import paper_plan
 from services.risk.model import RiskModel
 from services.risk.projection import CAUGHT_UP, Projection
+from services.risk.rule import warning_signs
 from services.risk.standing import Standing
 
-# Nobody is asked for more than a quarter of the students on track already do.
-_WITHIN_REACH = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.675, 0.75)
+_USUAL = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.675, 0.75)
+_STRETCH = (0.25, 0.4, 0.5, 0.6, 0.675, 0.75, 0.825, 0.9)
+
+
+class _Ask(NamedTuple):
+    quantiles: tuple[float, ...]  # of the paces of students on track
+    catch_up: bool
+
+
+_ASKS = (
+    _Ask(_USUAL, False),
+    _Ask(_USUAL, True),
+    _Ask(_STRETCH, False),
+    _Ask(_STRETCH, True),
+)  # mildest first
+_WORTH_ASKING_MORE = 0.1  # of the group
 # Reaching the last few members would raise the pace for all. They get their own plans.
 _COVERAGE = 0.8
 _TRIFLE = 0.05  # a minimum that moves less of the group than this is not worth asking for
 _MOST = 0.5
-_HOPELESS = 0.1
 _FEW = 0.25
 _WORTH_A_STEP = 0.25  # of the whole plan's fall in risk
 _SEARCHED_MEMBERS = 120
@@ -64,21 +79,26 @@ class Pacer:
         self._types = self._projection.types
         self._passing = self._passing_paces(at_risk) // 1
         closed = {name.casefold() for name in (*locked, *NAVIGATION)}
-        self._low_marks = scoring_low(standing)
+        self._signs = warning_signs(standing)
+        self._signs["marks"] |= scoring_low(standing)
         self._may_catch_up = (standing.missing > 0) & (MISSED_WORK not in closed)
-        used = self._passing.quantile(_WITHIN_REACH[-1]).sort_values(ascending=False, kind="stable")
+        used = self._passing.quantile(_STRETCH[-1]).sort_values(ascending=False, kind="stable")
         open_columns = [
             column for column in used.index[used >= 1] if self._types[column].casefold() not in closed
         ]
         self._levers = open_columns[:_MAX_LEVERS]
 
     def plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod) -> Group:
-        """Asks for missed work only when a pace alone leaves most of the group at risk."""
-        planned = self._plan_group(group, rows, method, catch_up=False)
-        if (planned.validity or 0) < _MOST <= self._may_catch_up[rows].mean():
-            with_work = self._plan_group(group, rows, method, catch_up=True)
-            return max(planned, with_work, key=lambda option: option.validity or 0)
-        return planned
+        """Asks for missed work, or for an unusual pace, only while most of the group stays at risk."""
+        best = replace(group, plan=self._out_of_reach(rows), validity=0.0)
+        for ask in _ASKS if method == "search" else _ASKS[:2]:  # the paper's method picks its own levels
+            if (best.validity or 0) < _MOST and (
+                not ask.catch_up or self._may_catch_up[rows].mean() >= _MOST
+            ):
+                planned = self._plan_group(group, rows, method, ask)
+                if planned and (planned.validity or 0) >= (best.validity or 0) + _WORTH_ASKING_MORE:
+                    best = planned
+        return best
 
     def add_precedent(self, group: Group, rows: np.ndarray, centres: np.ndarray, place: int) -> Group:
         similar = self._precedent.like(centres, place)
@@ -96,9 +116,10 @@ class Pacer:
         return (self._risks_under(plan, rows) < self._projection.threshold) & plan.within_reach
 
     def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
-        plans = self._plan_students(rows, catch_up=False)
-        behind = np.array([row for row in rows if row not in plans and self._may_catch_up[row]], dtype=int)
-        plans |= self._plan_students(behind, catch_up=True)
+        plans: dict[int, Advice] = {}
+        for ask in _ASKS:
+            left = rows[~np.isin(rows, list(plans))]
+            plans |= self._plan_students(left[self._may_catch_up[left]] if ask.catch_up else left, ask)
         return {int(row): plans.get(row) or self._out_of_reach(np.array([row])) for row in rows}
 
     def _risks_under(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
@@ -107,7 +128,8 @@ class Pacer:
         return problem.risk_under(problem.plan_of(asked)[None], np.arange(len(rows)))[0]
 
     def _out_of_reach(self, rows: np.ndarray) -> Advice:
-        return advice.HELD_BACK_BY_MARKS if self._low_marks[rows].mean() >= _MOST else advice.OUT_OF_REACH
+        common = (sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST)
+        return advice.out_of_reach(next(common, None))
 
     def _passing_paces(self, at_risk: np.ndarray) -> pd.DataFrame:
         """Classmates on track, since counts drift between runs; with too few, those who passed before."""
@@ -122,19 +144,19 @@ class Pacer:
         members = self._projection.present.iloc[rows].assign(**{CAUGHT_UP: float(catch_up)})
         return Problem(self._projection, members, self._passing, self._levers, self._projection.threshold)
 
-    def _plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod, catch_up: bool) -> Group:
+    def _plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod, ask: _Ask) -> Group | None:
+        catch_up = ask.catch_up
         sample = self._problem(rows[spread(len(rows), _SEARCHED_MEMBERS)], catch_up)
         if method == "paper" and self._levers:
             plan = paper_plan(sample)
             plan[plan <= sample.values.min(axis=0)] = -np.inf
         else:
-            plan = search(sample, levels_reached(sample, _WITHIN_REACH), _COVERAGE)
+            plan = search(sample, levels_reached(sample, ask.quantiles), _COVERAGE)
             plan = _without_trifles(sample, plan)
         problem = self._problem(rows, catch_up)
         validity = problem.measure(plan).validity
-        asks_nothing = not catch_up and not np.isfinite(plan).any()
-        if validity < (_MOST if asks_nothing else _HOPELESS):
-            return replace(group, plan=self._out_of_reach(rows), validity=0.0)
+        if validity < _MOST and not catch_up and not np.isfinite(plan).any():
+            return None  # "carry on" is no advice for a group that mostly stays at risk
 
         start, *steps = greedy_steps(problem, plan)
         steps = [replace(step, lever=self._types[str(step.lever)]) for step in steps]
@@ -146,18 +168,18 @@ class Pacer:
         said = advice.pace_advice(minimums, self._projection.weeks, days, catch_up)
         return replace(group, plan=said, validity=validity, chart=(start, *steps))
 
-    def _plan_students(self, rows: np.ndarray, catch_up: bool) -> dict[int, Advice]:
+    def _plan_students(self, rows: np.ndarray, ask: _Ask) -> dict[int, Advice]:
         if not len(rows):
             return {}
-        problem = self._problem(rows, catch_up)
-        found = individual_plans(problem, levels_reached(problem, _WITHIN_REACH))
+        problem = self._problem(rows, ask.catch_up)
+        found = individual_plans(problem, levels_reached(problem, ask.quantiles))
         days = self._active_days(problem, np.array([problem.plan_of({}) if p is None else p for p in found]))
         return {
             int(row): advice.pace_advice(
                 {self._types[column]: round(count) for column, count in problem.minimums_of(plan).items()},
                 self._projection.weeks,
                 own_days,
-                catch_up,
+                ask.catch_up,
             )
             for row, plan, own_days in zip(rows, found, days, strict=True)
             if plan is not None

@@ -7,7 +7,7 @@ import numpy as np
 
 from services.core.runs import Run
 from services.core.weekly import Advice, Findings, Group, GroupMethod, StudentRisk
-from services.groups.advice import OUT_OF_REACH
+from services.groups.advice import out_of_reach
 from services.groups.pacing import Pacer
 from services.groups.profiles import describe, named_clusters, nearest, profiles
 from services.risk.features import Features
@@ -52,7 +52,9 @@ class ModelReview:
         groups, unreached = [], flagged
         for place, (name, rows) in enumerate(clusters.items()):
             members = tuple(self._ids[rows].tolist())
-            group = Group(name, describe(facts, rows), members, OUT_OF_REACH, tuple(centres[place].tolist()))
+            group = Group(
+                name, describe(facts, rows), members, out_of_reach(None), tuple(centres[place].tolist())
+            )
             group = self._pacer.plan_group(group, rows, self._method)
             groups.append(self._pacer.add_precedent(group, rows, centres, place))
             unreached = np.setdiff1d(unreached, rows[self._pacer.reaches(group.plan, rows)])

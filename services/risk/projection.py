@@ -27,6 +27,8 @@ class Projection:
         self._model = model
         self._standing = standing
         self._progress = min(standing.progress + 7 * self.weeks / length, 1.0)
+        # Catching up includes handing in the next work on time, which waters down past delays.
+        self._share_past = standing.progress / self._progress
         self.threshold = model.threshold_at(self._progress)
 
         going = standing.idle_days < STOPPED_DAYS
@@ -68,4 +70,5 @@ class Projection:
             idle_days=np.minimum(now.idle_days + 7 * self.weeks, 7 / np.maximum(days, 1e-9) - 1),
             missing=now.missing - caught_up,
             handed_in=now.handed_in + caught_up,
+            delay=np.where(caught_up > 0, np.fmin(now.delay, now.delay * self._share_past), now.delay),
         )

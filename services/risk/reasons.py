@@ -52,7 +52,9 @@ class Facts:
                 return np.sign(np.nan_to_num(values)) * (np.abs(values) >= 1) * (self._class.missing == 0)
             case "last mark":
                 return side * (values != self._class.mark)
-            case "marks" | "accuracy" | "total":
+            case "total":
+                return side * (values > 0)
+            case "marks" | "accuracy":
                 return side
         # A long absence already says that every rate is zero, and a rare activity is nobody's shortfall.
         return side * (self._class.idle_days < 7 * RECENT_WEEKS) * (np.maximum(values, usual) >= 1)

@@ -1,6 +1,7 @@
 """The paper's models, and F2 with the threshold chosen on training folds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,28 @@ def choose_model(table: pd.DataFrame, failed: pd.Series, folder: Path) -> tuple[
         }
     chosen = max(results, key=lambda name: results[name]["validation_f2"])
     best_ten = predictor.leaderboard().head(10).set_index("model")["score_val"].to_dict()
-    return models[chosen], {"chosen": chosen, "models": results, "autogluon_validation_f2": best_ten}
+    return _quick(models[chosen]), {"chosen": chosen, "models": results, "autogluon_validation_f2": best_ten}
+
+
+class _Forest:
+    """A fitted forest without its wrappers, which cost ten times its trees on DiCE's one-row calls."""
+
+    def __init__(self, forest: Any, columns: Sequence[str]) -> None:
+        self._trees = [estimator.tree_ for estimator in forest.estimators_]
+        self._columns = list(columns)
+
+    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        rows = np.ascontiguousarray(frame[self._columns], dtype=np.float32)
+        return reduce(np.add, (tree.predict(rows) for tree in self._trees)) / len(self._trees)
+
+
+def _quick(model: Any) -> Classifier:
+    if isinstance(model, RandomForestClassifier):
+        return _Forest(model, model.feature_names_in_)
+    bag = model._trainer.load_model(model.model_best)
+    first = bag.load_child(bag.models[0])
+    # AutoGluon fits a forest once, and a boosted model once for each fold.
+    return _Forest(first.model, first.features) if len(bag.models) == 1 else model
 
 
 def _autogluon(training: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> TabularPredictor:
