@@ -137,13 +137,14 @@ def main() -> None:
     jobs += [("dbe-kt22", "skills", kind) for kind in NETWORKS] + [("dbe-kt22", "pykt-by-concept", "dkt")]
     jobs += [(name, "service", "starter") for name in FULL_DATASETS]
     results = dict(zip(jobs, in_processes(measure, jobs, arguments.processes), strict=True))
+    same_inputs = {"dbe-kt22": "skills"}
     print_table(
         [
             {
                 "Data": name,
                 "Model": kind,
                 "pyKT": f"{results[name, 'pykt', kind]['auc']:.4f}",
-                "Ours, same inputs": f"{results.get((name, 'skills', kind), results[name, 'paper', kind])['auc']:.4f}",
+                "Ours, same inputs": f"{results[name, same_inputs.get(name, 'paper'), kind]['auc']:.4f}",
                 "Service": f"{results[name, 'service', kind]['auc']:.4f}",
                 "load_pykt, largest gap": f"{results[name, 'pykt', kind]['load_pykt_gap']:.0e}",
             }
@@ -160,9 +161,8 @@ def main() -> None:
             for kind in ("starter", "dkt")
         ]
     )
-    print(
-        f"pyKT's DKT on DBE-KT22 with a row per concept: {results['dbe-kt22', 'pykt-by-concept', 'dkt']['auc']:.4f}"
-    )
+    by_concept = results["dbe-kt22", "pykt-by-concept", "dkt"]["auc"]
+    print(f"pyKT's DKT on DBE-KT22 with a row per concept: {by_concept:.4f}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from benchmarks.datasets import load_dbe_kt22
 from benchmarks.ktcf.suite import FULL_DATASETS, print_table, split, trained
 from benchmarks.support import data_dir
 from services.core.errors import NotEnoughDataError
-from services.core.learning import Counterfactual, History, Plan, Syllabus
+from services.core.learning import Counterfactual, History, Link, Plan, Syllabus
 from services.counterfactual import Planner
 from services.counterfactual.problem import probability
 from services.counterfactual.steps import find_candidates, questions_by_concept
@@ -58,6 +59,7 @@ def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dic
         taught = {concept for answer in history for concept in answer.concepts} - {plan.target}
         return random.choice(sorted(taught or set(syllabus.concepts) - {plan.target}))
 
+    misses = [plan for _, plan in planned if not plan.reaches_goal]
     return {
         "Data": name,
         "Model": label,
@@ -65,10 +67,7 @@ def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dic
         "Reach their goal": float(np.mean([plan.reaches_goal for _, plan in planned])),
         "Target alone": float(np.mean([drilling_works(h, plan, plan.target) for h, plan in planned])),
         "A random concept": float(np.mean([drilling_works(h, p, any_other(h, p)) for h, p in planned])),
-        "Misses that ran out of questions": "{} of {}".format(
-            sum(plan.steps[-1].review for _, plan in planned if not plan.reaches_goal),
-            sum(not plan.reaches_goal for _, plan in planned),
-        ),
+        "Misses out of questions": f"{sum(plan.steps[-1].review for plan in misses)} of {len(misses)}",
         "Steps": float(np.mean([len(plan.steps) for _, plan in planned])),
         "Answers": float(np.mean([sum(step.correct_answers for step in plan.steps) for _, plan in planned])),
     }
@@ -110,6 +109,16 @@ def main() -> None:
     syllabus = split("dbe-kt22").syllabus
     rows.append(reach("dbe-kt22", "preset starter", preset_model(), syllabus))
     rows.append(reach("dbe-kt22", "the paper's DKT", trained("dbe-kt22", "dkt", paper=True), syllabus))
+    # Two ways to relax the rules, which show what holds DBE-KT22's plans back.
+    model, neighbours = trained("dbe-kt22", "dkt", paper=False), find_neighbours(syllabus, ())
+    direct = tuple(Link(a, b, "related") for a in sorted(neighbours) for b in sorted(neighbours[a]))
+    farther = tuple(Link(a, c, "related") for a, b, _ in direct for c in sorted(neighbours[b] - {a}))
+    rows.append(
+        reach("dbe-kt22", "DKT, steps two links away", model, replace(syllabus, links=direct + farther))
+    )
+    rows.append(
+        reach("dbe-kt22", "DKT, questions never run out", model, Syllabus(syllabus.concepts, direct, {}))
+    )
     print_table(rows)
     aucs = fresh_classes()
     print(

@@ -65,7 +65,7 @@ def outcomes(name: str, kind: str, solver: Solver, everyone: bool = False) -> li
 
 
 def exact_minima(name: str, kind: str) -> list[int | None]:
-    """The fewest flips of each case, by trying every set of each size until one is valid or there are too many."""
+    """Each case's fewest flips, by trying every set of each size, while there are not too many."""
 
     def minimum(case: Case) -> int | None:
         problem = experiment(name, kind).problem([case])
@@ -115,7 +115,8 @@ def prepare(part: str, name: str, kind: str) -> None:
     else:
         solvers = {"cases": baselines(kind), "everyone": PAPER, "ablation": ablations()}[part]
         for solver in solvers.values():
-            outcomes(name, kind, solver, part == "everyone")
+            if isinstance(solver, Relaxation):
+                outcomes(name, kind, solver, part == "everyone")
     print(f"{name} {kind}: {part} done", file=sys.stderr)
 
 
@@ -132,6 +133,7 @@ def targets_row(name: str, kind: str) -> dict[str, Any]:
     ours = outcomes(name, kind, METHODS["search"])
     rivals = {label: outcomes(name, kind, solver) for label, solver in baselines(kind).items()}
     masked = [found for label, found in rivals.items() if label not in ("wachter", "dice")]
+    best_validity = max(mean(found, "validity") for found in masked)
     released = rivals["ktcf-rn"]
     # Its best setting is the one least favourable to us.
     repaired = max(
@@ -157,7 +159,7 @@ def targets_row(name: str, kind: str) -> dict[str, Any]:
         "Data": name,
         "Model": kind,
         "Wrong share": f"{cases_of(name, kind, False)[1]:.0%}",
-        "Validity / best other": f"{mean(ours, 'validity'):.3f} / {max(mean(f, 'validity') for f in masked):.3f}",
+        "Validity / best other": f"{mean(ours, 'validity'):.3f} / {best_validity:.3f}",
         "Flips / as released": beside(released, "sparsity", "sparsity"),
         "Flips / repaired": beside(repaired, "sparsity", "sparsity"),
         "Over the minimum (cases, missed)": (
@@ -193,7 +195,7 @@ def main() -> None:
     jobs = [(part, *run) for part in ("cases", "exact") for run in RUNS]
     jobs += [("ablation", *RUNS[0]), *(("everyone", name, "dkt") for name in FULL_DATASETS)]
     in_processes(prepare, jobs, arguments.processes)
-    print_table([targets_row(*run) for run in RUNS])
+    print_table(in_processes(targets_row, RUNS, arguments.processes))
     for name, kind in RUNS if arguments.all_tables else RUNS[:1]:
         print_methods(name, kind, everyone=False)
     for name in FULL_DATASETS:

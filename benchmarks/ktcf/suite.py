@@ -58,7 +58,7 @@ def experiment(name: str, kind: str) -> Experiment:
 
 
 def remembered(key: str, compute: Callable[[], Any]) -> Any:
-    """Slow results are kept, so that parts can be run on different machines. Delete the cache to redo them."""
+    """Slow results are kept, so that parts can run on different machines. Delete CACHE to redo them."""
     path = CACHE / f"{key}.json"
     if not path.exists():
         result = compute()

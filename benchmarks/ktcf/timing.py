@@ -1,4 +1,4 @@
-"""Time per case of `search` beside KTCF-rn as released, and time per student of the service's three stages."""
+"""Time per case of `search` beside KTCF-rn as released, and per student of the service's three stages."""
 
 import argparse
 import time
@@ -13,7 +13,7 @@ from benchmarks.ktcf.solvers import cases_of
 from benchmarks.ktcf.suite import FULL_DATASETS, NETWORKS, experiment, print_table, split, trained
 from services.counterfactual import METHODS, Planner
 from services.counterfactual.problem import Case
-from services.counterfactual.solvers import BATCH_SIZE, solve
+from services.counterfactual.solvers import solve
 
 # Adam takes seconds a case, so it is timed on this many, spread evenly over the lengths of history.
 SAMPLES = {"dkt": 12, "dkvmn": 5, "sakt": 20}
@@ -25,7 +25,7 @@ def solver_row(name: str, kind: str) -> dict[str, Any]:
     count = SAMPLES[kind]
     sample = [by_length[int((number + 0.5) * len(cases) / count)] for number in range(count)]
 
-    def milliseconds(method: str, batches: list[list[Case]], size: int = BATCH_SIZE) -> np.ndarray:
+    def milliseconds(method: str, batches: list[list[Case]], size: int | None = None) -> np.ndarray:
         times = []
         for batch in batches:
             began = time.perf_counter()

@@ -4,7 +4,6 @@ Estimated gains only propose sets of flips; each set is then scored exactly. Cou
 the work, so a case gets the same result in any batch.
 """
 
-import os
 from collections.abc import Generator, Iterable
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -14,23 +13,18 @@ import numpy as np
 from services.counterfactual.problem import Problem, Solution
 
 Flips = frozenset[int]  # columns
-
-
-def E(n, d):
-    return float(os.environ.get(n, d))
-
+NO_FLIPS: Flips = frozenset()
 
 ROUNDS = 8
+FEW, MANY = 3, 8  # flips in a set
+RECENT = 6  # the latest wrong answers, each tried alone
+RUNS = ((2, 3, 5), (8, 14), (24, 40))  # lengths of the runs of latest wrong answers tried in each round
 # Most flips are recent, so gains are estimated for this many answers, and this many more for each flip.
-DEPTH = int(E("DEPTH", 16))
-DEPTH_PER_FLIP = int(E("DPF", 3))
-DOUBT = E("DOUBT", 0.25)  # how far an estimate may be out, as a share of the gains that it adds up
-REACH = E("REACH", 0.3)  # a set is worth improving if it misses the goal by less than this share of a flip
-HOPE = E("HOPE", 2)
-FEW = 3
-MANY = int(E("MANY", 8))
-RECENT = int(E("RECENT", 6))
-RUNS = eval(os.environ.get("RUNS", "((2, 3, 5), (8, 14), (24, 40))"))
+DEPTH, DEPTH_PER_FLIP = 16, 3
+DOUBT = 0.25  # how far an estimate may be out, as a share of the gains that it adds up
+NEAR_MISS = 0.3  # a set is worth improving if it misses the goal by less than this share of a flip
+WITHIN_REACH = 0.5  # logits; a set this near the goal is worth a full estimate before giving up
+HOPE = 3  # flips together may gain up to this many times their sum
 
 
 class Gains(NamedTuple):
@@ -52,15 +46,15 @@ class CaseSearch:
         self._columns = np.flatnonzero(problem.actionable[row])[::-1]  # latest first, which wins ties
         self._concept = cache(partial(problem.concept, row))
         self._width = problem.responses.shape[1]
-        self._logits: dict[Flips, float] = {frozenset(): present}
-        self._best: Flips | None = frozenset() if present > self._goal else None
-        self._anchor: Flips = frozenset()  # where the gains were estimated
+        self._logits: dict[Flips, float] = {NO_FLIPS: present}
+        self._best = NO_FLIPS  # the best valid set so far
+        self._anchor = NO_FLIPS  # where the gains were estimated
         self._gains: list[float] = []
         self._ranked: list[int] = []
         self._finished = False
 
     def run(self) -> Routine:
-        if self._best is None and len(self._columns):
+        if self._logits[NO_FLIPS] <= self._goal and len(self._columns):
             yield from self._grow()
             if not self._best:
                 yield from self._climb()
@@ -72,12 +66,12 @@ class CaseSearch:
         self._finished = True
 
     def solution(self) -> Solution:
-        flips = self._best or frozenset()
-        return self._problem.solution(self._row, flips, self._logits[flips], timed_out=not self._finished)
+        logit = self._logits[self._best]
+        return self._problem.solution(self._row, self._best, logit, timed_out=not self._finished)
 
     def _grow(self) -> Routine:
-        """Adds the best flips by estimate. It also tries runs of the latest, which can gain more than their sum."""
-        anchor: Flips = frozenset()
+        """Adds the best flips by estimate, and runs of the latest, which can gain more than their sum."""
+        anchor = NO_FLIPS
         latest = self._columns.tolist()
         yield from self._score(frozenset([column]) for column in latest[:RECENT])
         if self._best and not self._distance(self._best):
@@ -102,37 +96,31 @@ class CaseSearch:
         """Seeks the highest prediction at any cost in flips, and gives up only after flipping everything."""
         everything = frozenset(self._columns.tolist())
         anchor = everything - {column for column in self._ranked if self._gains[column] < 0}
-        yield from self._estimate_at(anchor, self._width)
         for _ in range(ROUNDS):
-            if self._best:
-                return
-            moves = [c for c in self._ranked if (self._gains[c] > 0) != (c in anchor)]
-            moves.sort(key=lambda column: -abs(self._gains[column]))
-            if self._logits[anchor] + HOPE * sum(abs(self._gains[column]) for column in moves) < self._goal:
-                break
-            yield from self._score(
-                anchor.symmetric_difference(moves[:count]) for count in (len(moves) // 2, len(moves))
-            )
-            if self._highest() == anchor:
-                yield from self._score(
-                    anchor.symmetric_difference(moves[:count]) for count in (1, len(moves) // 4)
-                )
-            if self._best or (anchor := self._highest()) == self._anchor:
-                break
             yield from self._estimate_at(anchor, self._width)
+            moves = [column for column in self._ranked if (self._gains[column] > 0) != (column in anchor)]
+            moves.sort(key=lambda column: -abs(self._gains[column]))
+            hope = self._logits[anchor] + HOPE * sum(abs(self._gains[column]) for column in moves)
+            for counts in ((len(moves) // 2, len(moves)), (1, len(moves) // 4)):
+                if hope > self._goal and not self._best:
+                    yield from self._score(anchor.symmetric_difference(moves[:count]) for count in counts)
+                if self._highest() != anchor:
+                    break
+            anchor = self._highest()
+            far = hope < self._goal and self._logits[anchor] < self._goal - WITHIN_REACH
+            if self._best or anchor == self._anchor or far:
+                break
         if not self._best:
             yield from self._score([everything])
 
     def _thin(self) -> Routine:
         """Drops flips from a large set in bulk: first the oldest, then those estimated to add least."""
         best = self._best
-        assert best
         if len(best) > MANY:
             latest = sorted(best, reverse=True)
             yield from self._score(frozenset(latest[: len(best) // share]) for share in (8, 4, 2))
         for _ in range(ROUNDS):
             best = self._best
-            assert best
             if len(best) <= MANY:
                 return
             yield from self._estimate_at(best, DEPTH)
@@ -145,34 +133,23 @@ class CaseSearch:
     def _shrink(self) -> Routine:
         """Looks for a smaller valid set, around the best one or around a near miss with a flip fewer."""
         for _ in range(ROUNDS):
-            best = self._best
-            assert best
-            if (count := len(best) - 1) == 0:
+            if not (count := len(self._best) - 1):
                 return
             size = min(self._estimated_size(self._ranked) or count, count)
-            yield from self._score(
-                [*self._promising(sorted({size, (size + count) // 2, count})), *self._recombined(count)]
-            )
-            best = self._best
-            assert best
-            if len(best) == 1:
-                return
-            smaller = self._highest_of_size(len(best) - 1)
-            anchor = smaller[0] if smaller else best
-            per_flip = (self._goal - self._logits[frozenset()]) / len(best)
-            if smaller and (len(anchor) == 1 or self._goal - self._logits[anchor] > REACH * per_flip):
-                if len(best) > count:
-                    return
-            elif anchor != self._anchor:
+            sizes = sorted({size, (size + count) // 2, count})
+            yield from self._score([*self._promising(sizes), *self._recombined(count)])
+            anchor = [*self._highest_of_size(len(self._best) - 1), self._best][0]
+            per_flip = (self._goal - self._logits[NO_FLIPS]) / len(self._best)
+            near = self._goal - self._logits[anchor] <= NEAR_MISS * per_flip
+            if near and len(anchor) > 1 and anchor != self._anchor:
                 yield from self._estimate_at(anchor, DEPTH + DEPTH_PER_FLIP * len(anchor))
-            elif len(best) > count:
+            elif len(self._best) > count:
                 return
 
     def _move_nearer(self) -> Routine:
         """Tries to trade a flip for one that lies nearer the target."""
         for _ in range(2):
             best = self._best
-            assert best
             slack, distance = self._logits[best] - self._goal, self._distance(best)
             farthest = sorted(
                 (c for c in sorted(best) if self._distance([c])), key=lambda c: -self._distance([c])
@@ -234,13 +211,13 @@ class CaseSearch:
 
     def _recombined(self, largest: int) -> list[Flips]:
         """The best small sets seen, each with one of the best single flips."""
-        present = self._logits[frozenset()]
+        present = self._logits[NO_FLIPS]
         return [
             flips | single
             for size in range(1, min(largest, FEW))
             for flips in self._highest_of_size(size)[:2]
             for single in self._highest_of_size(1)[: FEW + 1]
-            if self._logits[flips] + E("BOOST", 2) * (self._logits[single] - present) > self._goal
+            if self._logits[flips] + HOPE * (self._logits[single] - present) > self._goal
         ]
 
     def _score(self, sets: Iterable[Flips]) -> Routine:
@@ -252,7 +229,7 @@ class CaseSearch:
             rivals = [flips for flips in valid if len(flips) == fewest]
             if len(rivals) > 1:
                 rivals.sort(key=lambda flips: (self._distance(flips), -self._logits[flips]))
-            self._best = rivals[0] if rivals else None
+            self._best = rivals[0] if rivals else NO_FLIPS
 
     def _highest(self) -> Flips:
         return max(self._logits, key=self._logits.__getitem__)

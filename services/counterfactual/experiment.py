@@ -13,7 +13,7 @@ from services.core.learning import History, Syllabus
 from services.counterfactual.graph import ConceptGraph
 from services.counterfactual.paths import order_path
 from services.counterfactual.problem import Case, Problem, Solution, nearest_concept
-from services.counterfactual.solvers import BATCH_SIZE, Solver, solve
+from services.counterfactual.solvers import Solver, solve
 from services.tracing import TracingModel
 from services.tracing.relations import find_neighbours, links_in_use
 
@@ -76,7 +76,7 @@ class Experiment:
     def problem(self, cases: Sequence[Case]) -> Problem:
         return Problem(self.model, cases, self.graph, self.neighbours)
 
-    def run(self, cases: Sequence[Case], solver: Solver, batch_size: int = BATCH_SIZE) -> list[Outcome]:
+    def run(self, cases: Sequence[Case], solver: Solver, batch_size: int | None = None) -> list[Outcome]:
         """Cases are timed singly if `batch_size` is 1, and otherwise share their total time equally."""
         outcomes = []
         for group in [[case] for case in cases] if batch_size == 1 else [list(cases)]:

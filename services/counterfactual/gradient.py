@@ -75,7 +75,7 @@ class Relaxation:
         ]
 
     def _loss(self, problem: Problem) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]:
-        """Each case's loss, from logits [cases, copies] and responses and changes [cases, copies, columns]."""
+        """Each case's loss, from logits [cases, copies], and responses and changes with columns too."""
         distances = np.zeros(problem.responses.shape)
         for row, column in np.argwhere(problem.actionable):
             distances[row, column] = problem.concept(row, column)[1]

@@ -15,7 +15,7 @@ from services.counterfactual.needs import find_failures, find_needs
 from services.counterfactual.paths import order_path
 from services.counterfactual.problem import Case, probability
 from services.counterfactual.sizing import Practice, Sizing
-from services.counterfactual.solvers import BATCH_SIZE, METHODS, SOLVERS, check_threshold, solve
+from services.counterfactual.solvers import METHODS, SOLVERS, check_threshold, solve
 from services.counterfactual.steps import (
     Candidates,
     find_candidates,
@@ -57,7 +57,7 @@ class Planner:
 
     def trace(self, histories: Sequence[History]) -> list[Trace]:
         """Each student's mastery: the chance of getting a typical next question on a concept right."""
-        return in_batches(self._trace, histories, TRACE_BATCH_SIZE)
+        return in_batches(self._trace, histories, min(TRACE_BATCH_SIZE, self._model.batch_size))
 
     def explain(
         self, histories: Sequence[History], needs: Sequence[Sequence[Need]]
@@ -83,7 +83,7 @@ class Planner:
         """For each counterfactual, the practice to do. `excluded` holds each student's unwanted steps."""
         students = zip(histories, counterfactuals, excluded or [()] * len(histories), strict=True)
         jobs = [(history, found, unwanted) for history, own, unwanted in students for found in own]
-        return _regrouped(in_batches(self._plan, jobs, BATCH_SIZE), counterfactuals)
+        return _regrouped(in_batches(self._plan, jobs, self._model.batch_size), counterfactuals)
 
     def _trace(self, histories: Sequence[History]) -> list[Trace]:
         taught = [

@@ -65,7 +65,7 @@ class Sizing:
             best = max(spare, key=self._gain)
 
     def _order(self, drills: list[Practice], first: Sequence[str]) -> Practice:
-        """One answer on each step in `first`, then the rest by their estimated gain, with no question twice."""
+        """One answer on each step in `first`, then the rest by estimated gain, with no question twice."""
         ranked = []
         for drill in drills:
             opening, later = self._gain(drill[:1]), len(drill) - 1

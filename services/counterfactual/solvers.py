@@ -19,8 +19,6 @@ from services.tracing.items import Neighbours
 
 Solver = Callable[[Problem], list[Solution]]
 
-BATCH_SIZE = 64
-
 
 def flip_everything(problem: Problem) -> list[Solution]:
     return problem.judge(problem.responses | problem.actionable)
@@ -62,8 +60,9 @@ def solve(
     graph: ConceptGraph,
     neighbours: Neighbours,
     solver: Solver = search,
-    batch_size: int = BATCH_SIZE,
+    batch_size: int | None = None,
 ) -> list[Solution]:
+    batch_size = batch_size or model.batch_size
     order = sorted(range(len(cases)), key=lambda number: len(cases[number].history))  # to pad little
     ordered = [cases[number] for number in order]
     solutions = in_batches(

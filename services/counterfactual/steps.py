@@ -73,7 +73,7 @@ def write_steps(
 def find_evidence(history: History, path: Sequence[str], flips: Collection[int]) -> tuple[int, ...]:
     """On each step, the flipped answers and the latest wrong ones."""
     wrong = [position for position, answer in enumerate(history) if not answer.correct]
-    evidence = set()
+    evidence: set[int] = set()
     for concept in path:
         positions = [position for position in wrong if concept in history[position].concepts]
         evidence.update(positions[-EVIDENCE_PER_STEP:], set(flips).intersection(positions))

@@ -102,7 +102,7 @@ def plan_students(
 def compare_methods(
     log: Log, test: Log | None, choice: ModelChoice, methods: Sequence[str], count: int, progress: Progress
 ) -> dict[str, Any]:
-    """The paper's Table 1. Cases come from `test`, or else from students that the model was not trained on."""
+    """The paper's Table 1. Cases come from `test`, or else from students that were not trained on."""
     solvers = {method: find_solver(method) for method in methods or TABLE_METHODS}
     model, about = _model(log, choice, progress, paper=True, test=test)
     students = (test or log).histories if test or choice.path else tracing.split_students(log.histories)[1]

@@ -84,7 +84,7 @@ class DKTReader(RecurrentReader):
         return self._widened(gains * self.tensor(np.arange(self._width) >= starts[:, None]))
 
     def _pull_back(self, pull: Tensor, states: Tensor, tokens: Tensor) -> Tensor:
-        """Moves the logit's gradient `pull` back over these answers, and estimates the effect of changing each."""
+        """Moves the logit's gradient `pull` back over these answers, and gives each change's effect."""
         inputs, recurrent = map(torch.as_tensor, self._cell)
         before, after = states[:-1], states[1:]
         both = inputs[torch.stack([tokens, tokens ^ 1])].add_(before[:, :, 0] @ recurrent).neg_().sigmoid_()
@@ -109,7 +109,7 @@ class DKTReader(RecurrentReader):
 
     @cached_property
     def _cell(self) -> tuple[Any, Any]:
-        """Each token's input to the gates, and the recurrent weights, scaled so that one exp serves all gates.
+        """Each token's input to the gates, and the recurrent weights, scaled so that one exp serves all.
 
         A sigmoid is 1 / (1 + exp(-x)), and tanh is 2 / (1 + exp(-2x)) - 1.
         """

@@ -19,6 +19,8 @@ from services.tracing.starter import Starter
 
 NETWORKS: dict[str, type[Network]] = {"dkt": DKT, "dkvmn": DKVMN, "sakt": SAKT}
 KINDS = ("starter", *NETWORKS)
+BATCH_SIZE = 100
+STATE_LIMIT = 2**26  # numbers
 
 
 class TracingModel(nn.Module):
@@ -49,6 +51,13 @@ class TracingModel(nn.Module):
     def window(self) -> int:
         """Older answers than this many have no effect."""
         return max(part.window for part in self.parts)
+
+    @property
+    def batch_size(self) -> int:
+        """How many histories to probe at once. Fewer for a large DKVMN, whose every state is kept."""
+        if not isinstance(self.network, DKVMN):
+            return BATCH_SIZE
+        return min(max(STATE_LIMIT // (self.network.initial.numel() * self.network.window), 1), BATCH_SIZE)
 
     @property
     def device(self) -> torch.device:

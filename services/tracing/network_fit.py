@@ -40,7 +40,7 @@ def fit_network(
     schedule: Schedule,
     progress: Progress,
 ) -> None:
-    """Leaves `network` with the weights that had the lowest validation loss, on top of the model's starter."""
+    """Leaves `network` with the weights of lowest validation loss, on top of the model's starter."""
     (windows, offsets), (checks, check_offsets) = (
         _windows_and_offsets(model, network, histories, neighbours) for histories in (training, validation)
     )

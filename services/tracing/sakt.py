@@ -136,7 +136,7 @@ class OneBlockReader(SAKTReader):
         return gains.gather(1, columns.clamp(min=0)) * (columns >= 0)
 
     def _attend(self, answers: Tensor, responses: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Attention [rows, heads, columns] over left-aligned answers, and what it reads [rows, heads, head size]."""
+        """Attention over left-aligned answers [rows, heads, columns], and what each head reads."""
         token_scores, position_scores, token_values, position_values = self._tables
         width, heads = answers.shape[1], self._network.shape.heads
         wrong, right = ((2 * answers + outcome)[:, None].expand(-1, heads, -1) for outcome in (0, 1))
