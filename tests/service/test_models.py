@@ -1,5 +1,6 @@
 """Training, promoting and rolling back tracing models."""
 
+import math
 from datetime import date
 
 import pytest
@@ -32,7 +33,7 @@ def test_the_schedule_trains_once_and_plans_follow_the_new_model(taught):
         training_schedule.schedule()
         taught.settle()
     [model] = taught.run("models", "list", *COURSE)
-    assert model["in_use"] and model["metrics"]["auc"] > 0.6
+    assert model["in_use"] and model["metrics"]["log_loss"] < math.log(2)  # of a coin toss
     assert models_behind_plans(taught) == {model["version"]}
 
 
