@@ -23,7 +23,7 @@ class Advice:
     tasks: tuple[str, ...] = ()  # the same for the student, with no word of risk or groups
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
     catch_up: bool = False  # the plan also needs missed work to be handed in
-    concepts: tuple[str, ...] = ()  # under the rule, what to go over
+    concepts: tuple[str, ...] = ()  # to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help
 
 

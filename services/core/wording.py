@@ -40,4 +40,6 @@ def _action(kind: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
+    if any(" and " in item or ", " in item for item in items):
+        return "; ".join(items)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

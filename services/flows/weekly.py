@@ -17,6 +17,7 @@ from services.flows.course_calendar import checked_as_of, is_running, so_far, st
 from services.flows.risk_training import Report, silently
 from services.flows.transaction import transaction
 from services.flows.weekly_schedule import summarise_inputs
+from services.groups.concepts import WeakConcepts
 from services.groups.identity import number_groups
 from services.groups.review import ModelReview
 from services.groups.rule_review import RuleReview
@@ -88,11 +89,12 @@ def _reviewer(course: Course, as_of: AsOf, report: Report) -> tuple[ModelReview 
     report("Reviewing the course", 0, 3)
     with snapshot() as db:
         run = runs.load_run(db, course, as_of.cutoff)
-        report("Reviewing the course", 1, 3)
-        if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):
-            names = {key: name or key for key, (name, _) in histories.concept_details(db, course).items()}
-            return RuleReview(run, as_of.days, runs.weak_concepts(db, course, as_of.cutoff), names), None
-    settings: dict[str, Any] = {"locked": course.locked_levers, "method": course.group_method}
+        names = {key: name or key for key, (name, _) in histories.concept_details(db, course).items()}
+        weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), names)
+    report("Reviewing the course", 1, 3)
+    if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):
+        return RuleReview(run, as_of.days, weak), None
+    settings: dict[str, Any] = {"weak": weak, "locked": course.locked_levers, "method": course.group_method}
     return ModelReview(run, as_of.days, learned.model, learned.runs, **settings), learned.version
 
 

@@ -1,6 +1,6 @@
 """Plans in words: a sentence for the teacher, and tasks for the student."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from services.core.weekly import Advice
 from services.core.wording import actions, amount, listed
@@ -42,9 +42,3 @@ def pace_advice(minimums: Mapping[str, int], weeks: int, days: float, catch_up: 
 def first_step_advice(kind: str, count: int) -> Advice:
     task = f"Start with {actions(count, kind)} a week."
     return Advice(task, (task,), {kind: count})
-
-
-def concept_advice(concepts: Sequence[str], names: Mapping[str, str]) -> Advice:
-    named = [names.get(concept, concept) for concept in concepts]
-    tasks = tuple(f"Go over {name}, then try its questions again." for name in named)
-    return Advice(f"Go over {listed(named)}.", tasks, concepts=tuple(concepts))

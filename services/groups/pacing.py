@@ -19,7 +19,7 @@ from services.groups.profiles import scoring_low
 from services.groups.search import levels_reached, search
 from services.groups.warren import paper_plan
 from services.risk.model import RiskModel
-from services.risk.projection import CAUGHT_UP, Projection
+from services.risk.projection import CAUGHT_UP, Goal, Projection
 from services.risk.rule import warning_signs
 from services.risk.standing import Standing
 
@@ -75,6 +75,7 @@ class Pacer:
         locked: Collection[str],
     ) -> None:
         self._projection = Projection(model, standing, run.length)
+        self._goal = Goal(self._projection)
         self._precedent = look_back(model, run, standing, earlier, self._projection.weeks)
         self._types = self._projection.types
         self._passing = self._passing_paces(at_risk) // 1
@@ -96,7 +97,7 @@ class Pacer:
                 not ask.catch_up or self._may_catch_up[rows].mean() >= _MOST
             ):
                 planned = self._plan_group(group, rows, method, ask)
-                if planned and (planned.validity or 0) >= (best.validity or 0) + _WORTH_ASKING_MORE:
+                if (planned.validity or 0) >= (best.validity or 0) + _WORTH_ASKING_MORE:
                     best = planned
         return best
 
@@ -105,15 +106,20 @@ class Pacer:
         minimums = group.plan.minimums
         if group.plan.catch_up:
             group = replace(group, caught_up=self._precedent.share_caught_up(similar))
-        paces = self._precedent.paces_in(similar, list(minimums))
-        if paces is None or not minimums:
+        if not minimums:
             return group
-        managed = share_at_pace(paces, minimums)
-        first_step = self._first_step(group, rows, similar) if managed < _FEW else None
-        return replace(group, similar=len(paces), managed=managed, first_step=first_step)
+        if (paces := self._precedent.paces_in(similar, list(minimums))) is not None:
+            group = replace(group, similar=len(paces), managed=share_at_pace(paces, minimums))
+        if (group.managed or 0) >= _FEW:
+            return group
+        return replace(group, first_step=self._first_step(group, rows, similar))
 
     def reaches(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
-        return (self._risks_under(plan, rows) < self._projection.threshold) & plan.within_reach
+        risks = self._risks_under(plan, self._problem(rows, plan.catch_up))
+        return (risks < self._projection.threshold) & plan.within_reach
+
+    def scoring_low(self, rows: np.ndarray) -> bool:
+        return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
 
     def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
         plans: dict[int, Advice] = {}
@@ -122,10 +128,9 @@ class Pacer:
             plans |= self._plan_students(left[self._may_catch_up[left]] if ask.catch_up else left, ask)
         return {int(row): plans.get(row) or self._out_of_reach(np.array([row])) for row in rows}
 
-    def _risks_under(self, plan: Advice, rows: np.ndarray) -> np.ndarray:
-        problem = self._problem(rows, plan.catch_up)
+    def _risks_under(self, plan: Advice, problem: Problem) -> np.ndarray:
         asked = {column: plan.minimums[name] for column, name in self._types.items() if name in plan.minimums}
-        return problem.risk_under(problem.plan_of(asked)[None], np.arange(len(rows)))[0]
+        return problem.risk_under(problem.plan_of(asked)[None], np.arange(len(problem.members)))[0]
 
     def _out_of_reach(self, rows: np.ndarray) -> Advice:
         common = (sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST)
@@ -142,9 +147,12 @@ class Pacer:
 
     def _problem(self, rows: np.ndarray, catch_up: bool) -> Problem:
         members = self._projection.present.iloc[rows].assign(**{CAUGHT_UP: float(catch_up)})
-        return Problem(self._projection, members, self._passing, self._levers, self._projection.threshold)
+        return Problem(self._goal, members, self._passing, self._levers, self._projection.threshold)
 
-    def _plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod, ask: _Ask) -> Group | None:
+    def _unscaled(self, problem: Problem) -> Problem:
+        return replace(problem, model=self._projection)
+
+    def _plan_group(self, group: Group, rows: np.ndarray, method: GroupMethod, ask: _Ask) -> Group:
         catch_up = ask.catch_up
         sample = self._problem(rows[spread(len(rows), _SEARCHED_MEMBERS)], catch_up)
         if method == "paper" and self._levers:
@@ -155,14 +163,12 @@ class Pacer:
             plan = _without_trifles(sample, plan)
         problem = self._problem(rows, catch_up)
         validity = problem.measure(plan).validity
-        if validity < _MOST and not catch_up and not np.isfinite(plan).any():
-            return None  # "carry on" is no advice for a group that mostly stays at risk
 
-        start, *steps = greedy_steps(problem, plan)
+        start, *steps = greedy_steps(self._unscaled(problem), plan)
         steps = [replace(step, lever=self._types[str(step.lever)]) for step in steps]
         minimums = {str(step.lever): round(step.after or 0) for step in steps}
         if catch_up:
-            as_they_are = greedy_steps(self._problem(rows, False), problem.plan_of({}))[0]
+            as_they_are = greedy_steps(self._unscaled(self._problem(rows, False)), problem.plan_of({}))[0]
             start, steps = as_they_are, [ChartStep(MISSED_WORK, None, None, start.risk), *steps]
         days = float(np.median(self._active_days(problem, plan)))
         said = advice.pace_advice(minimums, self._projection.weeks, days, catch_up)
@@ -203,7 +209,10 @@ class Pacer:
         if (group.caught_up or 0) >= _FEW:
             steps.append(advice.FIRST_CATCH_UP)
         start, end = group.chart[0].risk, group.chart[-1].risk
-        gains = [start - self._risks_under(step, rows).mean() for step in steps]
+        gains = [
+            start - self._risks_under(step, self._unscaled(self._problem(rows, step.catch_up))).mean()
+            for step in steps
+        ]
         if gains and max(gains) >= _WORTH_A_STEP * (start - end):
             return steps[int(np.argmax(gains))]
         # Similar students did next to nothing, so ask for a third of the way on the strongest lever.

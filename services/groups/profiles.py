@@ -20,7 +20,7 @@ def profiles(standing: Standing) -> np.ndarray:
 
 
 def scoring_low(standing: Standing) -> np.ndarray:
-    return profiles(standing)[:, _PROFILE.index("mark")] < _LOW
+    return profiles(standing)[:, [_PROFILE.index("mark"), _PROFILE.index("accuracy")]].min(axis=1) < _LOW
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

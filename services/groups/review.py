@@ -1,6 +1,7 @@
 """The weekly review under a risk model: who is at risk, their groups, and each group's plan."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from services.core.runs import Run
 from services.core.weekly import Advice, Findings, Group, GroupMethod, StudentRisk
 from services.groups.advice import out_of_reach
+from services.groups.concepts import WeakConcepts
 from services.groups.pacing import Pacer
 from services.groups.profiles import describe, named_clusters, nearest, profiles
 from services.risk.features import Features
@@ -26,6 +28,7 @@ class ModelReview:
         model: RiskModel,
         earlier: Sequence[Run],
         *,
+        weak: WeakConcepts,
         locked: Collection[str] = (),
         method: GroupMethod = "search",
     ) -> None:
@@ -36,6 +39,7 @@ class ModelReview:
             locked,
             method,
         )
+        self._weak = weak
         self._standing = standing_on(run, day)
         self._ids = run.students.index.to_numpy()[self._standing.students]
         self._features = Features(self._standing, model.types)(self._standing)
@@ -56,6 +60,7 @@ class ModelReview:
                 name, describe(facts, rows), members, out_of_reach(None), tuple(centres[place].tolist())
             )
             group = self._pacer.plan_group(group, rows, self._method)
+            group = replace(group, plan=self._with_concepts(group.plan, rows))
             groups.append(self._pacer.add_precedent(group, rows, centres, place))
             unreached = np.setdiff1d(unreached, rows[self._pacer.reaches(group.plan, rows)])
         return Findings(
@@ -90,9 +95,13 @@ class ModelReview:
             locked=self._locked,
         )
 
+    def _with_concepts(self, plan: Advice, rows: np.ndarray) -> Advice:
+        return self._weak.add_to(plan, self._ids[rows].tolist()) if self._pacer.scoring_low(rows) else plan
+
     def _risks(self, rows: np.ndarray, unreached: np.ndarray) -> tuple[StudentRisk, ...]:
         reasons = main_reasons(self._model, self._standing, self._features, self._at_risk)
         plans: dict[int, Advice] = self._pacer.plan_students(unreached) if len(unreached) else {}
+        plans = {row: self._with_concepts(plan, np.array([row])) for row, plan in plans.items()}
         return tuple(
             StudentRisk(
                 int(self._ids[row]),

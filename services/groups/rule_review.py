@@ -1,13 +1,14 @@
 """The weekly review with no risk model: groups share weak concepts, or else a warning sign."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from services.core.runs import Run
 from services.core.weekly import Advice, Findings, Group, StudentRisk
-from services.groups.advice import BY_SIGN, concept_advice
+from services.groups.advice import BY_SIGN
+from services.groups.concepts import WeakConcepts
 from services.groups.profiles import MIN_GROUP, describe
 from services.risk.reasons import Facts
 from services.risk.rule import rule_reasons, warning_signs
@@ -19,77 +20,67 @@ _NAMES = {
     "marks": "Failing assessments",
     "accuracy": "Getting most questions wrong",
 }
-_MAX_CONCEPTS = 3
 _MAX_CONCEPT_GROUPS = 6
 
 
 class RuleReview:
-    """A course at the start of `day`. `weak` gives each student's weak concepts, the weakest first."""
+    """A course at the start of `day`."""
 
-    def __init__(
-        self, run: Run, day: int, weak: Mapping[int, Sequence[str]], names: Mapping[str, str]
-    ) -> None:
+    def __init__(self, run: Run, day: int, weak: WeakConcepts) -> None:
         self._standing = standing_on(run, day)
-        self._ids = run.students.index[self._standing.students].tolist()
-        self._names = names
-        self._reasons = rule_reasons(self._standing)
+        students = run.students.index[self._standing.students].tolist()
+        self._row = {student: row for row, student in enumerate(students)}
+        self._reasons = dict(zip(students, rule_reasons(self._standing), strict=True))
         signs = warning_signs(self._standing)
         self._sign = {
-            row: next(sign for sign, shown in signs.items() if shown[row])
-            for row, reasons in enumerate(self._reasons)
-            if reasons
+            student: next(sign for sign, shown in signs.items() if shown[row])
+            for student, row in self._row.items()
+            if self._reasons[student]
         }
         # A lesson on a concept does not reach a student who has stopped coming.
-        self._weak = {
-            row: () if sign == "recency" else weak.get(self._ids[row], ()) for row, sign in self._sign.items()
-        }
+        present = {student: weak.of(student) for student, sign in self._sign.items() if sign != "recency"}
+        self._weak = replace(weak, by_student=present)
 
     def findings(self) -> Findings:
-        facts = Facts(self._standing)
-        left = set(self._sign)
+        facts, weak, left = Facts(self._standing), self._weak, dict(self._sign)
         groups: list[Group] = []
 
-        def add(name: str, rows: list[int], plan: Advice) -> None:
-            members = tuple(self._ids[row] for row in rows)
-            groups.append(Group(name, describe(facts, np.array(rows)), members, plan))
-            left.difference_update(rows)
+        def add(name: str, members: list[int], plan: Advice) -> None:
+            rows = np.array([self._row[member] for member in members])
+            groups.append(Group(name, describe(facts, rows), tuple(members), plan))
+            for member in members:
+                del left[member]
 
-        while len(groups) < _MAX_CONCEPT_GROUPS and (shared := self._shared_concepts(left, MIN_GROUP)):
-            rows = sorted(row for row in left if shared[0] in self._weak[row])
-            others = [c for c in self._shared_concepts(rows, len(rows) // 2 + 1) if c != shared[0]]
-            plan = concept_advice([shared[0], *others][:_MAX_CONCEPTS], self._names)
-            add(f"Stuck on {self._names.get(shared[0], shared[0])}", rows, plan)
+        while len(groups) < _MAX_CONCEPT_GROUPS and (shared := weak.shared(left, MIN_GROUP)):
+            members = [student for student in left if shared[0] in weak.of(student)]
+            concepts = dict.fromkeys([shared[0], *weak.shared(members, len(members) // 2 + 1)])
+            add(f"Stuck on {weak.name(shared[0])}", members, weak.advice(list(concepts)))
         for sign, name in _NAMES.items():
-            rows = sorted(row for row in left if self._sign[row] == sign and not self._weak[row])
-            if len(rows) >= MIN_GROUP:
-                add(name, rows, BY_SIGN[sign])
-        return Findings(
-            "rule", tuple(self._risk(row, row in left) for row in range(len(self._ids))), tuple(groups)
-        )
+            members = [student for student, own in left.items() if own == sign and not weak.of(student)]
+            if len(members) >= MIN_GROUP:
+                add(name, members, BY_SIGN[sign])
+        risks = tuple(self._risk(student, alone=student in left) for student in self._row)
+        return Findings("rule", risks, tuple(groups))
 
     def newcomers(
         self, groups: Sequence[Group], known: Collection[int]
     ) -> list[tuple[StudentRisk, int | None]]:
         """Students at risk who are not among `known`, each with the position of the group that fits best."""
         joining = []
-        for row, sign in self._sign.items():
-            if self._ids[row] in known:
+        for student, sign in self._sign.items():
+            if student in known:
                 continue
             fits = [
-                len(set(group.plan.concepts) & set(self._weak[row])) + (group.name == _NAMES[sign]) / 2
+                len(set(group.plan.concepts) & set(self._weak.of(student))) + (group.name == _NAMES[sign]) / 2
                 for group in groups
             ]
             place = int(np.argmax(fits)) if any(fits) else None
-            joining.append((self._risk(row, place is None), place))
+            joining.append((self._risk(student, alone=place is None), place))
         return joining
 
-    def _shared_concepts(self, rows: Collection[int], least: int) -> list[str]:
-        counts = Counter(concept for row in rows for concept in self._weak[row])
-        return sorted((c for c, count in counts.items() if count >= least), key=lambda c: (-counts[c], c))
-
-    def _risk(self, row: int, alone: bool) -> StudentRisk:
+    def _risk(self, student: int, alone: bool) -> StudentRisk:
         plan = None
         if alone:
-            weak = self._weak[row][:_MAX_CONCEPTS]
-            plan = concept_advice(weak, self._names) if weak else BY_SIGN[self._sign[row]]
-        return StudentRisk(self._ids[row], None, row in self._sign, self._reasons[row], plan)
+            concepts = self._weak.of(student)
+            plan = self._weak.advice(concepts) if concepts else BY_SIGN[self._sign[student]]
+        return StudentRisk(student, None, student in self._sign, self._reasons[student], plan)

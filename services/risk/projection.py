@@ -12,6 +12,7 @@ from services.risk.standing import RECENT_WEEKS, STOPPED_DAYS, Standing
 PLAN_WEEKS = 4
 ROW = "row"
 CAUGHT_UP = "caught_up"
+_REAL_FALL = 0.1  # of the risk at the present pace
 
 
 class Projection:
@@ -72,3 +73,20 @@ class Projection:
             handed_in=now.handed_in + caught_up,
             delay=np.where(caught_up > 0, np.fmin(now.delay, now.delay * self._share_past), now.delay),
         )
+
+
+class Goal:
+    """The projection, scaled so that a student is under the threshold only after a real fall in risk too.
+
+    Without it, a student at risk today whom a later threshold happens to clear would be told to carry on.
+    """
+
+    def __init__(self, projection: Projection) -> None:
+        self._projection = projection
+        enough = (1 - _REAL_FALL) * projection.predict_proba(projection.present)[:, 1]
+        self._scale = np.maximum(projection.threshold / enough, 1)
+
+    def predict_proba(self, paces: pd.DataFrame) -> np.ndarray:
+        risk = self._projection.predict_proba(paces)[:, 1] * self._scale[paces[ROW].to_numpy(int)]
+        risk = np.minimum(risk, 1)
+        return np.column_stack([1 - risk, risk])

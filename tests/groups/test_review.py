@@ -6,16 +6,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.core.weekly import MISSED_WORK, Advice, Group
+from services.groups.concepts import WeakConcepts
 from services.groups.identity import number_groups
 from services.groups.review import ModelReview
 from services.groups.rule_review import RuleReview
 from tests.weekly.cohorts import RATES, earlier, simulate, trained, uniform
 
+NONE = WeakConcepts()
 CLASS = simulate(120, seed=6)
 
 
-def review(cohort, day=42, **options):
-    return ModelReview(cohort.before(day).run(), day, trained(), [earlier().run()], **options).findings()
+def review(cohort, day=42, weak=NONE, **options):
+    return ModelReview(
+        cohort.before(day).run(), day, trained(), [earlier().run()], weak=weak, **options
+    ).findings()
 
 
 def plans_of(findings):
@@ -35,6 +39,10 @@ def assert_everyone_at_risk_has_advice(findings):
         if group.validity is not None:
             assert group.validity == pytest.approx(1 - len(own & set(group.members)) / len(group.members))
     assert all(len(plan.minimums) <= 3 and "navigation" not in plan.minimums for plan in plans_of(findings))
+    assert all(
+        plan.minimums or plan.catch_up or not plan.within_reach or findings.basis == "rule"
+        for plan in plans_of(findings)
+    )
     assert all(count >= 1 for plan in plans_of(findings) for count in plan.minimums.values())
 
 
@@ -42,7 +50,7 @@ def assert_everyone_at_risk_has_advice(findings):
 @given(st.sampled_from([1, 2, 5, 15, 60]), st.integers(0, 100), st.integers(1, 83))
 def test_any_class_on_any_day(size, seed, day):
     cohort = simulate(size, seed=seed)
-    assert_everyone_at_risk_has_advice(RuleReview(cohort.run(), day, {}, {}).findings())
+    assert_everyone_at_risk_has_advice(RuleReview(cohort.run(), day, NONE).findings())
     if cohort.run().enrolled_on(day).any():
         assert_everyone_at_risk_has_advice(review(cohort, day))
 
@@ -60,6 +68,17 @@ def test_groups_have_names_plans_and_evidence():
     assert largest.managed < 0.25
     ((lever, count),) = largest.first_step.minimums.items()
     assert {lever: count} != largest.plan.minimums
+
+
+def test_low_scorers_are_told_their_shared_weak_concepts():
+    low = CLASS.scores.assign(mark=CLASS.scores["mark"].where(CLASS.scores["student"] >= 60, 0.3))
+    weak = WeakConcepts({student: ["avg", f"own {student}"] for student in range(60)}, {"avg": "Averages"})
+    findings = review(replace(CLASS, scores=low), weak=weak)
+    scoring_low = [group for group in findings.groups if group.name.endswith("scoring low")]
+    assert scoring_low
+    assert all(
+        g.plan.concepts == ("avg",) and g.plan.sentence.endswith("Go over Averages.") for g in scoring_low
+    )
 
 
 def test_locked_levers_are_never_asked_for():
@@ -85,7 +104,7 @@ def test_the_paper_method_plans_for_the_same_groups():
 
 def test_nobody_at_risk():
     cohort = uniform(15, mark=0.9)
-    for findings in (review(cohort), RuleReview(cohort.run(), 42, {}, {}).findings()):
+    for findings in (review(cohort), RuleReview(cohort.run(), 42, NONE).findings()):
         assert len(findings.risks) == 15
         assert not findings.groups
         assert not any(student.at_risk or student.plan for student in findings.risks)
@@ -94,14 +113,14 @@ def test_nobody_at_risk():
 def test_everybody_at_risk_gets_paces_from_those_who_passed_before():
     wary = replace(trained(), quality={at: replace(q, threshold=0.0) for at, q in trained().quality.items()})
     wary.quality.update({at: replace(q, threshold=0.5) for at, q in wary.quality.items() if at > 0.7})
-    findings = ModelReview(CLASS.before(42).run(), 42, wary, [earlier().run()]).findings()
+    findings = ModelReview(CLASS.before(42).run(), 42, wary, [earlier().run()], weak=NONE).findings()
     assert all(student.at_risk for student in findings.risks)
     assert_everyone_at_risk_has_advice(findings)
     assert any(group.plan.minimums for group in findings.groups)
 
 
 def test_everybody_failing_under_the_rule():
-    (group,) = RuleReview(uniform(15, mark=0.2).run(), 42, {}, {}).findings().groups
+    (group,) = RuleReview(uniform(15, mark=0.2).run(), 42, NONE).findings().groups
     assert (group.name, len(group.members), group.validity) == ("Failing assessments", 15, None)
 
 
@@ -114,7 +133,7 @@ def test_a_holiday_flags_nobody_new():
 def test_a_class_with_no_data_at_all():
     empty = replace(CLASS, activity=CLASS.activity[:0], scores=CLASS.scores[:0])
     assert_everyone_at_risk_has_advice(review(empty))
-    assert not RuleReview(empty.run(), 42, {}, {}).findings().groups
+    assert not RuleReview(empty.run(), 42, NONE).findings().groups
 
 
 def test_earlier_runs_are_no_evidence_for_a_type_that_they_barely_used():
@@ -126,7 +145,7 @@ def test_earlier_runs_are_no_evidence_for_a_type_that_they_barely_used():
 
 def test_rule_groups_share_weak_concepts():
     weak = {0: ["a", "b"], 1: ["b", "a"], 2: ["a"], 3: ["c"], 4: ["c"], 5: ["b"]}
-    reviewer = RuleReview(uniform(6, mark=0.2).run(), 42, weak, {"a": "Averages", "b": "Bias", "c": "Chance"})
+    reviewer = RuleReview(uniform(6, mark=0.2).run(), 42, WeakConcepts(weak, {"a": "Averages", "b": "Bias"}))
     findings = reviewer.findings()
     (group,) = findings.groups
     assert (group.name, group.members) == ("Stuck on Averages", (0, 1, 2))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from services.core.errors import InputError
@@ -76,3 +77,11 @@ def test_the_comparison_and_sweeps_on_a_small_table(tmp_path):
     assert len(sweeps) == 20
     by_features = sweeps.query("selection == 'closest' and students == 0.25")["validity"]
     assert by_features.iloc[-1] > by_features.iloc[0]
+
+
+def test_a_forest_scores_the_same_without_its_wrappers(paper):
+    table, failed = paper
+    forest = RandomForestClassifier(10, random_state=0).fit(table, failed)
+    np.testing.assert_allclose(
+        models._quick(forest).predict_proba(table.iloc[:, ::-1]), forest.predict_proba(table)
+    )
