@@ -2,7 +2,7 @@
 
 import json
 import multiprocessing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -74,11 +74,10 @@ def in_processes(work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], proc
         return pool.starmap(work, jobs, chunksize=1)
 
 
-def print_table(rows: list[dict[str, Any]]) -> None:
-    """As Markdown, ready for the docs."""
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    for line in lines:
-        print(
-            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line) + " |"
-        )
-    print(flush=True)
+def print_table(rows: Iterable[dict[str, Any]]) -> None:
+    """As Markdown, each row as soon as it is ready."""
+    for number, row in enumerate(rows):
+        for line in [row.values()] if number else [row.keys(), ["---"] * len(row), row.values()]:
+            cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in line)
+            print(f"| {' | '.join(cells)} |", flush=True)
+    print()

@@ -82,8 +82,8 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        print_table([planner_row(name, size) for name in arguments.data for size in (1, 50)])
-        print_table([solver_row(name, kind) for kind in arguments.models for name in arguments.data])
+        print_table(planner_row(name, size) for name in arguments.data for size in (1, 128))
+        print_table(solver_row(name, kind) for kind in arguments.models for name in arguments.data)
 
 
 if __name__ == "__main__":

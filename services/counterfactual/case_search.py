@@ -6,6 +6,7 @@ the work, so a case gets the same result in any batch.
 
 from collections.abc import Generator, Iterable
 from functools import cache, partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,20 +55,27 @@ class CaseSearch:
         self._finished = False
 
     def run(self) -> Routine:
-        if self._logits[NO_FLIPS] <= self._goal and len(self._columns):
-            yield from self._grow()
-            if not self._best:
-                yield from self._climb()
-        if self._best:
-            yield from self._thin()
-            yield from self._shrink()
-            yield from self._move_nearer()
-            yield from self._prune()
+        if self._logits[NO_FLIPS] <= self._goal:
+            yield from self._try_all() if len(self._columns) <= FEW else self._explore()
         self._finished = True
 
     def solution(self) -> Solution:
         logit = self._logits[self._best]
         return self._problem.solution(self._row, self._best, logit, timed_out=not self._finished)
+
+    def _try_all(self) -> Routine:
+        columns = self._columns.tolist()
+        yield from self._score(frozenset(f) for size in range(FEW) for f in combinations(columns, size + 1))
+
+    def _explore(self) -> Routine:
+        yield from self._grow()
+        if not self._best:
+            yield from self._climb()
+        if self._best:
+            yield from self._thin()
+            yield from self._shrink()
+            yield from self._move_nearer()
+            yield from self._prune()
 
     def _grow(self) -> Routine:
         """Adds the best flips by estimate, and runs of the latest, which can gain more than their sum."""
@@ -177,7 +185,8 @@ class CaseSearch:
             yield from self._score(best - set(spare[:number]) for number in _ladder(count))
 
     def _estimate_at(self, anchor: Flips, depth: int) -> Routine:
-        gains = yield Gains(anchor, max(depth, self._width - min(anchor, default=self._width)))
+        oldest = max(min([self._width - depth, *anchor]), self._columns[-1])
+        gains = yield Gains(anchor, self._width - oldest)
         self._anchor, self._gains = anchor, gains.tolist()
         self._ranked = self._columns[np.argsort(-gains[self._columns], kind="stable")].tolist()
         yield from self._score([anchor])

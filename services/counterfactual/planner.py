@@ -1,7 +1,7 @@
 """From histories to study plans, in three batched stages."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -32,7 +32,8 @@ MARGIN = 0.05  # over the threshold
 LEAST_RISE = 0.1  # over present mastery
 HIGHEST_GOAL = 0.99
 DECIMALS = 4
-TRACE_BATCH_SIZE = 16  # each student brings a row for every concept
+TRACE_COST = 6  # in cases, since a student brings a row for every concept
+GPU_STUDENTS = 32  # with fewer, a GPU spends longer starting its many small steps than a CPU does on them
 
 Result = TypeVar("Result")
 Job = tuple[History, Counterfactual, Collection[str]]
@@ -48,6 +49,7 @@ class Planner:
             raise InputError(f"There is no solver {solver!r}. Choose from {', '.join(SOLVERS)}.")
         check_threshold(threshold)
         self._model = model.in_double_precision()
+        self._on_cpu = self._model if model.device.type == "cpu" else model.in_double_precision().cpu()
         self._threshold, self._solver = threshold, METHODS[solver]
         links, self._inferred = links_in_use(syllabus, model.inferred_links)
         self._graph = ConceptGraph.from_links(links)
@@ -57,7 +59,8 @@ class Planner:
 
     def trace(self, histories: Sequence[History]) -> list[Trace]:
         """Each student's mastery: the chance of getting a typical next question on a concept right."""
-        return in_batches(self._trace, histories, min(TRACE_BATCH_SIZE, self._model.batch_size))
+        model = self._model_for(histories)
+        return in_batches(partial(self._trace, model), histories, max(model.batch_size // TRACE_COST, 1))
 
     def explain(
         self, histories: Sequence[History], needs: Sequence[Sequence[Need]]
@@ -65,7 +68,7 @@ class Planner:
         """For each need, the fewest wrong answers on related concepts that keep it from its goal."""
         wanted = [(history, need) for history, own in zip(histories, needs, strict=True) for need in own]
         cases = [self._case(history, need) for history, need in wanted]
-        solutions = solve(self._model, cases, self._graph, self._neighbours, self._solver)
+        solutions = solve(self._model_for(histories), cases, self._graph, self._neighbours, self._solver)
         found = (
             Counterfactual(
                 need.concept, need.mastery, case.goal, result.flips, result.valid, result.timed_out
@@ -83,15 +86,19 @@ class Planner:
         """For each counterfactual, the practice to do. `excluded` holds each student's unwanted steps."""
         students = zip(histories, counterfactuals, excluded or [()] * len(histories), strict=True)
         jobs = [(history, found, unwanted) for history, own, unwanted in students for found in own]
-        return _regrouped(in_batches(self._plan, jobs, self._model.batch_size), counterfactuals)
+        model = self._model_for(histories)
+        return _regrouped(in_batches(partial(self._plan, model), jobs, model.batch_size), counterfactuals)
 
-    def _trace(self, histories: Sequence[History]) -> list[Trace]:
+    def _model_for(self, histories: Sequence[History]) -> TracingModel:
+        return self._model if len(histories) >= GPU_STUDENTS else self._on_cpu
+
+    def _trace(self, model: TracingModel, histories: Sequence[History]) -> list[Trace]:
         taught = [
             sorted({concept for answer in history for concept in answer.concepts}) for history in histories
         ]
         if not (targets := [_alone(concept) for concepts in taught for concept in concepts]):
             return [Trace({}, ()) for _ in histories]
-        probe = Probe(self._model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
+        probe = Probe(model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
         return [
             Trace(mastery, find_needs(history, mastery, self._threshold))
             for history, mastery in zip(histories, _present_mastery(probe, taught), strict=True)
@@ -112,11 +119,11 @@ class Planner:
             other for other in self._neighbours.get(target, ()) if not self._graph.precedes(target, other)
         }
 
-    def _plan(self, jobs: Sequence[Job]) -> list[Plan]:
+    def _plan(self, model: TracingModel, jobs: Sequence[Job]) -> list[Plan]:
         histories, targets = [history for history, _, _ in jobs], [found.target for _, found, _ in jobs]
         options = [self._candidates(*job) for job in jobs]
         probe = Probe(
-            self._model,
+            model,
             histories,
             [*map(_alone, targets)],
             self._neighbours,

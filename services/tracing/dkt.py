@@ -1,5 +1,6 @@
 """Deep Knowledge Tracing (Piech et al., 2015): an LSTM over the answers."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -98,12 +99,14 @@ class DKTReader(RecurrentReader):
         parts = (pull, pulls, slopes.unflatten(2, (4, -1)), through, keep[0])
         work, trail, slopes, through, kept = map(self._native, parts)
         hidden, cell, backwards = work[:, 0], work[:, 1], self._cell[1].T
+        operands, product = slopes.reshape(*tokens.shape, -1), _by_rows(hidden)
+        into_cell, into_hidden, spread = slopes[:, :, :3], slopes[:, :, 3], cell[:, None]
         for column in range(len(tokens) - 1, -1, -1):
-            trail[column], gates = work, slopes[column]
+            trail[column] = work
             cell += hidden * through[column]
-            gates[:, :3] *= cell[:, None]
-            gates[:, 3] *= hidden
-            hidden[:] = self._multiply(gates.reshape(len(gates), -1), backwards)
+            into_cell[column] *= spread
+            into_hidden[column] *= hidden
+            product[:] = _by_rows(operands[column]) @ backwards
             cell *= kept[column]
         return (pulls * (torch.stack([emit[1] * squashed[1], cells[1]], dim=2) - after)).sum(dim=(2, 3))
 
@@ -119,22 +122,26 @@ class DKTReader(RecurrentReader):
         inputs = torch.addmm(bias, self._embedded.view(-1, self._size), weights["weight_ih_l0"].T).mul_(scale)
         return self._native(inputs), self._native(weights["weight_hh_l0"].T.contiguous().mul_(scale))
 
-    def _advance(self, state: Any, tokens: Any) -> None:
-        inputs, recurrent = self._cell
-        xp, size = self._xp, self._size
-        hidden, cell = state[:, 0], state[:, 1]
-        gates = self._multiply(hidden, recurrent)
-        gates += inputs[tokens]
-        xp.exp(gates, out=gates)
-        gates += 1
-        cell /= gates[:, size : 2 * size]
-        cell += (2 / gates[:, 2 * size : 3 * size] - 1) / gates[:, :size]
-        xp.divide(xp.tanh(cell), gates[:, 3 * size :], out=hidden)
-
-    @staticmethod
-    def _multiply(rows: Any, matrix: Any) -> Any:
-        # For so few rows, BLAS is faster on each alone than after it has repacked the matrix.
-        return (rows[:, None] @ matrix)[:, 0] if len(rows) in (2, 3) else rows @ matrix
+    def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
+        # Every view and buffer is made once: in a small model, making them would cost more than the sums.
+        (inputs, recurrent), xp, size = self._cell, self._xp, self._size
+        hidden, cell, gates = state[:, 0], state[:, 1], inputs[tokens[0]]
+        admit, keep, candidate, emit = (gates[:, at : at + size] for at in range(0, 4 * size, size))
+        operand, product = _by_rows(hidden), _by_rows(gates)
+        spare, one = xp.empty_like(cell), self._native(self._readout.new_ones(()))
+        two = one + one
+        for step in tokens:
+            xp.matmul(operand, recurrent, out=product)
+            gates += inputs[step]
+            xp.exp(gates, out=gates)
+            gates += one
+            xp.divide(two, candidate, out=spare)
+            spare -= one
+            spare /= admit
+            cell /= keep
+            cell += spare
+            xp.divide(xp.tanh(cell, out=spare), emit, out=hidden)
+            yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
         return _read_out(state[:, 0], self._readout[targets])
@@ -142,3 +149,8 @@ class DKTReader(RecurrentReader):
 
 def _read_out(hidden: Tensor, readout: Tensor) -> Tensor:
     return (hidden * readout[..., :-1]).sum(dim=-1) + readout[..., -1]
+
+
+def _by_rows(matrix: Any) -> Any:
+    """Two or three rows as a stack of single rows, which BLAS multiplies without repacking the weights."""
+    return matrix[:, None] if len(matrix) in (2, 3) and isinstance(matrix, np.ndarray) else matrix

@@ -1,5 +1,6 @@
 """Dynamic Key-Value Memory Networks (Zhang et al., 2017): each answer erases from and adds to a memory."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -115,12 +116,14 @@ class DKVMNReader(RecurrentReader):
         weights = self._weights.repeat_interleave(2, dim=0)[..., None]
         return self._native(weights), self._native(erased), self._native(added)
 
-    def _advance(self, state: Any, tokens: Any) -> None:
+    def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
         weights, erased, added = self._writes
-        change = state * erased[tokens]
-        change -= added[tokens]
-        change *= weights[tokens]
-        state -= change
+        for step in tokens:
+            change = state * erased[step]
+            change -= added[step]
+            change *= weights[step]
+            state -= change
+            yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
         return self._network.judge((self._weights[targets][:, None] @ state)[:, 0], self._keys[targets])

@@ -20,6 +20,7 @@ from services.tracing.starter import Starter
 NETWORKS: dict[str, type[Network]] = {"dkt": DKT, "dkvmn": DKVMN, "sakt": SAKT}
 KINDS = ("starter", *NETWORKS)
 BATCH_SIZE = 100
+GPU_FACTOR = 8
 STATE_LIMIT = 2**26  # numbers
 
 
@@ -55,9 +56,10 @@ class TracingModel(nn.Module):
     @property
     def batch_size(self) -> int:
         """How many histories to probe at once. Fewer for a large DKVMN, whose every state is kept."""
-        if not isinstance(self.network, DKVMN):
-            return BATCH_SIZE
-        return min(max(STATE_LIMIT // (self.network.initial.numel() * self.network.window), 1), BATCH_SIZE)
+        size = BATCH_SIZE
+        if isinstance(self.network, DKVMN):
+            size = min(max(STATE_LIMIT // (self.network.initial.numel() * self.network.window), 1), size)
+        return size if self.device.type == "cpu" else size * GPU_FACTOR
 
     @property
     def device(self) -> torch.device:

@@ -1,6 +1,7 @@
 """Resuming a recurrent network from the last answer that a variant shares with its history."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -25,8 +26,8 @@ class RecurrentReader(Reader):
         self._xp: Any = np if initial.device.type == "cpu" else torch
 
     @abstractmethod
-    def _advance(self, state: Any, tokens: Any) -> None:
-        """Feeds each row its token, in place. Both arguments belong to `self._xp`."""
+    def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
+        """Feeds `state` the tokens [steps, rows] in place, yielding after each step. Both are of `_xp`."""
 
     @abstractmethod
     def _read(self, state: Tensor, targets: Tensor) -> Tensor: ...
@@ -45,10 +46,14 @@ class RecurrentReader(Reader):
     @cached_property
     def _states(self) -> Tensor:
         """[columns + 1, histories, ...], for the responses in `_tokens`."""
-        states = self._initial.expand(self._width + 1, len(self._answers), *self._initial.shape).clone()
-        rows = np.arange(len(self._answers))
-        self._run(states[0], self._tokens, _first(self._answers != PADDING), record=(states, rows))
-        return states
+        # A student's several needs bring the same history, which is read once.
+        firsts: dict[bytes, int] = {}
+        twins = [firsts.setdefault(tokens.tobytes(), row) for row, tokens in enumerate(self._tokens)]
+        rows, copies = np.unique(twins, return_inverse=True)
+        states = self._initial.expand(self._width + 1, len(rows), *self._initial.shape).clone()
+        starts = _first(self._answers[rows] != PADDING)
+        self._run(states[0], self._tokens[rows], starts, record=(states, np.arange(len(rows))))
+        return states if len(rows) == len(twins) else states.index_select(1, self.tensor(copies))
 
     def _rebase(self, rows: np.ndarray, responses: np.ndarray) -> None:
         tokens = self._tokenise(rows, responses)
@@ -70,15 +75,16 @@ class RecurrentReader(Reader):
         order = np.argsort(starts, kind="stable")
         state = state[self.tensor(order)]
         work, columns = self._native(state), self._native(self.tensor(np.ascontiguousarray(tokens[order].T)))
-        started = np.searchsorted(starts[order], np.arange(tokens.shape[1]), side="right").tolist()
         if record:
             trail, places = self._native(record[0]), self._native(self.tensor(record[1][order]))
-        for column in range(starts.min(), tokens.shape[1]):
-            count = started[column]
+        # Between one start and the next, the same leading rows are active.
+        edges = np.unique([*starts, tokens.shape[1]])
+        counts = np.searchsorted(starts[order], edges, side="right")
+        for start, end, count in zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False):
             active = work[:count]
-            self._advance(active, columns[column, :count])
-            if record:
-                trail[column + 1, places[:count]] = active
+            for column, _ in enumerate(self._advance(active, columns[start:end, :count]), start + 1):
+                if record:
+                    trail[column, places[:count]] = active
         return state[self.tensor(np.argsort(order))]
 
     def _tokenise(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:

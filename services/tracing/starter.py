@@ -63,7 +63,7 @@ class StarterReader(Reader):
         relations = items.relations(batch.target_count, batch.neighbours)
         relations = torch.cat([torch.ones_like(relations[:, :1]), relations], dim=1)
         relations[:, :, PADDING] = 0
-        self._relations = relations[:, [kind[0] for kind in EVIDENCE]]
+        self._relations = relations.mT[..., [kind[0] for kind in EVIDENCE]].flatten(0, 1).contiguous()
         self._fading = self.tensor(np.array([[kind[1]] for kind in EVIDENCE]))
 
     def features(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
@@ -94,7 +94,8 @@ class StarterReader(Reader):
         return offset - (slope * self._expected[answers]).sum(dim=1), slope
 
     def _slopes(self, answers: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        bearing = self._relations[targets].gather(2, answers[:, None].expand(-1, len(EVIDENCE), -1))
+        pairs = targets[:, None] * len(self._expected) + answers
+        bearing = nn.functional.embedding(pairs, self._relations).mT.contiguous()
         seen = bearing.cumsum(dim=2)
         total = seen[..., -1:]
         weights = bearing * ((seen - total) * self._fading).exp_()

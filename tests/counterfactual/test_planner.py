@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -69,7 +70,8 @@ def check_rules(plan, found, history, syllabus):
 @given(batch=st.lists(histories(), max_size=4))
 def test_plans_keep_the_rules_and_do_not_depend_on_the_batch(name, device, batch):
     planner = planner_of(name, device)
-    results = stages(planner, batch)
+    with patch("services.counterfactual.planner.GPU_STUDENTS", 1):
+        results = stages(planner, batch)
     assert results == [stages(planner_of(name, "cpu"), [history])[0] for history in batch]
     for history, (_, found, planned) in zip(batch, results, strict=True):
         for plan, counterfactual in zip(planned, found, strict=True):
