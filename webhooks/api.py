@@ -28,7 +28,7 @@ def _check_request(incoming: Request, _response: Any, error: Exception | None, *
         raise InputError(" ".join(f"`{fault['loc'][0]}`: {fault['msg']}." for fault in error.errors()))
     if scope not in (None, incoming.args["source"]):
         raise Forbidden(f"This token can read only the source {scope!r}.")
-    asked = (incoming.args.get(field, "") for field in ("source", "course", "student"))
+    asked = (getattr(vars(incoming)["context"].query, field, "") for field in ("source", "course", "student"))
     audit.note_api_call(name, f"GET {incoming.path}", *asked)
 
 

@@ -18,7 +18,7 @@ _QUEUES_VARIABLE = "RECOURSE_WORKER_QUEUES"
 def connect_signals() -> None:
     signals.setup_logging.connect(_log_as_json)
     signals.celeryd_init.connect(_one_process_per_device)
-    signals.celeryd_after_setup.connect(_share_queues)
+    signals.worker_init.connect(_share_queues)
     signals.worker_process_init.connect(_prepare_child)
     signals.worker_ready.connect(_start_sweeping)
 
@@ -32,8 +32,8 @@ def _one_process_per_device(conf: Any, options: dict[str, Any], **_: Any) -> Non
         conf.worker_concurrency = 1
 
 
-def _share_queues(instance: Any, **_: Any) -> None:
-    os.environ[_QUEUES_VARIABLE] = " ".join(instance.app.amqp.queues.consume_from)
+def _share_queues(sender: Any, **_: Any) -> None:
+    os.environ[_QUEUES_VARIABLE] = " ".join(sender.app.amqp.queues.consume_from)
 
 
 def _prepare_child(**_: Any) -> None:

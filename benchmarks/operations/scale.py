@@ -17,6 +17,8 @@ from typing import Any
 from uuid import uuid4
 
 import httpx
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
 from benchmarks.operations.fill import home, unscheduled_stack
@@ -28,6 +30,7 @@ from services.local.client import Sender, wait_until_idle
 from services.local.stack import Stack
 from services.store import courses, jobs, models
 from services.store.database import engine, snapshot
+from services.store.tables import metadata
 
 Operation = tuple[int, Callable[[], object]]  # how often to time it, and what to do
 
@@ -151,6 +154,9 @@ def main() -> None:
         raise SystemExit("Run `python -m benchmarks.operations.fill` with this number first.")
     (folder / "postgres/data/postgresql.auto.conf").write_text("shared_preload_libraries = auto_explain\n")
     with unscheduled_stack(folder) as stack:
+        with snapshot() as db:
+            if compare_metadata(MigrationContext.configure(db), metadata):
+                raise SystemExit(f"The tables have changed. Delete {folder} and fill it again.")
         tables = sql("""
             SELECT relname, reltuples::bigint, pg_total_relation_size(oid) FROM pg_class
             WHERE relkind = 'r' AND reltuples >= 20000 AND relnamespace = 'public'::regnamespace

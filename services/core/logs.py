@@ -55,7 +55,10 @@ def _describe_error(info: ExcInfo) -> str:
     error: BaseException | None = info[1]
     parts = []
     while error and len(parts) < 5:
-        quoted = isinstance(error, _SAFE_TO_QUOTE) or logging.getLogger().isEnabledFor(logging.DEBUG)
+        bad_sql = str(getattr(error, "sqlstate", "")).startswith("42")  # it names only tables and columns
+        quoted = (
+            bad_sql or isinstance(error, _SAFE_TO_QUOTE) or logging.getLogger().isEnabledFor(logging.DEBUG)
+        )
         frames = "".join(traceback.format_tb(error.__traceback__))
         parts.append(f"{frames}{type(error).__name__}{f': {error}' if quoted else ''}")
         error = error.__cause__

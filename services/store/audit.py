@@ -31,7 +31,7 @@ def add_visit(
     """An entry for each of the course's students that was named, or else one for the course."""
     statement = """
         INSERT INTO audit_log (actor, actor_id, action, source, course, student_id, details)
-        SELECT :actor, :actor_id, :action, name, :key, person_id, '{}' FROM sources
+        SELECT :actor, :actor_id, :action, sources.name, :key, person_id, '{}' FROM sources
         LEFT JOIN enrolments ON course_id = :course AND enrolments.id = ANY(CAST(:ids AS bigint[]))
         WHERE sources.id = :source
     """

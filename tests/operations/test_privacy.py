@@ -233,6 +233,7 @@ def test_the_audit_log_says_who_saw_or_changed_what(service, lms):
     pages = lms.launch().headers["Location"]
     service.http.get(f"{pages}students/{enrolment(service, ADA)}").raise_for_status()
     service.items("plans", student=ADA)
+    service.items("groups", student="\0 is no parameter of this list")
     service.run("configure", "--source", "lms", "--course", "2", "--threshold", 0.6)
 
     entries = service.run("audit", "--source", "lms", "--course", "2")
@@ -240,6 +241,7 @@ def test_the_audit_log_says_who_saw_or_changed_what(service, lms):
         (each["actor"].split()[0], each["action"], each["student"], each["details"]) for each in entries
     ] == [
         ("operator", "configure", None, {"threshold": 0.6}),
+        ("token", "GET /api/v1/groups", None, {}),
         ("token", "GET /api/v1/plans", ADA, {}),
         ("teacher", "GET /teach/students/*", ADA, {}),
         ("operator", "import", None, {"kind": "roster"}),
