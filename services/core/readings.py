@@ -1,12 +1,16 @@
 """What an event is when it arrives, and what it means once read. Ids are the sender's own."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 Role = Literal["student", "teacher", "other"]
 Result = Literal["pass", "fail", "withdrawn"]
 Format = Literal["xapi", "caliper", "canvas"]
+
+YEARS = range(1971, 2200)
+# Something dated further ahead is a mistake, and would stay the latest word whatever came after it.
+MAX_AHEAD = timedelta(days=366)
 
 
 class RawEvent(NamedTuple):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
-from services.core.readings import Outcome, Result, Role
+from services.core.readings import YEARS, Outcome, Result, Role
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
+MAX_COURSE_YEARS = 10  # the weekly review holds a cell for each student and day
 
 
 class Named(NamedTuple):
@@ -58,6 +59,16 @@ class CourseRow(NamedTuple):
     timezone: str | None
 
 
+def fault_in_dates(start: date, end: date) -> str | None:
+    if start.year not in YEARS or end.year not in YEARS:
+        return f"the years must lie between {YEARS[0]} and {YEARS[-1]}"
+    if end <= start:
+        return "the last day must come after the first"
+    if (end - start).days > 366 * MAX_COURSE_YEARS:
+        return f"a course lasts at most {MAX_COURSE_YEARS} years"
+    return None
+
+
 @dataclass
 class Upload:
     rows: int
@@ -76,3 +87,4 @@ class Upload:
     roster: Sequence[Member] = ()
     roster_columns: Sequence[str] = ()  # those of role, left and result that the file speaks for
     course: CourseRow | None = None
+    by_teacher: bool = False  # so it must not reach beyond their course

@@ -10,12 +10,12 @@ from typing import Any
 import orjson
 
 from services.core.errors import InputError, TooLargeError
+from services.core.readings import YEARS
 
 MAX_BATCH = 20_000
 MAX_DEPTH = 254  # orjson's own limit
 MAX_ID_LENGTH = 500  # at four bytes a character, still fits a PostgreSQL index entry
 MAX_NAME_LENGTH = 300
-YEARS = range(1971, 2200)
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")

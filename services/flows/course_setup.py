@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from services.core.advice import THRESHOLD_CHOICES
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
-from services.core.uploads import CourseRow, LinkKind, Named, Upload
-from services.core.weekly import MISSED_WORK, NAVIGATION
-from services.flows import course_settings, rosters, weekly_schedule
+from services.core.uploads import CourseRow, LinkKind, Named, Upload, fault_in_dates
+from services.core.weekly import ANSWERING, MISSED_WORK, NAVIGATION
+from services.flows import course_settings, rosters, weekly_results, weekly_schedule
 from services.flows.teacher_pages import page_of
 from services.flows.transaction import transaction
 from services.flows.uploads import apply_upload
@@ -34,13 +34,13 @@ def course_page(visitor: Visitor) -> dict[str, Any]:
     course = visitor.course
     with snapshot() as db:
         counts = classroom.plan_counts(db, course.id)
-        levers = {*classroom.activity_types(db, course.id), *course.locked_levers} - NAVIGATION
+        levers = {*classroom.activity_types(db, course.id), *_asked_for(db, course), *course.locked_levers}
         return {
             "previews": [
                 (threshold, sum(own[n] for own in counts), sum(own[n] > 0 for own in counts))
                 for n, threshold in enumerate(THRESHOLD_CHOICES)
             ],
-            "levers": sorted(levers | {MISSED_WORK}),
+            "levers": sorted(levers - NAVIGATION | {ANSWERING, MISSED_WORK}),
             "linked_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
             "roster_problem": rosters.roster_problem(db, course),
             "linkable": _linkable(db, visitor),
@@ -48,8 +48,8 @@ def course_page(visitor: Visitor) -> dict[str, Any]:
 
 
 def save_dates(course: Course, start: date, end: date, timezone: str) -> None:
-    if end <= start:
-        raise InputError("The last day must come after the first.")
+    if fault := fault_in_dates(start, end):
+        raise InputError(f"Check the dates: {fault}.")
     _apply(course, course=CourseRow(start, end, None, None, timezone))
     _review_again(course)
 
@@ -128,11 +128,10 @@ def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
     _apply(course, links={(target, source): "none", (source, target): kind})
 
 
-def upload_file(course: Course, kind: str, path: Path, **options: Any) -> int:
-    """Import a teacher's file, and return its number of rows."""
-    from services.flows.imports import (
-        read_upload,  # the readers are heavy, and most web processes never need them
-    )
+def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload:
+    """Import a teacher's file, and return what was read."""
+    # The readers are heavy, and most web processes never need them.
+    from services.flows.imports import read_upload
 
     with snapshot() as db:
         source = next(source for source in sources.list_sources(db) if source.id == course.source_id)
@@ -141,9 +140,9 @@ def upload_file(course: Course, kind: str, path: Path, **options: Any) -> int:
     if upload.course or any(member.aliases for member in upload.roster):
         raise InputError("Only an operator can import aliases or a `course` file. Remove the `alias` column.")
     # Which concept a Canvas outcome is holds for the whole source, so a teacher's file does not decide it.
-    apply_upload(course.source_id, course.key, replace(upload, outcomes=()))
+    apply_upload(course.source_id, course.key, replace(upload, outcomes=(), by_teacher=True))
     _review_again(course)
-    return upload.rows
+    return upload
 
 
 def _apply(of: Course, **contents: Any) -> None:
@@ -153,6 +152,15 @@ def _apply(of: Course, **contents: Any) -> None:
 def _review_again(course: Course) -> None:
     with transaction() as db:
         weekly_schedule.schedule_course(db, courses.course_by_id(db, course.id))
+
+
+def _asked_for(db: Connection, course: Course) -> set[str]:
+    """The levers of the weekly plans now in use."""
+    if not (review := weekly_results.latest_review(db, course)):
+        return set()
+    plans = [risk.plan for risk in review.risks]
+    plans += [plan for group in review.groups for plan in (group.plan, group.first_step)]
+    return {lever for plan in plans if plan for lever in plan.minimums}
 
 
 def _linkable(db: Connection, visitor: Visitor) -> list[Course]:

@@ -8,7 +8,7 @@ import structlog
 from sqlalchemy import Connection
 
 from services import queue
-from services.core.readings import Reading
+from services.core.readings import MAX_AHEAD, Reading
 from services.core.records import Work
 from services.events import caliper, canvas, xapi
 from services.events.values import parse_json
@@ -56,8 +56,12 @@ def interpret_batch() -> int:
 def read(event: PendingEvent) -> Reading:
     body = parse_json(event.raw.body)
     if event.format == "xapi":
-        return xapi.read(body, event.raw, event.received_at)
-    return caliper.read(body) if event.format == "caliper" else canvas.read(body)
+        reading = xapi.read(body, event.raw, event.received_at)
+    else:
+        reading = caliper.read(body) if event.format == "caliper" else canvas.read(body)
+    if reading.time and reading.time - event.received_at > MAX_AHEAD:
+        return reading.reject("malformed: its time is more than a year after it arrived")
+    return reading
 
 
 def _interpret(

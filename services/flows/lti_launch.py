@@ -78,9 +78,16 @@ def _enrol(db: Connection, platform: Platform, course: Course, participant: Part
     member = member or Member(f"unmatched:{participant.subject}", participant.name, role)
     stored = lti_members.members(db, course.id, member.id).get(member.id)
     # A teacher who previews the course as a student stays a teacher.
-    promoted = role == "teacher" and not (stored and stored.launched_as_teacher and not stored.left_at)
+    teaching = stored and stored.role == "teacher" and stored.launched_as_teacher and not stored.left_at
+    promoted = role == "teacher" and not teaching
     # Most launches change nothing, and so need not wait for the source's lock.
-    if stored is None or promoted or member.aliases or member.name not in (None, stored.name):
+    if (
+        not stored
+        or not stored.confirmed
+        or promoted
+        or member.aliases
+        or member.name not in (None, stored.name)
+    ):
         member = member if promoted or stored is None else member._replace(role=None)
         if not people.save_roster(db, course, [member], ("role", "left") if promoted else ()):
             raise AuthenticationError(

@@ -61,9 +61,9 @@ def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, re
 
 def _day_ends(history: History, zone: ZoneInfo, count: int) -> list[tuple[date, History]]:
     """The history at the end of up to `count` days, spread evenly back from its last."""
-    ends = list(
-        {datetime.fromtimestamp(answer.time, zone).date(): n for n, answer in enumerate(history, 1)}.items()
-    )
+    now = datetime.now(zone).timestamp()  # an answer dated ahead must not swallow the days until then
+    days = (datetime.fromtimestamp(min(answer.time, now), zone).date() for answer in history)
+    ends = list({day: n for n, day in enumerate(days, 1)}.items())
     stride = -(-len(ends) // count) or 1
     return [(day, history[:end]) for day, end in reversed(ends[::-stride])]
 

@@ -92,14 +92,16 @@ def send(visitor: Visitor, draft: Draft) -> None:
         )
     note = {"key": draft.key, "subject": draft.subject, "text": draft.text}
     with transaction() as db:
-        if not {student.id for student in load_students(db, course, None)}.issuperset(recipients):
+        confirmed = {student.id: student.confirmed for student in load_students(db, course, None)}
+        if not confirmed.keys() >= set(recipients):
             raise NotFoundError("A recipient is not a student of this course.")
         new = teaching.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
         if new and draft.plan and draft.plan[0] in recipients:
             teaching.log_sharing(db, *draft.plan, visitor.person_id)
-        if messages.channels(db, course).messenger:
+        reachable = [each for each in recipients if confirmed[each]]
+        if reachable and messages.channels(db, course).messenger:
             messages.send_message(
-                db, course, author_person_id=visitor.person_id, recipient_enrolment_ids=recipients, **note
+                db, course, author_person_id=visitor.person_id, recipient_enrolment_ids=reachable, **note
             )
 
 

@@ -16,12 +16,12 @@ from services.flows.batches import Batch
 from services.flows.transaction import transaction
 from services.lms.http import CallError
 from services.lms.lti_roster import RosterClient
-from services.store import courses, jobs, lti, lti_members, people
+from services.store import access, courses, jobs, lti, lti_members, people
 from services.store.database import snapshot
 from services.store.events import lock_source
 
 _AFTER_LAUNCH = timedelta(minutes=10)
-_DAILY = {"age": timedelta(days=1), "retry_age": timedelta(hours=1), "idle": timedelta(days=30)}
+_DAILY = {"age": timedelta(days=1), "short_age": timedelta(hours=1), "idle": timedelta(days=30)}
 
 log = structlog.get_logger()
 
@@ -105,13 +105,16 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     enrolment_of = people.save_roster(db, course, list(listed.values()))
     lti_members.set_listed(db, dict.fromkeys(enrolment_of.values(), True))
 
+    unlisted = {key: row for key, row in stored.items() if row.listed and key not in listed}
+    access.revoke_teacher_links(db, course.id, [row.person_id for row in unlisted.values()])
+
     # Only someone whom an earlier roster listed can leave or return, so imported leaving dates stand.
     changes = [Member(key) for key, row in stored.items() if row.listed is False and key in listed]
     # An LMS also stops listing students when the course is over, and that is not leaving it.
     running = course.ends_on is None or now.date() <= course.ends_on
     gone = {}
     if running and any(member.role == "student" for member in listed.values()):
-        gone = {key: row for key, row in stored.items() if row.listed and key not in listed}
+        gone = unlisted
         changes += [
             Member(key, left=now) for key, row in gone.items() if not row.left_at or row.left_at > now
         ]

@@ -31,6 +31,7 @@ class Student:
     key: str
     name: str
     person_id: int
+    confirmed: bool  # known from more than a teacher's file
     needs_help: Sequence[str]
     last_answered: date | None
     dealt_with: bool  # written to this week, or all their plans are set aside
@@ -179,6 +180,7 @@ def load_students(
             key=row.key,
             name=row.name or f"Student {row.key}",
             person_id=row.person_id,
+            confirmed=row.confirmed,
             needs_help=row.needs_help or (),
             last_answered=row.day,
             dealt_with=row.contacted or (row.plans > 0 and row.plans_in_view == 0),

@@ -27,7 +27,7 @@ def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
 
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
-        people.save_roster(db, course, upload.roster, upload.roster_columns)
+        people.save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
     mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
     mentioned += [concept for _, concept in upload.question_map if concept]
     now = datetime.now(UTC)
@@ -48,7 +48,7 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
 
 
 def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
-    enrolment_of = _enrol(db, course, [*upload.answers, *upload.activity, *upload.scores])
+    enrolment_of = _enrol(db, course, upload)
     if upload.activity:
         rows = (
             (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of
@@ -79,10 +79,9 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
         jobs.replan_students(db, changed, backfill=True)
 
 
-def _enrol(
-    db: Connection, course: Course, rows: Sequence[AnswerRow | ActivityRow | ScoreRow]
-) -> dict[str, int]:
+def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
     """Each student's enrolment. Those who have been erased get none."""
+    rows: list[AnswerRow | ActivityRow | ScoreRow] = [*upload.answers, *upload.activity, *upload.scores]
     first_seen: dict[str, datetime] = {}
     for row in rows:
         if row.student not in first_seen or row.time < first_seen[row.student]:
@@ -91,9 +90,8 @@ def _enrol(
     students = first_seen.keys() - people.erased(db, course.source_id, first_seen)
     person_of = people.ensure_people(db, course.source_id, students)
     latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
-    enrolments = people.ensure_enrolments(
-        db, {(course.id, person_of[key]): first_seen[key] for key in latest_first}
-    )
+    places = {(course.id, person_of[key]): first_seen[key] for key in latest_first}
+    enrolments = people.ensure_enrolments(db, places, confirm=not upload.by_teacher)
     return {key: enrolments[course.id, person_of[key]] for key in students}
 
 

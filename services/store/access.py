@@ -1,5 +1,6 @@
 """API tokens and links to teacher pages, kept as digests."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from sqlalchemy import Connection, Row, delete, func, select
@@ -31,6 +32,11 @@ def add_link(
     db.execute(delete(page_links).where(page_links.c.expires_at < func.now()))
     new = insert(page_links).values(digest=digest, course_id=course_id, person_id=person_id, role=role)
     db.execute(new.values(expires_at=func.now() + lifetime))
+
+
+def revoke_teacher_links(db: Connection, course_id: int, person_ids: Collection[int]) -> None:
+    of_course = delete(page_links).filter_by(course_id=course_id, role="teacher")
+    db.execute(of_course.where(page_links.c.person_id.in_(person_ids)))
 
 
 def find_link(db: Connection, digest: bytes) -> Row | None:

@@ -36,7 +36,12 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
     )
     rows = students(course_id).outerjoin(_latest, true()).join(own, true())
     rows = rows.add_columns(
-        enrolments.c.person_id, _latest.c.needs_help, _latest.c.day, *own.c, noted.exists().label("contacted")
+        enrolments.c.person_id,
+        enrolments.c.confirmed,
+        _latest.c.needs_help,
+        _latest.c.day,
+        *own.c,
+        noted.exists().label("contacted"),
     )
     return db.execute(rows if enrolment_id is None else rows.where(enrolments.c.id == enrolment_id)).all()
 

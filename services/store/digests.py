@@ -30,13 +30,14 @@ def plans_just_made(db: Connection, enrolment_ids: Collection[int]) -> Sequence[
 
 
 def count_new_plans(db: Connection, course_id: int, after: datetime, until: datetime) -> tuple[int, int]:
-    """The plans that live answers opened in the period and that are still open, and their students."""
+    """The plans that live answers opened in the period and that still wait, and their students."""
     statement = """
         SELECT count(*), count(DISTINCT enrolment_id) FROM plans
         JOIN plan_revisions r ON r.plan_id = plans.id AND r.revision = 1
         JOIN enrolments ON enrolments.id = enrolment_id
         WHERE course_id = :course AND state = 'open' AND NOT r.backfill
             AND opened_at > :after AND opened_at <= :until
+            AND (set_aside_until IS NULL OR set_aside_until < now()) AND (left_at IS NULL OR left_at > now())
     """
     plans, students = db.execute(text(statement), {"course": course_id, "after": after, "until": until}).one()
     return plans, students
@@ -63,7 +64,7 @@ def subscribers(db: Connection, course_id: int, digest: Literal["daily", "weekly
     """Present teachers. One whom only events have named has never heard of Recourse, and is left in peace."""
     statement = f"""
         SELECT person_id FROM enrolments LEFT JOIN digest_choices USING (course_id, person_id)
-        WHERE course_id = :course AND role = 'teacher' AND (left_at IS NULL OR left_at > now())
+        WHERE course_id = :course AND role = 'teacher' AND confirmed AND (left_at IS NULL OR left_at > now())
             AND coalesce({digest}, EXISTS (
                 SELECT FROM standings WHERE enrolment_id = enrolments.id AND event_id IS NULL))
     """

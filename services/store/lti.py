@@ -5,13 +5,13 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, or_, select, text, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, or_, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import InputError, NotFoundError
 from services.core.lti import Launch, MatchBy, Platform, Registration
 from services.core.records import SourceKind
-from services.store.tables.courses import sources
+from services.store.tables.courses import page_links, sources
 from services.store.tables.lms import lti_courses, lti_invitations, lti_keys, lti_logins, lti_platforms
 
 
@@ -139,10 +139,16 @@ def record_roster(db: Connection, course_id: int, error: str | None) -> None:
     db.execute(tried.values(roster_tried_at=func.now(), roster_error=error))
 
 
-def stale_rosters(db: Connection, *, age: timedelta, retry_age: timedelta, idle: timedelta) -> Sequence[Row]:
-    """Courses that teachers still open, whose roster is old."""
+def stale_rosters(db: Connection, *, age: timedelta, short_age: timedelta, idle: timedelta) -> Sequence[Row]:
+    """Courses that teachers still open, whose roster is old: sooner if it failed or a teacher is inside."""
+    inside = exists().where(
+        page_links.c.course_id == lti_courses.c.course_id,
+        page_links.c.role == "teacher",
+        page_links.c.person_id.is_not(None),
+        page_links.c.expires_at > func.now(),
+    )
     failed = lti_courses.c.roster_error.is_not(None)
-    stale = _tried_before(age) | (failed & _tried_before(retry_age))
+    stale = _tried_before(age) | ((failed | inside) & _tried_before(short_age))
     return _rosters(db, stale, lti_courses.c.launched_at > func.now() - idle)
 
 

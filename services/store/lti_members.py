@@ -26,7 +26,7 @@ def look_up(db: Connection, source_id: int, names: Collection[str]) -> dict[str,
 def members(db: Connection, course_id: int, key: str | None = None) -> dict[str, Row]:
     """The course's people by key, or only the one with `key`."""
     statement = f"""
-        SELECT people.key, people.name, enrolments.id, person_id, role, left_at, listed,
+        SELECT people.key, people.name, enrolments.id, person_id, role, left_at, listed, confirmed,
             coalesce(launched_as_teacher, false) AS launched_as_teacher
         FROM courses JOIN enrolments ON course_id = courses.id
         JOIN people ON people.id = person_id AND people.source_id = courses.source_id

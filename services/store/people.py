@@ -3,17 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select, text, update
+from sqlalchemy import Connection, func, select, text
 
 from services.core.errors import InputError
 from services.core.records import Course
 from services.core.secrets import digest
 from services.core.uploads import Member
-from services.store import facts, jobs
+from services.store import facts, jobs, merging
 from services.store.bulk import insert_rows
 from services.store.events import lock_source
-from services.store.tables.inbound import aliases, enrolments, erasures, people, standings
-from services.store.tables.operations import audit_log
+from services.store.tables.inbound import NAME_IN_COURSE, aliases, enrolments, erasures, people, standings
 
 Place = tuple[int, int]  # a course's id and a person's
 
@@ -90,7 +89,7 @@ def link_aliases(db: Connection, source_id: int, owners: Mapping[str, str]) -> s
     for alias, owner in links.items():
         stand_in = (people.c.source_id == source_id) & (people.c.key == alias)
         if alias in person_of and (old := db.scalar(select(people.c.id).where(stand_in))):
-            changed |= _merge(db, old, person_of[owner])
+            changed |= merging.merge_people(db, old, person_of[owner])
             person_of = {key: person_of[owner] if each == old else each for key, each in person_of.items()}
     insert_rows(
         db,
@@ -99,38 +98,16 @@ def link_aliases(db: Connection, source_id: int, owners: Mapping[str, str]) -> s
         ((source_id, alias, person_of[owner]) for alias, owner in links.items()),
         "ON CONFLICT (source_id, alias) DO UPDATE SET person_id = excluded.person_id",
     )
+    derive_standings(db, changed)
     return changed
 
 
-def _merge(db: Connection, old: int, new: int) -> set[int]:
-    # Of two enrolments in one course, the one with more answers stays: it has the plans.
-    statement = """
-        SELECT array_agg(id ORDER BY (SELECT count(*) FROM answers WHERE enrolment_id = id) DESC, id),
-               min(joined_at)
-        FROM enrolments WHERE person_id IN (:old, :new) GROUP BY course_id
-    """
-    kept = set()
-    for (keep, *others), joined_at in db.execute(text(statement), {"old": old, "new": new}).all():
-        for other in others:
-            facts.copy_facts(db, other, keep)
-            db.execute(delete(enrolments).where(enrolments.c.id == other))
-        db.execute(
-            update(enrolments).where(enrolments.c.id == keep).values(person_id=new, joined_at=joined_at)
-        )
-        kept.add(keep)
-    db.execute(update(aliases).where(aliases.c.person_id == old).values(person_id=new))
-    for column in audit_log.c["actor_id", "student_id"]:
-        db.execute(update(audit_log).where(column == old).values({column: new}))
-    if name := db.scalar(delete(people).where(people.c.id == old).returning(people.c.name)):
-        name_people(db, {new: name}, replace=False)
-    derive_standings(db, kept)
-    return kept
-
-
-def ensure_enrolments(db: Connection, first_seen: Mapping[Place, datetime | None]) -> dict[Place, int]:
+def ensure_enrolments(
+    db: Connection, first_seen: Mapping[Place, datetime | None], *, confirm: bool = True
+) -> dict[Place, int]:
     """Each place's enrolment, with `joined_at` brought forward to when the person was first seen."""
     statement = """
-        SELECT course_id, person_id, id, joined_at
+        SELECT course_id, person_id, id, joined_at, confirmed
         FROM unnest(CAST(:courses AS bigint[]), CAST(:people AS bigint[])) AS asked (course, person),
         LATERAL (
             SELECT * FROM enrolments WHERE course_id = course AND person_id = person LIMIT 1
@@ -138,21 +115,29 @@ def ensure_enrolments(db: Connection, first_seen: Mapping[Place, datetime | None
     """
     asked = {"courses": [course for course, _ in first_seen], "people": [person for _, person in first_seen]}
     ids, rows = {}, dict(first_seen)
-    for course, person, enrolment_id, joined_at in db.execute(text(statement), asked):
+    for course, person, enrolment_id, joined_at, confirmed in db.execute(text(statement), asked):
         ids[course, person] = enrolment_id
-        if not joined_at or not (seen := rows[course, person]) or joined_at <= seen:
+        if not joined_at:
+            rows[course, person] = None
+        seen = rows[course, person]
+        if (not seen or joined_at <= seen) and (confirmed or not confirm):
             del rows[course, person]
     clauses = """
         ON CONFLICT (course_id, person_id) DO UPDATE
-        SET joined_at = least(enrolments.joined_at, excluded.joined_at) RETURNING course_id, person_id, id
+        SET joined_at = least(enrolments.joined_at, excluded.joined_at),
+            confirmed = enrolments.confirmed OR excluded.confirmed
+        RETURNING course_id, person_id, id
     """
-    new = ((*place, seen) for place, seen in rows.items())
-    saved = insert_rows(db, enrolments, "course_id, person_id, joined_at", new, clauses)
+    new = ((*place, seen, confirm) for place, seen in rows.items())
+    saved = insert_rows(db, enrolments, "course_id, person_id, joined_at, confirmed", new, clauses)
     return ids | {(course, person): enrolment_id for course, person, enrolment_id in saved}
 
 
 def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
-    """Role, leaving and result are a roster's word, or else the latest event's. Returns those changed."""
+    """Role, leaving and result are a roster's word, or else the latest event's. Returns those changed.
+
+    Someone who has stopped teaching the course loses their links to its pages.
+    """
 
     def stated(column: str) -> str:
         return f"""(
@@ -172,18 +157,30 @@ def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]
                 ) AS latest) AS left_at
             FROM enrolments LEFT JOIN standings roster ON roster.enrolment_id = id AND roster.event_id IS NULL
             WHERE id = ANY(CAST(:ids AS bigint[]))
+        ), changed AS (
+            UPDATE enrolments e
+            SET role = d.role, result = d.result, joined_at = d.joined_at, left_at = d.left_at
+            FROM derived d WHERE e.id = d.id
+                AND (e.role, e.result, e.joined_at, e.left_at)
+                    IS DISTINCT FROM (d.role, d.result, d.joined_at, d.left_at)
+            RETURNING e.*
+        ), revoked AS (
+            DELETE FROM page_links link USING changed
+            WHERE (link.course_id, link.person_id) = (changed.course_id, changed.person_id)
+                AND link.role = 'teacher' AND (changed.role <> 'teacher' OR left_at < expires_at)
         )
-        UPDATE enrolments e SET role = d.role, result = d.result, joined_at = d.joined_at, left_at = d.left_at
-        FROM derived d WHERE e.id = d.id
-            AND (e.role, e.result, e.joined_at, e.left_at)
-                IS DISTINCT FROM (d.role, d.result, d.joined_at, d.left_at)
-        RETURNING e.id
+        SELECT id FROM changed
     """
     return set(db.scalars(text(statement), {"ids": list(enrolment_ids)})) if enrolment_ids else set()
 
 
 def save_roster(
-    db: Connection, course: Course, members: Sequence[Member], columns: Collection[str] = ("role",)
+    db: Connection,
+    course: Course,
+    members: Sequence[Member],
+    columns: Collection[str] = ("role",),
+    *,
+    by_teacher: bool = False,
 ) -> dict[str, int]:
     """Store what a roster says, and return each member's enrolment. Erased people are left out.
 
@@ -197,8 +194,13 @@ def save_roster(
     _refuse_listed(db, course.source_id, owners)
     changed = link_aliases(db, course.source_id, owners)
     person_of = ensure_people(db, course.source_id, {member.id for member in members})
-    name_people(db, {person_of[member.id]: member.name for member in members if member.name}, replace=True)
-    places = ensure_enrolments(db, dict.fromkeys((course.id, person) for person in person_of.values()))
+    listed = dict.fromkeys((course.id, person) for person in person_of.values())
+    places = ensure_enrolments(db, listed, confirm=not by_teacher)
+    names = {person_of[member.id]: member.name for member in members if member.name}
+    if by_teacher:
+        _name_in_course(db, course, names)
+    else:
+        name_people(db, names, replace=True)
     enrolment_of = {key: places[course.id, person] for key, person in person_of.items()}
 
     stored = {"role": ["role"], "result": ["result"], "left": ["enrolled", "occurred_at", "local_time"]}
@@ -225,22 +227,29 @@ def save_roster(
     return enrolment_of
 
 
+def _name_in_course(db: Connection, course: Course, names: Mapping[int, str]) -> None:
+    statement = """
+        UPDATE enrolments SET roster_name = new.name
+        FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) AS new (person, name)
+        WHERE course_id = :course AND person_id = person
+    """
+    db.execute(text(statement), {"course": course.id, "ids": list(names), "names": list(names.values())})
+
+
 def _refuse_listed(db: Connection, source_id: int, owners: Mapping[str, str]) -> None:
     """Merging cannot be undone, so an alias that a roster has listed as a person is taken for a mistake."""
     statement = """
         SELECT key FROM people JOIN enrolments ON person_id = people.id
         JOIN standings ON enrolment_id = enrolments.id AND event_id IS NULL
-        WHERE source_id = :source AND key = ANY(:aliases) ORDER BY key LIMIT 1
+        WHERE source_id = :source AND key = ANY(:aliases) AND confirmed ORDER BY key LIMIT 1
     """
     if owners and (alias := db.scalar(text(statement), {"source": source_id, "aliases": list(owners)})):
         raise InputError(f"The alias {alias!r} of {owners[alias]!r} is the id of someone else on a roster.")
 
 
 def ids_and_names(db: Connection, course: Course) -> list[Member]:
-    """The key, name and aliases of everyone in the course."""
-    statement = """
-        SELECT key, name, ARRAY(SELECT alias FROM aliases WHERE aliases.person_id = people.id)
-        FROM enrolments JOIN people ON people.id = person_id WHERE course_id = :course
-    """
-    rows = db.execute(text(statement), {"course": course.id})
+    """The key, name and aliases of everyone in the course, as far as the course may know them."""
+    own = select(aliases.c.alias).where(aliases.c.person_id == people.c.id, enrolments.c.confirmed)
+    everyone = select(people.c.key, NAME_IN_COURSE, func.array(own.scalar_subquery()))
+    rows = db.execute(everyone.join_from(enrolments, people).where(enrolments.c.course_id == course.id))
     return [Member(key, name, aliases=tuple(others)) for key, name, others in rows]

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, or_, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
-from services.store.tables.inbound import enrolments, people
+from services.store.tables.inbound import NAME_IN_COURSE, enrolments, people
 from services.store.tables.plans import mastery, plan_revisions, plans
 
 IS_OPEN = text("state = 'open'")  # spelt out, so that the partial index matches
@@ -31,7 +31,7 @@ def person_keys(db: Connection, course_id: int, person_ids: Collection[int] | No
 
 def students(course_id: int) -> Select:
     """The course's present students."""
-    columns = enrolments.c.id, people.c.key, people.c.name
+    columns = enrolments.c.id, people.c.key, NAME_IN_COURSE
     return (
         select(*columns)
         .join_from(enrolments, people)

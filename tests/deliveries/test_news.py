@@ -13,6 +13,7 @@ from services.flows import announcements, course_settings, digests, lms_schedule
 from services.flows.transaction import transaction
 from services.local import moodle
 from tests.support.inbound import at
+from tests.support.pages import teacher_page
 from tests.weekly.cohorts import simulate
 
 GROUP = Group(
@@ -135,6 +136,16 @@ def test_the_daily_digest_comes_once_in_the_courses_morning_and_only_with_news(s
     assert "&lt;DB&gt;: 3 new study plans for 2 students" in digest["text"]
     assert f'href="{lms.url}/course/view.php?id=2"' in digest["text"]
     assert "Ann" not in digest["text"]
+
+
+def test_the_daily_digest_leaves_out_plans_that_were_set_aside(service, lms, classroom):
+    room = classroom()
+    get_wrong(room, 8)
+    get_wrong(room, 9)
+    teacher_page(service).press("Snooze")
+    service.sql("UPDATE plans SET opened_at = '2025-03-08 20:00Z'")
+    run_daily(room, "2025-03-09 08:00")
+    assert "1 new study plan for 1 student" in lms.messages[0]["text"]
 
 
 def test_a_digest_after_an_outage_covers_the_missed_days_and_only_open_plans(service, lms, classroom):

@@ -1,8 +1,13 @@
 """A teacher sets a course up with no operator."""
 
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
 from services.flows.course_settings import get_course
+from services.local import moodle
 from tests.support.course import STRUGGLE, answers
-from tests.support.pages import page_of_person, teacher_page
+from tests.support.pages import page_of_person, teacher_page, upload
 
 
 def targets(service):
@@ -75,18 +80,81 @@ def test_only_a_teacher_of_both_can_link_two_runs(service, today):
 
 
 def test_uploads_import_or_name_their_fault(service, today):
-    def upload(kind, content):
-        return uploads.press("Upload", kind=kind, files={"file": ("my marks.csv", content.encode())})
-
-    uploads = today.follow("Set-up").follow("Uploads")
-    bad = upload("answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;maybe;2026-03-02\n")
-    assert bad.status == 400 and all(part in bad.text for part in ("my marks.csv", "line 3", "correct"))
-    assert "Only an operator" in upload("roster", "student,alias\n7,t\n").text
-    assert upload("course", "start,end,curriculum\n2026-01-01,2026-02-01,theirs\n").status == 400
+    bad = upload(
+        today, "answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;maybe;2026-03-02\n"
+    )
+    assert bad.status == 400 and all(part in bad.text for part in ("mine.csv", "line 3", "correct"))
+    assert "Only an operator" in upload(today, "roster", "student,alias\n7,t\n").text
+    assert upload(today, "course", "start,end,curriculum\n2026-01-01,2026-02-01,theirs\n").status == 400
     assert "Poetry" not in targets(service)
     assert (
-        upload("answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;no;2026-03-02\n").status
+        upload(
+            today, "answers", "student;question;correct;time\n9;40;no;2026-03-02\n9;41;no;2026-03-02\n"
+        ).status
         == 200
     )
     assert "Poetry" in targets(service)
-    assert upload("answers", "x" * 21 * 2**20).status == 413
+    assert upload(today, "answers", "x" * 21 * 2**20).status == 413
+
+
+def test_an_upload_says_what_it_did_not_use(today):
+    scores = "student,assessment,score,max,time,Deadline\n7,a,1,2,2026-03-02,\n8,a,,2,2026-03-02,\n"
+    said = upload(today, "scores", scores).text
+    assert "2 rows, of which 1 had nothing to import. Columns that were not used: deadline." in said
+
+
+GRADES = "First name,Last name,Completed,Q. 1 /1.00\nAda,,2026-03-02 10:00,1\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "fields", "cause"),
+    [
+        ("activity", "student,type,time\n7,forum,01/02/2026\n", {}, "choose below"),
+        ("answers", "student,question,correct,time\n7,30,0,2150-03-02\n", {}, "more than a year from now"),
+        ("moodle-grades", GRADES, {}, "needs the ids under"),
+        ("moodle-grades", GRADES, {"quiz": "1", "questions": "1,2"}, "gives 2 ids"),
+        ("moodle-grades", GRADES, {"quiz": "1" * 9000, "questions": "1"}, "up to 500 characters"),
+    ],
+)
+def test_a_refused_upload_names_no_option_of_a_command(today, kind, content, fields, cause):
+    refused = upload(today, kind, content, **fields)
+    assert refused.status == 400 and cause in refused.text and "--" not in refused.text
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("0001-01-01", "0001-06-01"), ("2026-03-02", "9999-12-31"), ("1976-03-02", "2026-06-01")],
+)
+def test_impossible_dates_are_refused(today, start, end):
+    refused = today.follow("Set-up").press("Save dates", start=start, end=end)
+    assert (refused.status, "years" in refused.text, get_course("lms", "2").starts_on) == (400, True, None)
+
+
+def test_extreme_times_spoil_nothing(service, today):
+    now = datetime.now(UTC)
+    dates = {"start": str(now.date() - timedelta(30)), "end": str(now.date() + timedelta(30))}
+    today.follow("Set-up").press("Save dates", **dates, timezone="Pacific/Kiritimati")
+    odd = [
+        moodle.answered("2", 7, 40, False, now) | {"timestamp": f"{year}-12-31T23:59:59-12:00"}
+        for year in ("0001", "1971", "2199", "9999")
+    ]
+    service.post(service.source, odd).raise_for_status()
+    ahead = {"student": 8, "question": 40, "correct": 0, "time": now + timedelta(200)}
+    service.import_rows("answers", [ahead])
+    service.settle()
+    service.run("refresh", "--source", "lms", "--course", "2")
+
+    assert service.run("status")["rejected_events"] == 3
+    assert service.sql("SELECT max(day) <= current_date + 2 FROM mastery") == [(True,)]
+    ada = service.items("plans", student="7")[0]["inputs"]
+    assert ada["answers"] == len(STRUGGLE) + 1
+    assert {page.status for page in today.crawl().values()} == {200}
+
+
+def test_every_lever_of_the_plans_can_be_locked(service, today):
+    now = datetime.now(UTC).date()
+    service.import_rows("course", [{"start": now - timedelta(30), "end": now + timedelta(30)}])
+    service.run("refresh", "--source", "lms", "--course", "2")
+    service.sql("UPDATE risks SET plan = :plan", plan='{"sentence": "", "minimums": {"rare": 1}}')
+    offered = {box["value"] for box in today.follow("Set-up").soup.select("input[name=locked]")}
+    assert offered == {"missed work", "questions", "quiz", "rare"}

@@ -76,3 +76,8 @@ def page_of_person(service, key, role, course="2"):
     with transaction() as db:
         url = access.open_pages(db, course_id, person_id=person_id, role=role, lifetime=timedelta(hours=1))
     return Page.open(service.http, url)
+
+
+def upload(home, kind, content, **fields):
+    uploads = home.follow("Set-up").follow("Uploads")
+    return uploads.press("Upload", kind=kind, files={"file": ("mine.csv", content.encode())}, **fields)

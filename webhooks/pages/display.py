@@ -15,7 +15,6 @@ from webhooks.pages import charts
 NOTICES = {
     "saved": "Saved.",
     "replanning": "Saved. Plans will follow in a moment.",
-    "uploaded": "The file is in. Plans will follow in a moment.",
     "sent": "Sent.",
     "queued": "It will be sent again in a moment.",
     "judged": "Noted.",

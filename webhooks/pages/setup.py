@@ -14,7 +14,7 @@ from werkzeug.utils import secure_filename
 
 from services.core.deliveries import DigestChoices
 from services.core.errors import InputError
-from services.core.uploads import LinkKind, Named
+from services.core.uploads import LinkKind, Named, Upload
 from services.flows import course_settings, course_setup, notification_setup
 from webhooks.pages.display import done, page_number
 from webhooks.pages.forms import Form, RowId, read_form
@@ -35,6 +35,13 @@ UPLOADS = {
     "moodle-competencies": ("Moodle competencies", "the framework's CSV export"),
     "canvas-outcomes": ("Canvas outcomes", "the CSV export"),
     "case": ("CASE framework", "JSON"),
+}
+# The readers' messages name the options of `recourse import`, which are fields here.
+FIELD_WORDS = {
+    "pass --date-order dmy or --date-order mdy": "choose below what such a date means",
+    "--quiz, the id in the quiz's URL, and --questions": "the ids under “For a Moodle quiz's grades”",
+    "--quiz": "the quiz's field",
+    "--questions": "the questions' field",
 }
 Name = Annotated[str, Field(max_length=300)]
 
@@ -79,6 +86,7 @@ class Link(Form):
 class File(Form):
     kind: str
     date_order: Literal["dmy", "mdy"] | None = None
+    concepts_from: Literal["tags", "categories"] | None = None
     quiz: str | None = None
     questions: str = ""
 
@@ -150,19 +158,20 @@ def save_link() -> Response:
 
 
 @blueprint.get("/uploads")
-def uploads(problem: str | None = None) -> str:
+def uploads(problem: str | None = None, read: Upload | None = None) -> str:
     return render_template(
-        "pages/setup_uploads.html", kinds=UPLOADS, megabytes=MAX_UPLOAD_MEGABYTES, problem=problem
+        "pages/setup_uploads.html", kinds=UPLOADS, megabytes=MAX_UPLOAD_MEGABYTES, problem=problem, read=read
     )
 
 
 @blueprint.post("/uploads")
-def upload() -> Response | tuple[str, int]:
+def upload() -> str | tuple[str, int]:
     form, file = read_form(File), request.files.get("file")
     if form.kind not in UPLOADS or not file:
         return uploads("Choose a file, and say what is in it."), 400
     options = {
         "date_order": form.date_order,
+        "concepts_from": form.concepts_from,
         "quiz": form.quiz,
         "questions": form.questions.replace(",", " ").split(),
     }
@@ -170,12 +179,12 @@ def upload() -> Response | tuple[str, int]:
         path = Path(folder) / f"upload{Path(secure_filename(f'x{file.filename}')).suffix[:10]}"
         file.save(path)
         try:
-            course_setup.upload_file(g.course, form.kind, path, **options)
+            return uploads(read=course_setup.upload_file(g.course, form.kind, path, **options))
         except InputError as error:
-            return uploads(
-                str(error).replace(str(path), path.name).replace(path.name, file.filename or "")
-            ), 400
-    return done("uploaded", ".uploads")
+            problem = str(error).replace(str(path), path.name)
+    for old, new in (FIELD_WORDS | {path.name: file.filename or ""}).items():
+        problem = problem.replace(old, new)
+    return uploads(problem), 400
 
 
 @blueprint.get("/notifications")

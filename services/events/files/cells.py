@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from dateutil import parser as dates
 from dateutil.tz import tzoffset
 
-from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, YEARS, person_id
+from services.core.readings import MAX_AHEAD, YEARS
+from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id
 
 T = TypeVar("T")
 DateOrder = Literal["dmy", "mdy"]
@@ -163,6 +164,18 @@ def time(text: str, order: DateOrder | None, zone: str) -> datetime:
     if value.year not in YEARS:
         raise ValueError(f"is not between the years {YEARS[0]} and {YEARS[-1]}")
     return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(zone))
+
+
+def happened(parse: Callable[[str], datetime]) -> Callable[[str], datetime]:
+    """For the time of something done."""
+    limit = datetime.now(UTC) + MAX_AHEAD
+
+    def checked(text: str) -> datetime:
+        if (value := parse(text)) > limit:
+            raise ValueError("is more than a year from now")
+        return value
+
+    return checked
 
 
 def _day_and_month(text: str) -> re.Match[str] | None:

@@ -18,6 +18,7 @@ from services.core.uploads import (
     Named,
     ScoreRow,
     Upload,
+    fault_in_dates,
 )
 from services.events.files import cells
 from services.events.files.table import Table, read_table
@@ -55,7 +56,7 @@ def _students(table: Table) -> list[str]:
 
 
 def _times(table: Table) -> list[datetime]:
-    return table.required("time", table.time_parser("time"))
+    return table.required("time", cells.happened(table.time_parser("time")))
 
 
 def _agreed(table: Table, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
@@ -119,7 +120,7 @@ def _scores(table: Table) -> dict[str, Any]:
         return value
 
     assessments = _ids(table, "assessment")
-    keys = list(zip(_students(table), table.required("time", time), assessments, strict=True))
+    keys = list(zip(_students(table), table.required("time", cells.happened(time)), assessments, strict=True))
     tops = _agreed(table, "max", keys, table.required("max", positive))
     marks = table.optional("score", cells.or_blank(number))  # blank: not marked yet
     scores = _agreed(table, "score", keys, marks)
@@ -173,8 +174,8 @@ def _course(table: Table) -> dict[str, Any]:
         raise InputError(f"{table.path.name}, line {line}: a course file has exactly one row.")
     time = table.time_parser("start", "end")
     start, end = (table.required(column, time)[0].date() for column in ("start", "end"))
-    if end <= start:
-        raise table.error(0, "end", "the course must end after it starts")
+    if fault := fault_in_dates(start, end):
+        raise table.error(0, "end", fault)
     name = table.optional("name", cells.name)[0]
     curriculum = table.optional("curriculum", cells.identifier)[0]
     return {"course": CourseRow(start, end, name, curriculum, table.optional("timezone", cells.timezone)[0])}

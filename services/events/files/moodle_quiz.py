@@ -13,7 +13,7 @@ from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
 from services.events.files import cells
 from services.events.files.frameworks import related_links
 from services.events.files.table import Table, check_size, read_table
-from services.events.values import MAX_ID_LENGTH, label
+from services.events.values import MAX_ID_LENGTH, identifier, label
 
 ConceptSource = Literal["tags", "categories"]
 
@@ -87,6 +87,10 @@ def read_quiz_grades(
     """The export numbers its questions and has no user ids, so the caller supplies both."""
     if not quiz:
         raise InputError("A grades export needs --quiz, the id in the quiz's URL, and --questions.")
+    if not all(map(identifier, (quiz, *questions))):
+        raise InputError(
+            f"Each id in --quiz and --questions is plain text of up to {MAX_ID_LENGTH} characters."
+        )
     table = read_table(path, ("first name", "completed"), times)
     marked = {column: found for column in table.header if (found := MARK_HEADING.fullmatch(column))}
     slots = sorted((column for column in marked if marked[column][1]), key=lambda each: int(marked[each][1]))
@@ -97,7 +101,7 @@ def read_quiz_grades(
         )
     time, number = table.time_parser("completed"), table.number_parser(*marked)
     # Unfinished attempts and the row of averages have no time.
-    ends = table.optional("completed", cells.or_blank(time))
+    ends = table.optional("completed", cells.or_blank(cells.happened(time)))
     finished = {row: end for row, end in enumerate(ends) if end}
     students = _identify(table, list(finished), members)
     question_of = dict(zip(slots, questions, strict=True))
@@ -143,8 +147,8 @@ def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[
             raise table.error(
                 row,
                 "first name",
-                f"{names[row]!r} is not exactly one student of this course; import a roster with "
-                "their email address as `alias`, or add a `student` column with their Moodle id",
+                f"{names[row]!r} is not exactly one student of this course; add a `student` column with "
+                "their Moodle id, or have an operator import a roster with their email address as `alias`",
             )
         students[row] = student
     return students

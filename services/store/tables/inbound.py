@@ -15,8 +15,11 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     Uuid,
+    case,
     false,
+    func,
     text,
+    true,
 )
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
@@ -120,7 +123,13 @@ enrolments = Table(
     Column("joined_at", Moment),
     Column("left_at", Moment),
     Column("result", Text),
+    Column("roster_name", Text),  # from a teacher's file, so for this course alone
+    # A teacher's file can name any id. Until the LMS or an operator agrees, it opens nothing of the person.
+    Column("confirmed", Boolean, nullable=False, server_default=true()),
     UniqueConstraint("course_id", "person_id"),
+)
+NAME_IN_COURSE = func.coalesce(enrolments.c.roster_name, case((enrolments.c.confirmed, people.c.name))).label(
+    "name"
 )
 
 concepts = Table(
