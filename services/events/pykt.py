@@ -15,18 +15,19 @@ PADDING = "-1"
 
 def is_pykt_file(path: Path) -> bool:
     with path.open("rb") as file:
-        header = file.readline(1000)
+        header = file.readline(1000).lower()
     return b"uid" in header and b"responses" in header
 
 
 def read_pykt_sequences(path: Path) -> dict[str, History]:
     """Each student's windows joined, with the rows that repeat a question merged into one answer."""
     try:
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        table = pd.read_csv(path, dtype=str, keep_default_na=False, skipinitialspace=True)
     except ValueError as error:
         raise InputError(f"{path.name} is not a UTF-8, comma-separated pyKT file: {error}") from error
+    table.columns = ["_".join(column.lower().split()) for column in table.columns]
     if missing := [column for column in REQUIRED_COLUMNS if column not in table]:
-        raise InputError(f"{path.name} has no column {missing[0]!r}, which a pyKT sequence file needs.")
+        raise InputError(f"{path.name} has no column {missing[0]!r}, as a comma-separated pyKT file must.")
     histories: dict[str, list[Answer]] = defaultdict(list)
     for number, row in enumerate(table.to_dict("records"), start=1):
         if not any(row.values()):
@@ -53,9 +54,16 @@ def _append_window(history: list[Answer], row: dict[str, str]) -> None:
         concepts = tuple(entry["concepts"].split("_"))
         if not all(concept.isdecimal() for concept in concepts):
             raise ValueError(f"a concept must be a whole number, not {entry['concepts']!r}.")
-        if entry.get("is_repeat") == "1" and history:
+        time = int(entry["timestamps"]) / 1000 if "timestamps" in entry else len(history)
+        question = entry.get("questions")
+        # With no column to mark them, the rows of one question are known by their shared time.
+        same = (
+            bool(history)
+            and question is not None
+            and (history[-1].question, history[-1].time) == (question, time)
+        )
+        if history and (entry["is_repeat"] == "1" if "is_repeat" in entry else same):
             merged = dict.fromkeys(history[-1].concepts + concepts)
             history[-1] = history[-1]._replace(concepts=tuple(merged))
         else:
-            time = int(entry["timestamps"]) / 1000 if "timestamps" in entry else len(history)
-            history.append(Answer(entry.get("questions"), concepts, entry["responses"] == "1", time))
+            history.append(Answer(question, concepts, entry["responses"] == "1", time))

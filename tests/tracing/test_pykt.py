@@ -63,6 +63,14 @@ def test_sequence_windows_are_joined_and_repeated_rows_merged(tmp_path):
     }
 
 
+def test_repeats_are_found_by_question_and_time_where_no_column_marks_them(tmp_path):
+    path = tmp_path / "sequences.csv"
+    path.write_text(
+        'UID, Questions, Concepts, Responses, Timestamps\n7, "2,2,2", "5,6,5", "0,0,1", "1,1,9"\n'
+    )
+    assert [answer.concepts for answer in read_pykt_sequences(path)["7"]] == [("5", "6"), ("5",)]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
