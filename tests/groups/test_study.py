@@ -49,9 +49,13 @@ def test_the_published_csv_gives_the_same_rows(paper, data_dir, tmp_path):
 def test_a_folder_without_oulad_is_named(tmp_path):
     with pytest.raises(InputError, match=r"no studentInfo\.csv"):
         paper_table(tmp_path)
-    (tmp_path / "studentInfo.csv").write_text("name\nAda\n")
-    with pytest.raises(InputError, match="not OULAD's studentInfo"):
-        paper_table(tmp_path)
+    for content in (
+        "name\nAda\n",
+        "code_module,code_presentation,id_student,final_result\nDDD,2013J,,Pass\n",
+    ):
+        (tmp_path / "studentInfo.csv").write_text(content)
+        with pytest.raises(InputError, match="not OULAD's studentInfo"):
+            paper_table(tmp_path)
 
 
 def test_the_comparison_and_sweeps_on_a_small_table(tmp_path):

@@ -35,11 +35,10 @@ def read_table(folder: Path, name: str, columns: Sequence[str], module: str | No
         else:
             filters = [("code_module", "==", module)] if module else None
             table = pd.read_parquet(found[0], columns=list(columns), filters=filters)
+        table = table.astype({column: "int64" for column in columns if column.startswith("id_")})
     except ValueError as error:
         raise InputError(f"{found[0]} is not OULAD's {name} table: {error}") from error
-    if module:
-        table = table[table["code_module"] == module]
-    return table.astype({column: "int64" for column in columns if column.startswith("id_")})
+    return table[table["code_module"] == module] if module else table
 
 
 def read_clicks(folder: Path, module: str) -> pd.DataFrame:
