@@ -135,8 +135,8 @@ def test_extreme_times_spoil_nothing(service, today):
     dates = {"start": str(now.date() - timedelta(30)), "end": str(now.date() + timedelta(30))}
     today.follow("Set-up").press("Save dates", **dates, timezone="Pacific/Kiritimati")
     odd = [
-        moodle.answered("2", 7, 40, False, now) | {"timestamp": f"{year}-12-31T23:59:59-12:00"}
-        for year in ("0001", "1971", "2199", "9999")
+        moodle.answered("2", 7, 40 + n, False, now) | {"timestamp": f"{year}-12-31T23:59:59-12:00"}
+        for n, year in enumerate(("0001", "1971", "2199", "9999"))
     ]
     service.post(service.source, odd).raise_for_status()
     ahead = {"student": 8, "question": 40, "correct": 0, "time": now + timedelta(200)}
