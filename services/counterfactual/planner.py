@@ -24,7 +24,7 @@ from services.counterfactual.steps import (
     write_steps,
 )
 from services.tracing import Probe, TracingModel
-from services.tracing.devices import in_batches
+from services.tracing.devices import in_batches, one_thread
 from services.tracing.items import Item
 from services.tracing.relations import find_neighbours, links_in_use
 
@@ -92,6 +92,7 @@ class Planner:
     def _model_for(self, histories: Sequence[History]) -> TracingModel:
         return self._model if len(histories) >= GPU_STUDENTS else self._on_cpu
 
+    @one_thread()
     def _trace(self, model: TracingModel, histories: Sequence[History]) -> list[Trace]:
         taught = [
             sorted({concept for answer in history for concept in answer.concepts}) for history in histories
@@ -119,6 +120,7 @@ class Planner:
             other for other in self._neighbours.get(target, ()) if not self._graph.precedes(target, other)
         }
 
+    @one_thread()
     def _plan(self, model: TracingModel, jobs: Sequence[Job]) -> list[Plan]:
         histories, targets = [history for history, _, _ in jobs], [found.target for _, found, _ in jobs]
         options = [self._candidates(*job) for job in jobs]

@@ -8,6 +8,7 @@ import numpy as np
 from services.core.learning import History
 from services.counterfactual.graph import ConceptGraph
 from services.tracing import Probe, TracingModel
+from services.tracing.devices import one_thread
 from services.tracing.items import Neighbours
 
 
@@ -30,6 +31,7 @@ class Solution:
 class Problem:
     """Arrays are [cases, columns], with each case's latest answer in the last column."""
 
+    @one_thread()
     def __init__(
         self, model: TracingModel, cases: Sequence[Case], graph: ConceptGraph, neighbours: Neighbours
     ) -> None:
@@ -58,6 +60,7 @@ class Problem:
         flips = tuple(sorted(int(column) + self.offsets[row] for column in columns))
         return Solution(bool(logit > self.goals[row]), flips, float(probability(logit)), timed_out)
 
+    @one_thread()
     def judge(self, responses: np.ndarray) -> list[Solution]:
         """The solutions that these binary responses are, one for each case."""
         logits = self.probe.exact(self.rows, responses)

@@ -10,6 +10,7 @@ import numpy as np
 from services.counterfactual.case_search import CaseSearch, Flips, Gains
 from services.counterfactual.lockstep import run_in_lockstep
 from services.counterfactual.problem import Problem, Solution
+from services.tracing.devices import one_thread
 
 DEADLINE = 5.0  # seconds a case: a safety net, hundreds of times the usual need
 
@@ -18,6 +19,7 @@ class DeadlinePassedError(Exception):
     pass
 
 
+@one_thread()
 def search(problem: Problem, deadline: float = DEADLINE) -> list[Solution]:
     """With no valid set a solution has no flips. Past the deadline it has the best set so far."""
     expiry = time.monotonic() + deadline * len(problem.cases)

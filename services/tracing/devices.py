@@ -1,9 +1,12 @@
 """Choosing a device, and fitting work into its memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -15,6 +18,19 @@ def choose_device() -> torch.device:
         return torch.device("cpu")
     torch.backends.cudnn.allow_tf32 = False  # its 10-bit products move a logit by 1e-3
     return torch.device("cuda")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For many small steps, which take several times longer when NumPy's and torch's threads share cores."""
+    torch.get_num_threads()  # torch sets up its pool on first use, which would undo the limit
+    with _thread_pools().limit(limits=1):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def in_batches(

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from torch import Tensor
 
 from services.core.learning import History
-from services.tracing.devices import in_batches
+from services.tracing.devices import in_batches, one_thread
 from services.tracing.items import Items, Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
@@ -31,6 +31,7 @@ def predict_answers(model: TracingModel, histories: Sequence[History], neighbour
     return logits
 
 
+@one_thread()
 def starter_logits(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
     logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours)]
     return torch.cat(logits).numpy()

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
+from services.tracing.devices import one_thread
 from services.tracing.evaluation import outcomes, prefixes
 from services.tracing.items import Items, Neighbours
 from services.tracing.starter import PRESET_EASINESS, Starter
@@ -17,6 +18,7 @@ QUESTION_SPREAD = 0.8
 WEIGHT_SPREAD = 0.5  # of the logarithm of a weight
 
 
+@one_thread()
 def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> None:
     """First the easiness of each item alone, which the features rest on; then everything together."""
     preset = starter.weights.cpu().double()

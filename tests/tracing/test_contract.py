@@ -76,6 +76,19 @@ def test_gains_follow_the_true_effect_of_each_flip(model):
     assert np.corrcoef(probe.gains(rows[:1], probe.responses, np.array([WINDOW]))[0], effects)[0, 1] > 0.5
 
 
+@pytest.mark.parametrize("name", ["dkt", "dkvmn"])
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_the_steps_that_run_on_a_gpu_agree_with_numpys(name, count):
+    model, rows, results = untrained(name).in_double_precision(), np.arange(count), []
+    for library in (np, torch):
+        probe = Probe(model, list(simulate(count, 9).values()), [TARGET] * count, NEIGHBOURS)
+        probe._readers[0]._xp = library
+        results.append(
+            [*probe.gains(rows, ~probe.responses, rows + 4).flat, *probe.exact(rows, probe.responses)]
+        )
+    assert results[0] == pytest.approx(results[1], abs=1e-6)
+
+
 def test_answers_before_the_window_have_no_effect(model):
     recent = (simulate(1)["student-0"] * 20)[: model.window]
     assert logit(model, answers("b0- b1- b2-") + recent) == logit(model, recent)
