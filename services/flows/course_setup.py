@@ -18,7 +18,7 @@ from services.flows import course_settings, rosters, weekly_results, weekly_sche
 from services.flows.teacher_pages import page_of
 from services.flows.transaction import transaction
 from services.flows.uploads import apply_upload
-from services.store import classroom, courses, histories, models, sources
+from services.store import classroom, courses, histories, mapping, models, sources
 from services.store.database import snapshot
 
 
@@ -139,10 +139,22 @@ def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload
     # These reach past the course: an alias merges two people, and a curriculum opens other runs' data.
     if upload.course or any(member.aliases for member in upload.roster):
         raise InputError("Only an operator can import aliases or a `course` file. Remove the `alias` column.")
-    # Which concept a Canvas outcome is holds for the whole source, so a teacher's file does not decide it.
-    apply_upload(course.source_id, course.key, replace(upload, outcomes=(), by_teacher=True))
+    apply_upload(course.source_id, course.key, replace(_with_known_outcomes(course, upload), by_teacher=True))
     _review_again(course)
     return upload
+
+
+def _with_known_outcomes(course: Course, upload: Upload) -> Upload:
+    """Which concept a Canvas outcome is holds for the whole source, so a teacher's file follows that."""
+    with snapshot() as db:
+        known = mapping.outcome_concepts(db, course.source_id, [each.outcome for each in upload.outcomes])
+    key = {each.concept: known.get(each.outcome, each.outcome) for each in upload.outcomes}
+    return replace(
+        upload,
+        outcomes=(),
+        concepts=[each._replace(id=key.get(each.id, each.id)) for each in upload.concepts],
+        links={(key.get(a, a), key.get(b, b)): kind for (a, b), kind in upload.links.items()},
+    )
 
 
 def _apply(of: Course, **contents: Any) -> None:

@@ -148,6 +148,12 @@ def save_outcomes(db: Connection, source_id: int, described: Iterable[tuple[date
     return set(db.scalars(text(statement), {"source": source_id, "keys": keys})) if keys else set()
 
 
+def outcome_concepts(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, str]:
+    table = inbound.outcomes.c
+    rows = select(table.key, table.concept).where(table.source_id == source_id, table.key.in_(keys))
+    return {row.key: row.concept for row in db.execute(rows)}
+
+
 def name_courses(db: Connection, names: Mapping[int, str]) -> None:
     statement = """
         UPDATE courses SET name = new.name

@@ -7,6 +7,7 @@ import pytest
 from services.flows.course_settings import get_course
 from services.local import moodle
 from tests.support.course import STRUGGLE, answers
+from tests.support.inbound import deliver, outcome_result
 from tests.support.pages import page_of_person, teacher_page, upload
 
 
@@ -158,3 +159,11 @@ def test_every_lever_of_the_plans_can_be_locked(service, today):
     service.sql("UPDATE risks SET plan = :plan", plan='{"sentence": "", "minimums": {"rare": 1}}')
     offered = {box["value"] for box in today.follow("Set-up").soup.select("input[name=locked]")}
     assert offered == {"missed work", "questions", "quiz", "rare"}
+
+
+def test_a_teachers_outcomes_file_names_the_results_without_touching_other_courses(service):
+    deliver(service, service.add_source(kind="canvas"), outcome_result(0, False))
+    file = "vendor_guid,canvas_id,object_type,title\nbio-1,30,outcome,Cells\n"
+    assert upload(teacher_page(service), "canvas-outcomes", file).status == 200
+    assert list(targets(service)) == ["Cells"]
+    assert service.sql("SELECT * FROM outcomes") == []
