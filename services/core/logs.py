@@ -50,10 +50,10 @@ def configure_logging(level: str) -> None:
         logging.getLogger(chatty).setLevel(logging.WARNING)
 
 
-def _describe_error(info: ExcInfo) -> str:
+def _describe_error(exc_info: ExcInfo) -> str:
     """The traceback of an error and of its causes. Only at DEBUG does it hold every message."""
-    error: BaseException | None = info[1]
-    parts = []
+    error: BaseException | None = exc_info[1]
+    parts: list[str] = []
     while error and len(parts) < 5:
         bad_sql = str(getattr(error, "sqlstate", "")).startswith("42")  # it names only tables and columns
         quoted = (

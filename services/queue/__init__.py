@@ -65,7 +65,10 @@ def counting_deaths(subject: str) -> Iterator[int]:
     """Yields how many processes have lately died inside this block. A transaction would forget them."""
     key, starts = f"recourse:started:{subject}", 0
     with suppress(redis.RedisError):
-        starts, _ = _redis().pipeline().incr(key).expire(key, 24 * 3600).execute()
+        together = _redis().pipeline()
+        together.incr(key)
+        together.expire(key, 24 * 3600)
+        starts, _ = together.execute()
     try:
         yield max(starts - 1, 0)
     finally:
