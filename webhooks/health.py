@@ -9,6 +9,12 @@ from services.flows.metrics import Metrics
 blueprint = Blueprint("health", __name__)
 
 
+@blueprint.get("/")
+def front_door() -> Response:
+    text = "Recourse is running. Teachers open it from their course in the LMS, or from a `recourse link`.\n"
+    return Response(text, mimetype="text/plain")
+
+
 @blueprint.get("/healthz")
 def alive() -> dict[str, str]:
     return {"status": "ok"}

@@ -107,11 +107,7 @@ def send(visitor: Visitor, draft: Draft) -> None:
 
 def _weekly_draft(recipients: Sequence[int], plan: Advice | None) -> Draft:
     tasks = [f"- {task}" for task in plan.tasks] if plan else []
-    opening = (
-        "Here is what I suggest for the next few weeks:"
-        if tasks
-        else "How are you getting on with the course?"
-    )
+    opening = "Here is what I suggest:" if tasks else "How are you getting on with the course?"
     return Draft(recipients, "The next few weeks", _letter(opening, tasks))
 
 

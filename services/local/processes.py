@@ -24,6 +24,7 @@ class Process:
     home: Path
     environment: Mapping[str, str] = field(default_factory=dict)
     stop_signal: signal.Signals = signal.SIGTERM
+    orphan_signal: signal.Signals | None = None  # if we are killed; by default the same
     privileges: Sequence[str] = ()  # options for `setpriv`
     child: subprocess.Popen[bytes] = field(init=False)
 
@@ -32,12 +33,9 @@ class Process:
         return self.home / "logs" / f"{self.name}.log"
 
     def start(self) -> None:
+        orphaned = self.orphan_signal or self.stop_signal
         # On Linux the kernel stops the child even if we are killed outright.
-        guard = (
-            ["setpriv", *self.privileges, "--pdeathsig", self.stop_signal.name]
-            if shutil.which("setpriv")
-            else []
-        )
+        guard = ["setpriv", *self.privileges, "--pdeathsig", orphaned.name] if shutil.which("setpriv") else []
         self.log.parent.mkdir(mode=0o700, exist_ok=True)
         with self.log.open("ab") as log:
             self.child = subprocess.Popen(

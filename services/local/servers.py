@@ -114,7 +114,8 @@ def _without_root(owned: list[Path], reached: list[Path]) -> list[str]:
     """PostgreSQL refuses to run as root, so root lends its files to an account with no rights of its own."""
     if os.geteuid() != 0:
         return []
-    account = pwd.getpwnam("nobody")
+    owner = owned[0].stat().st_uid  # an ordinary user who made the data keeps it
+    account = pwd.getpwuid(owner) if owner else pwd.getpwnam("nobody")
     for path in owned:
         os.chown(path, account.pw_uid, account.pw_gid)
     privileges = [f"--reuid={account.pw_uid}", f"--regid={account.pw_gid}", "--clear-groups"]

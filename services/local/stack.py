@@ -40,8 +40,15 @@ def celery_worker(home: Path, name: str, queues: str) -> Process:
     options = ["-Q", queues, "-c", "1", "-n", f"{name}@%h", "--without-gossip", "--without-mingle"]
     politely = ["nice"] if name in ("train", "weekly") else []
     command = [*politely, sys.executable, "-m", "celery", "-A", "worker", "worker", *options]
-    # A cold stop is safe, since leases bring unfinished work back.
-    return Process(f"worker-{name}", command, home, {"C_FORCE_ROOT": "1"}, stop_signal=signal.SIGQUIT)
+    # A cold stop is safe, since leases bring unfinished work back. It hangs if Redis goes at the same time.
+    return Process(
+        f"worker-{name}",
+        command,
+        home,
+        {"C_FORCE_ROOT": "1"},
+        stop_signal=signal.SIGQUIT,
+        orphan_signal=signal.SIGKILL,
+    )
 
 
 def celery_beat(home: Path) -> Process:

@@ -71,6 +71,7 @@ def test_a_source_needs_a_new_plain_name(service, source, name, cause):
 
 
 def test_probes_metrics_and_the_description_need_no_token(service, source):
+    assert "recourse link" in service.http.get("/").text
     assert service.http.get("/healthz").status_code == 200
     assert "recourse_pending_jobs 1.0" in service.http.get("/metrics").text
     described = service.http.get("/api/docs/openapi.json").json()["paths"]
