@@ -68,6 +68,8 @@ def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dic
         "Target alone": float(np.mean([drilling_works(h, plan, plan.target) for h, plan in planned])),
         "A random concept": float(np.mean([drilling_works(h, p, any_other(h, p)) for h, p in planned])),
         "Misses out of questions": f"{sum(plan.steps[-1].review for plan in misses)} of {len(misses)}",
+        "Misses' mastery": float(np.mean([plan.mastery for plan in misses])),
+        "Misses' mastery after": float(np.mean([plan.mastery_after for plan in misses])),
         "Steps": float(np.mean([len(plan.steps) for _, plan in planned])),
         "Answers": float(np.mean([sum(step.correct_answers for step in plan.steps) for _, plan in planned])),
     }
