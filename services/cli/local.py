@@ -1,5 +1,6 @@
 """Commands that run the whole service on this machine."""
 
+import os
 import signal
 import time
 from collections.abc import Iterator
@@ -80,6 +81,8 @@ def _interrupt(*_: object) -> None:
     # A second Ctrl-C must not cut the clean-up short.
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
+    with suppress(OSError):  # after a hang-up there is no terminal
+        os.write(2, b"\nStopping...\n")
     raise KeyboardInterrupt
 
 
