@@ -43,7 +43,7 @@ def _prepare_child(**_: Any) -> None:
     if {"gpu", "cpu"}.intersection(queues):
         from services.flows import planning
 
-        planning.warm_up(use_gpu="gpu" in queues)
+        planning.use_one_thread()
         device = planning.tracing_device().type if "gpu" in queues else device
     health.start_reporting()
     health.repeat(lambda: health.note_worker(queues, device), 10)

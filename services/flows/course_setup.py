@@ -182,8 +182,8 @@ def _linkable(db: Connection, visitor: Visitor) -> list[Course]:
 
 
 def _names(db: Connection, course: Course) -> dict[str, str]:
-    details = histories.concept_details(db, course).items()
-    return {key: name or key for key, (name, _) in details if not key.startswith(histories.QUIZ_PREFIX)}
+    names = histories.concept_names(db, course).items()
+    return {key: name for key, name in names if not key.startswith(histories.QUIZ_PREFIX)}
 
 
 def _questions(db: Connection, course: Course) -> list[Question]:

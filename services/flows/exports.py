@@ -6,8 +6,8 @@ from typing import Any
 from services.core.records import Course
 from services.flows import weekly_results
 from services.flows.study_plans import read_plans
-from services.flows.teacher_pages import concept_names, load_students
-from services.store import classroom
+from services.flows.teacher_pages import load_students
+from services.store import classroom, histories
 from services.store.database import snapshot
 
 Table = Iterator[Sequence[Any]]
@@ -55,7 +55,7 @@ def groups(course: Course) -> Table:
 
 def mastery(course: Course) -> Table:
     with snapshot() as db:
-        students, names = load_students(db, course, None), concept_names(db, course)
+        students, names = load_students(db, course, None), histories.concept_names(db, course)
         levels = classroom.latest_mastery(db, [student.id for student in students])
     yield "student", "name", "concept", "mastery", "needs_help"
     for student in students:

@@ -19,7 +19,6 @@ def model_by_id(db: Connection, model_id: int | None, device: torch.device) -> T
 @cached(LRUCache(maxsize=32), key=lambda db, course, device: (course.id, course.revision, device))
 def planner_for(db: Connection, course: Course, device: torch.device) -> tuple[Planner, int | None]:
     """The course's planner, and the version of its model."""
-    in_use = models.model_in_use(db, course.curriculum_id)
-    model_id = in_use.id if in_use else None
+    model_id = models.version_in_use(db, course.curriculum_id)
     model, syllabus = model_by_id(db, model_id, device), histories.load_syllabus(db, course)
     return Planner(model, syllabus, threshold=course.threshold, solver=course.solver), model_id

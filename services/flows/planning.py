@@ -49,12 +49,10 @@ def tracing_device() -> torch.device:
     return device
 
 
-def warm_up(*, use_gpu: bool) -> None:
+def use_one_thread() -> None:
     # Batches are small, and cores are better spent on more workers than on threads that wait for each other.
     torch.set_num_threads(1)
     threadpool_limits(1)
-    if use_gpu:
-        tracing_device()
 
 
 def replan_course(batch: Batch) -> None:

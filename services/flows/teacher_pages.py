@@ -1,7 +1,7 @@
 """What each of the teacher's pages shows. Every function reads one course, and only that course."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
@@ -199,10 +199,6 @@ def load_student(db: Connection, course: Course, enrolment_id: int, review: Revi
     return found[0]
 
 
-def concept_names(db: Connection, course: Course) -> Mapping[str, str]:
-    return {key: name or key for key, (name, _) in histories.concept_details(db, course).items()}
-
-
 def _add_plans(db: Connection, course: Course, students: Sequence[Student]) -> None:
     plans = read_plans(db, course, keys=[student.key for student in students])
     for student in students:
@@ -211,7 +207,7 @@ def _add_plans(db: Connection, course: Course, students: Sequence[Student]) -> N
 
 def _course_facts(db: Connection, course: Course) -> dict[str, Any]:
     return {
-        "names": concept_names(db, course),
+        "names": histories.concept_names(db, course),
         "mapped": histories.is_mapped(db, course.id),
         "model": models.model_in_use(db, course.curriculum_id),
     }

@@ -30,7 +30,7 @@ def train(
     device = choose_device()
     with snapshot() as db:
         answers, syllabus = _load_curriculum(db, curriculum_id)
-        incumbent_id = _version_in_use(db, curriculum_id)
+        incumbent_id = models.version_in_use(db, curriculum_id)
         incumbent = model_by_id(db, incumbent_id, device)
     with transaction() as db:  # noted first, so that too little data is not tried again until there is more
         models.update_curriculum(db, curriculum_id, answers_at_training=sum(map(len, answers.values())))
@@ -44,7 +44,7 @@ def train(
         )
         # Beating a model that has been replaced meanwhile proves nothing.
         promoted = pin or (
-            trained.better and not pinned and _version_in_use(db, curriculum_id) == incumbent_id
+            trained.better and not pinned and models.version_in_use(db, curriculum_id) == incumbent_id
         )
         if promoted:
             model_versions.switch(db, curriculum_id, version, pinned=pin)
@@ -67,11 +67,6 @@ def run_job(batch: Batch) -> None:
         log.info("Training waits for more answers", reason=str(error))
     else:
         log.info("Trained a tracing model", **result)
-
-
-def _version_in_use(db: Connection, curriculum_id: int) -> int | None:
-    in_use = models.model_in_use(db, curriculum_id)
-    return in_use.id if in_use else None
 
 
 def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, History], Syllabus]:

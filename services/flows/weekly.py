@@ -89,7 +89,7 @@ def _reviewer(course: Course, as_of: AsOf, report: Report) -> tuple[ModelReview 
     report("Reviewing the course", 0, 3)
     with snapshot() as db:
         run = runs.load_run(db, course, as_of.cutoff)
-        names = {key: name or key for key, (name, _) in histories.concept_details(db, course).items()}
+        names = histories.concept_names(db, course)
         weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), names)
     report("Reviewing the course", 1, 3)
     if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):

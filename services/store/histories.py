@@ -110,6 +110,10 @@ def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | Non
     }
 
 
+def concept_names(db: Connection, course: Course) -> dict[str, str]:
+    return {key: name or key for key, (name, _) in concept_details(db, course).items()}
+
+
 def load_syllabus(db: Connection, course: Course) -> Syllabus:
     imported = select(question_concepts.c.question, question_concepts.c.concept)
     by_quiz = select(quiz_questions.c.question, QUIZ_PREFIX + quiz_questions.c.quiz)

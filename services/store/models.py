@@ -24,6 +24,11 @@ def model_in_use(db: Connection, curriculum_id: int) -> Row | None:
     return db.execute(_VERSIONS.where(_models.curriculum_id == curriculum_id, _models.in_use)).first()
 
 
+def version_in_use(db: Connection, curriculum_id: int) -> int | None:
+    in_use = model_in_use(db, curriculum_id)
+    return in_use.id if in_use else None
+
+
 def load_weights(db: Connection, model_id: int) -> bytes:
     return db.execute(select(_models.weights).where(_models.id == model_id)).scalar_one()
 

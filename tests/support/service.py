@@ -1,6 +1,5 @@
 """The service as its users call it: commands and HTTP."""
 
-import csv
 import json
 import tempfile
 from functools import cached_property
@@ -12,6 +11,7 @@ from typer.testing import CliRunner
 
 from services import cli
 from services.core.settings import settings
+from services.local.client import write_table
 from services.store import jobs
 from services.store.database import engine
 from webhooks import create_app
@@ -61,11 +61,7 @@ class Service:
     def import_rows(self, kind, rows, *, source="lms", course="2"):
         """Import a list of dicts as a CSV file."""
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / f"{kind}.csv"
-            with path.open("w", newline="", encoding="utf-8") as file:
-                writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
-                writer.writeheader()
-                writer.writerows(rows)
+            path = write_table(Path(folder) / f"{kind}.csv", rows)
             return self.run("import", kind, path, "--source", source, "--course", course)
 
     @cached_property
