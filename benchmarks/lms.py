@@ -8,7 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from services.cli.shared import show
-from services.flows import course_settings, messages
+from services.flows.outbound import messages
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from tests.support.lms import Lms, running_lms
 from tests.support.servers import running_servers

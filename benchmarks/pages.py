@@ -19,7 +19,7 @@ from benchmarks.datasets import load_dbe_kt22
 from benchmarks.oulad import write_run
 from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers, recourse
 from benchmarks.support import data_dir
-from services.flows import imports
+from services.flows.inbound import imports
 from services.local.client import wait_until_idle
 from services.local.stack import Stack
 

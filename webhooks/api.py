@@ -10,8 +10,9 @@ from spectree.models import SecureType
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import AuthenticationError, InputError
-from services.flows import access, audit, listings
+from services.flows import access, listings
 from services.flows.listings import CourseQuery, GroupList, PlanList, RiskList, StudentQuery
+from services.flows.upkeep import audit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 

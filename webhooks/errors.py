@@ -7,7 +7,7 @@ from werkzeug.exceptions import HTTPException
 from services.core.errors import AuthenticationError, NotFoundError, RecourseError, TooLargeError
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError
-from services.flows.operations import database_fault
+from services.flows.upkeep.operations import database_fault
 
 _STATUSES = {
     AuthenticationError: 401,

@@ -2,7 +2,7 @@
 
 import gc
 
-from services.flows import health
+from services.flows.upkeep import health
 
 wsgi_app = "webhooks:create_app()"
 workers = 2

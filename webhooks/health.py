@@ -3,8 +3,8 @@
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from services.flows import health
-from services.flows.metrics import Metrics
+from services.flows.upkeep import health
+from services.flows.upkeep.metrics import Metrics
 
 blueprint = Blueprint("health", __name__)
 

@@ -10,7 +10,7 @@ from services.core.errors import InputError, TooLargeError
 from services.core.tallies import tally
 from services.events.caliper import UnsupportedVersionError
 from services.events.signature import KeysUnavailableError
-from services.flows import intake
+from services.flows.inbound import intake
 
 MAX_BODY_BYTES = 32 * 2**20
 XAPI_VERSIONS = ["1.0.0", "1.0.1", "1.0.2", "1.0.3", "2.0.0"]

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from services.core.errors import InputError
-from services.flows import lti_keys, lti_launch, lti_platforms
+from services.flows.lti import lti_keys, lti_launch, lti_platforms
 from webhooks.errors import describe
 
 MAX_FORM_BYTES = 256 * 2**10

@@ -9,7 +9,7 @@ from celery.worker import state
 from services import queue
 from services.core.logs import configure_logging
 from services.core.settings import settings
-from services.flows import health, operations
+from services.flows.upkeep import health, operations
 
 # Children are spawned afresh, so the environment is how they learn what their parent serves.
 _QUEUES_VARIABLE = "RECOURSE_WORKER_QUEUES"
@@ -41,7 +41,7 @@ def _prepare_child(**_: Any) -> None:
     _log_as_json()
     queues, device = os.environ[_QUEUES_VARIABLE].split(), "cpu"
     if {"gpu", "cpu"}.intersection(queues):
-        from services.flows import planning
+        from services.flows.students import planning
 
         planning.use_one_thread()
         device = planning.tracing_device().type if "gpu" in queues else device

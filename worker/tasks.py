@@ -6,24 +6,24 @@ from pkgutil import resolve_name
 from services import queue
 from services.core.records import Work
 from services.core.tallies import tally
-from services.flows import health
 from services.flows.batches import Runner
+from services.flows.upkeep import health
 from worker import app
 
 HANDLERS = {
-    Work.REPLAN: "services.flows.planning:replan_course",
-    Work.TRACE: "services.flows.planning:trace",
-    Work.EXPLAIN: "services.flows.planning:explain",
-    Work.SIZE: "services.flows.planning:size",
-    Work.TRAIN_TRACING: "services.flows.tracing_training:run_job",
-    Work.WEEKLY: "services.flows.weekly:run_job",
-    Work.ROSTER: "services.flows.rosters:run_job",
+    Work.REPLAN: "services.flows.students.planning:replan_course",
+    Work.TRACE: "services.flows.students.planning:trace",
+    Work.EXPLAIN: "services.flows.students.planning:explain",
+    Work.SIZE: "services.flows.students.planning:size",
+    Work.TRAIN_TRACING: "services.flows.students.tracing_training:run_job",
+    Work.WEEKLY: "services.flows.cohorts.weekly:run_job",
+    Work.ROSTER: "services.flows.lti.rosters:run_job",
 }
 SCHEDULERS = {
-    "weekly": "services.flows.weekly_schedule:schedule",
-    "training": "services.flows.training_schedule:schedule",
+    "weekly": "services.flows.cohorts.weekly_schedule:schedule",
+    "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.lms_schedule:schedule",
-    "retention": "services.flows.retention:expire",
+    "retention": "services.flows.upkeep.retention:expire",
 }
 
 
@@ -45,9 +45,9 @@ def run_batch(kind: Work) -> None:
     """Do one batch of one kind of work; the flow sends another wake-up if more is waiting."""
     queue.woken(kind)
     if kind is Work.INTERPRET:
-        resolve_name("services.flows.interpret:interpret_batch")()
+        resolve_name("services.flows.inbound.interpret:interpret_batch")()
     elif kind is Work.DELIVER:
-        resolve_name("services.flows.delivery:deliver_batch")()
+        resolve_name("services.flows.outbound.delivery:deliver_batch")()
     else:
         _runner(kind).run_batch()
 

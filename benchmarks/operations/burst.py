@@ -20,8 +20,9 @@ from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answe
 from benchmarks.support import data_dir
 from services.core.learning import Answer, History
 from services.core.records import Work
-from services.flows import course_settings, operations
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
+from services.flows.upkeep import operations
 from services.local import simulation
 from services.local.client import Sender, wait_until_idle
 from services.local.stack import Stack

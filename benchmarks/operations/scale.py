@@ -24,7 +24,9 @@ from sqlalchemy import text
 from benchmarks.operations.fill import home, unscheduled_stack
 from benchmarks.stack import SOURCE
 from services.core.records import Work
-from services.flows import access, operations, privacy, retention, weekly_schedule
+from services.flows import access
+from services.flows.cohorts import weekly_schedule
+from services.flows.upkeep import operations, privacy, retention
 from services.local import moodle
 from services.local.client import Sender, wait_until_idle
 from services.local.stack import Stack

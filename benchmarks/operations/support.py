@@ -13,7 +13,8 @@ from benchmarks.datasets import Dataset
 from benchmarks.stack import SOURCE
 from benchmarks.support import ROOT
 from services.core.learning import Answer
-from services.flows import course_settings, model_versions
+from services.flows.students import model_versions
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.local import moodle
 from services.store import models

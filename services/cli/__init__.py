@@ -37,7 +37,7 @@ def main() -> None:
     except RecourseError as error:
         sys.exit(f"Error: {error}")
     except Exception as error:
-        from services.flows.operations import database_fault
+        from services.flows.upkeep.operations import database_fault
 
         if (fault := database_fault(error)) is None:
             raise

@@ -76,7 +76,7 @@ def link(
 @app.command()
 def migrate(as_json: JsonOption = False) -> None:
     """Bring the database schema up to date."""
-    from services.flows import operations
+    from services.flows.upkeep import operations
 
     show({"schema": operations.migrate()}, as_json)
 
@@ -84,7 +84,7 @@ def migrate(as_json: JsonOption = False) -> None:
 @app.command()
 def status(as_json: JsonOption = False) -> None:
     """Count events, answers and pending work."""
-    from services.flows import operations
+    from services.flows.upkeep import operations
 
     show(operations.status(), as_json)
 
@@ -92,7 +92,7 @@ def status(as_json: JsonOption = False) -> None:
 @jobs_app.command("failed")
 def failed_jobs(as_json: JsonOption = False) -> None:
     """List the jobs that used up their attempts."""
-    from services.flows import operations
+    from services.flows.upkeep import operations
 
     show(operations.failed_jobs(), as_json)
 
@@ -100,6 +100,6 @@ def failed_jobs(as_json: JsonOption = False) -> None:
 @jobs_app.command("retry")
 def retry_jobs(as_json: JsonOption = False) -> None:
     """Queue the failed jobs again."""
-    from services.flows import operations
+    from services.flows.upkeep import operations
 
     show({"queued": operations.retry_failed_jobs()}, as_json)

@@ -22,7 +22,7 @@ class AuditedCommand(TyperCommand):
         result = super().invoke(ctx)
         action = ctx.command_path.removeprefix(ctx.find_root().command_path).strip()
         if action not in UNAUDITED:
-            from services.flows import audit
+            from services.flows.upkeep import audit
 
             details = {name: value for name, value in ctx.params.items() if name in _RECORDED and value}
             audit.note_command(action, ctx.params.get("source"), ctx.params.get("course"), details)

@@ -62,7 +62,7 @@ def explain(
         raise InputError("--student and --threshold are for plans, so they do not go with --table.")
     if not table and (test or len(methods) > 1):
         raise InputError("--test, and more than one --method, need --table.")
-    from services.flows import explain_files
+    from services.flows.students import explain_files
 
     log = explain_files.read_log(answers, questions, links, date_order)
     choice = explain_files.ModelChoice(model, heads, kind, folds, save)

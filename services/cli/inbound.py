@@ -54,7 +54,7 @@ def import_file(
     as_json: JsonOption = False,
 ) -> None:
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
-    from services.flows import imports
+    from services.flows.inbound import imports
 
     gc.set_threshold(1_000_000)  # scanning the rows for cycles would nearly double the time to read them
     result = imports.import_file(
@@ -76,7 +76,7 @@ def import_file(
 @app.command()
 def backfill(file: FileArgument, source: SourceOption, as_json: JsonOption = False) -> None:
     """Load past xAPI statements from a JSON Lines export. Run it again to resume."""
-    from services.flows import backfill
+    from services.flows.inbound import backfill
 
     with progress_bars() as report:
         result = backfill.backfill(file, source, report)
@@ -90,7 +90,7 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Rebuild what came from the stored events. Imports stay, and nobody is notified."""
-    from services.flows import backfill
+    from services.flows.inbound import backfill
 
     _course_needs_source(source, course)
     with progress_bars() as report:
@@ -105,7 +105,7 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Say what each source and course still lacks."""
-    from services.flows import doctor
+    from services.flows.upkeep import doctor
 
     _course_needs_source(source, course)
     result = doctor.examine(source, course)
@@ -132,7 +132,7 @@ def doctor(
 @source_app.command("canvas-account")
 def canvas_account(name: str, root_account_uuid: str, as_json: JsonOption = False) -> None:
     """Accept events that Canvas signs for this root account, with no secret. An empty UUID stops that."""
-    from services.flows import intake
+    from services.flows.inbound import intake
 
     intake.trust_canvas_account(name, root_account_uuid)
     show({"source": name, "root_account_uuid": root_account_uuid or None}, as_json)

@@ -35,7 +35,7 @@ def invite(
     as_json: JsonOption = False,
 ) -> None:
     """Print an address that registers one Moodle or Canvas site, once."""
-    from services.flows import lti_platforms
+    from services.flows.lti import lti_platforms
 
     show(lti_platforms.invite(source, url, others or [], match_by, timedelta(hours=hours)), as_json)
 
@@ -43,7 +43,7 @@ def invite(
 @lti_app.command("settings")
 def tool_settings(source: SourceOption, as_json: JsonOption = False) -> None:
     """Print what to enter in the LMS when registering by hand."""
-    from services.flows import lti_platforms
+    from services.flows.lti import lti_platforms
 
     show(lti_platforms.tool_settings(source), as_json)
 
@@ -63,7 +63,7 @@ def add_platform(
     as_json: JsonOption = False,
 ) -> None:
     """Register a deployment by hand, or update one."""
-    from services.flows import lti_platforms
+    from services.flows.lti import lti_platforms
 
     ids = {"issuer": issuer, "client_id": client_id, "deployment_id": deployment_id}
     urls = {"auth_url": auth_url, "token_url": token_url, "jwks_url": jwks_url}
@@ -73,7 +73,7 @@ def add_platform(
 @lti_app.command("list")
 def list_platforms(as_json: JsonOption = False) -> None:
     """List the registered deployments."""
-    from services.flows import lti_platforms
+    from services.flows.lti import lti_platforms
 
     platforms, brief = (
         lti_platforms.list_platforms(),
@@ -85,7 +85,7 @@ def list_platforms(as_json: JsonOption = False) -> None:
 @lti_app.command("remove")
 def remove_platform(platform_id: IdArgument, as_json: JsonOption = False) -> None:
     """Stop accepting a deployment's launches."""
-    from services.flows import lti_platforms
+    from services.flows.lti import lti_platforms
 
     lti_platforms.remove_platform(platform_id)
     show({"removed": platform_id}, as_json)
@@ -94,7 +94,8 @@ def remove_platform(platform_id: IdArgument, as_json: JsonOption = False) -> Non
 @lti_app.command("roster")
 def fetch_roster(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """Fetch a course's roster now."""
-    from services.flows import course_settings, rosters
+    from services.flows.lti import rosters
+    from services.flows.teaching import course_settings
 
     show(rosters.sync(course_settings.get_course(source, course)), as_json)
 
@@ -107,7 +108,7 @@ def rotate_key(
     as_json: JsonOption = False,
 ) -> None:
     """Publish a new signing key, which takes over a day later."""
-    from services.flows import lti_keys
+    from services.flows.lti import lti_keys
 
     show(lti_keys.rotate(at_once=now), as_json)
 
@@ -125,7 +126,7 @@ def set_messenger(
     as_json: JsonOption = False,
 ) -> None:
     """Send a source's digests and messages through its Moodle or Canvas, or replace the token."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     show(channels.set_messenger(source, url, token), as_json)
 
@@ -137,7 +138,7 @@ def set_webhook(
     as_json: JsonOption = False,
 ) -> None:
     """Post each new plan to an address, or give that address a new secret. The secret is shown only now."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     show(channels.set_webhook(source, url), as_json)
 
@@ -145,7 +146,7 @@ def set_webhook(
 @channel_app.command("list")
 def list_channels(as_json: JsonOption = False) -> None:
     """List the channels."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     show(channels.list_channels(), as_json)
 
@@ -153,7 +154,7 @@ def list_channels(as_json: JsonOption = False) -> None:
 @channel_app.command("disable")
 def disable_channel(channel_id: IdArgument, as_json: JsonOption = False) -> None:
     """Turn a channel off. Setting it up again turns it on."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     channels.disable_channel(channel_id)
     show({"disabled": channel_id}, as_json)
@@ -167,7 +168,7 @@ def failed_deliveries(
     as_json: JsonOption = False,
 ) -> None:
     """List what failed, what may not have arrived, and what is being retried."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     found, brief = (
         channels.troubled_deliveries(source, course, limit),
@@ -181,7 +182,7 @@ def resend(
     delivery_id: Annotated[int | None, typer.Argument(metavar="[ID]")] = None, as_json: JsonOption = False
 ) -> None:
     """Send one delivery again, or all that certainly failed. An uncertain one needs its id."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     show({"queued": channels.resend(delivery_id)}, as_json)
 
@@ -189,6 +190,6 @@ def resend(
 @app.command()
 def reencrypt(as_json: JsonOption = False) -> None:
     """Encrypt every stored secret with the present RECOURSE_SECRET_KEY."""
-    from services.flows import channels
+    from services.flows.outbound import channels
 
     show({"secrets": channels.reencrypt()}, as_json)

@@ -49,7 +49,8 @@ def demo(
 
 
 def _print_plans(source: str, key: str) -> None:
-    from services.flows import access, course_settings, teacher_pages
+    from services.flows import access
+    from services.flows.teaching import course_settings, teacher_pages
 
     course = course_settings.get_course(source, key)
     students = teacher_pages.student_list(course, search="", concept="", group=None, page=1)["page"].items

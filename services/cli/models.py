@@ -26,10 +26,10 @@ def train_tracing(
     as_json: JsonOption = False,
 ) -> None:
     """Train a knowledge-tracing model on every run of the course's curriculum."""
-    from services.flows import course_settings
+    from services.flows.teaching import course_settings
 
     curriculum_id = course_settings.get_course(source, course).curriculum_id  # fail before torch loads
-    from services.flows import tracing_training
+    from services.flows.students import tracing_training
 
     with progress_bars() as progress:
         result = tracing_training.train(curriculum_id, kind=kind, pin=pin, progress=progress)
@@ -39,7 +39,7 @@ def train_tracing(
 @models_app.command("list")
 def list_models(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """List the versions, with their quality on held-out students."""
-    from services.flows import model_versions
+    from services.flows.students import model_versions
 
     show(model_versions.list_versions(source, course), as_json)
 
@@ -47,7 +47,7 @@ def list_models(source: SourceOption, course: CourseOption, as_json: JsonOption 
 @models_app.command()
 def pin(version: int, source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """Use this version, and keep training from replacing it."""
-    from services.flows import model_versions
+    from services.flows.students import model_versions
 
     model_versions.pin(source, course, version)
     show({"version": version, "pinned": True}, as_json)
@@ -56,7 +56,7 @@ def pin(version: int, source: SourceOption, course: CourseOption, as_json: JsonO
 @models_app.command()
 def unpin(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """Let training promote better models again."""
-    from services.flows import model_versions
+    from services.flows.students import model_versions
 
     model_versions.unpin(source, course)
     show({"pinned": False}, as_json)
@@ -65,7 +65,7 @@ def unpin(source: SourceOption, course: CourseOption, as_json: JsonOption = Fals
 @models_app.command()
 def rollback(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """Go back to the version promoted before this one, or to the preset starter, and pin it."""
-    from services.flows import model_versions
+    from services.flows.students import model_versions
 
     show({"version": model_versions.roll_back(source, course), "pinned": True}, as_json)
 
@@ -80,7 +80,7 @@ def configure(
     as_json: JsonOption = False,
 ) -> None:
     """Show a course's settings, after changing any that are given."""
-    from services.flows import course_settings
+    from services.flows.teaching import course_settings
 
     if solver:
         from services.counterfactual import SOLVERS

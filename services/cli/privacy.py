@@ -20,7 +20,7 @@ StudentIds = Annotated[
 @privacy_app.command()
 def export(source: SourceOption, student: StudentIds, as_json: JsonOption = True) -> None:
     """Print all that is stored about a student, as JSON."""
-    from services.flows import privacy
+    from services.flows.upkeep import privacy
 
     show(privacy.export(source, student), as_json)
 
@@ -36,7 +36,7 @@ def erase(
     as_json: JsonOption = False,
 ) -> None:
     """Delete all that is stored about a student, and never store more. This cannot be undone."""
-    from services.flows import privacy
+    from services.flows.upkeep import privacy
 
     if not yes:
         typer.confirm(f"Erase {' and '.join(map(repr, student))} for good?", abort=True, err=True)
@@ -55,6 +55,6 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """List who saw or changed what, the newest first."""
-    from services.flows import audit
+    from services.flows.upkeep import audit
 
     show(audit.entries(source, course, student, since and since.replace(tzinfo=UTC), limit), as_json)

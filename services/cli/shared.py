@@ -1,14 +1,16 @@
 """Options and output that all commands share."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import Progress as Bars
 from rich.table import Table
+
+from services.core.progress import Progress
 
 SourceOption = Annotated[str, typer.Option("--source", metavar="NAME", help="The source's name.")]
 CourseOption = Annotated[str, typer.Option("--course", metavar="ID", help="The course's id in the LMS.")]
@@ -50,9 +52,9 @@ def _cell(value: Any) -> str:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bars() -> Iterator[Progress]:
     """Yields `report(stage, done, total)`, which draws a bar per stage on standard error."""
-    with Progress(console=console(stderr=True)) as progress:
+    with Bars(console=console(stderr=True)) as progress:
         bars = {}
 
         def report(stage: str, done: int, total: int) -> None:

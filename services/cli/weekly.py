@@ -22,10 +22,10 @@ def refresh(
     source: SourceOption, course: CourseOption, as_of: AsOfOption = None, as_json: JsonOption = False
 ) -> None:
     """Do the weekly job now: score risk, group the students at risk, and plan for each group."""
-    from services.flows import course_settings
+    from services.flows.teaching import course_settings
 
     found = course_settings.get_course(source, course)  # fail before the methods load
-    from services.flows import weekly
+    from services.flows.cohorts import weekly
 
     with progress_bars() as report:
         result = weekly.refresh(found, as_of.date() if as_of else None, report)
@@ -36,10 +36,10 @@ def train_risk(
     source: SourceOption, course: CourseOption, as_of: AsOfOption = None, as_json: JsonOption = False
 ) -> None:
     """Train the course's risk model on finished runs. The weekly job does this by itself when needed."""
-    from services.flows import course_settings
+    from services.flows.teaching import course_settings
 
     found = course_settings.get_course(source, course)
-    from services.flows import risk_training
+    from services.flows.cohorts import risk_training
 
     with progress_bars() as report:
         result = risk_training.train(found, as_of.date() if as_of else None, report)

@@ -10,7 +10,7 @@ from services.core.errors import AuthenticationError, InputError
 from services.core.records import SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
-from services.flows.lti_platforms import frame_ancestors
+from services.flows.lti.lti_platforms import frame_ancestors
 from services.flows.transaction import transaction
 from services.store import access, courses, sources
 from services.store.database import snapshot

@@ -12,8 +12,8 @@ from services.core.advice import StudyPlan
 from services.core.records import Course
 from services.core.settings import settings
 from services.core.weekly import Advice, Basis, ChartStep, Quality
-from services.flows import weekly_results
-from services.flows.study_plans import read_plans
+from services.flows.cohorts import weekly_results
+from services.flows.students.study_plans import read_plans
 from services.store import courses, people, plans
 from services.store.database import snapshot
 

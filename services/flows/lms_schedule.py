@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from services.flows import digests, rosters
+from services.flows.lti import rosters
+from services.flows.outbound import digests
 from services.flows.transaction import transaction
 from services.store import outbox
 

@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 import orjson
 
-from services.flows import operations
+from services.flows.upkeep import operations
 from services.local.stack import Stack
 
 

@@ -1,15 +1,19 @@
 """Plays a simulated course, and a finished run before it, through the real webhook and workers."""
 
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from services.core.errors import InputError, NotFoundError
+from services.core.progress import Progress
 from services.core.records import SourceKind
 from services.core.settings import home
-from services.flows import access, course_settings, imports, training_schedule, weekly_schedule
+from services.flows import access
+from services.flows.cohorts import weekly_schedule
+from services.flows.inbound import imports
+from services.flows.students import training_schedule
+from services.flows.teaching import course_settings
 from services.local.client import Sender, wait_until_idle, write_table
 from services.local.simulation import WEEKS, Run, simulate
 from services.local.stack import Stack
@@ -19,14 +23,12 @@ EARLIER_COURSE, COURSE = 1, 2
 WEEKS_GONE = 7
 _BATCH = 500
 
-Report = Callable[[str, int, int], None]
-
 
 def is_played() -> bool:
     return (home() / "demo-played").exists()
 
 
-def play(stack: Stack, report: Report) -> None:
+def play(stack: Stack, report: Progress) -> None:
     """Safe to repeat after an interruption: the same events and files change nothing."""
     start = _first_day()
     with suppress(InputError):
@@ -62,7 +64,7 @@ def _upload(run: Run) -> None:
             imports.import_file(kind, write_table(Path(folder) / f"{kind}.csv", rows), SOURCE, run.course)
 
 
-def _wait(stack: Stack, stage: str, report: Report) -> None:
+def _wait(stack: Stack, stage: str, report: Progress) -> None:
     most = 1
 
     def show(pending: int) -> None:

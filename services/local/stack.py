@@ -13,7 +13,7 @@ import httpx
 
 from services.core.errors import InputError, RecourseError
 from services.core.settings import local_settings_file, settings
-from services.flows import operations
+from services.flows.upkeep import operations
 from services.local.processes import Process, free_port, stop_together
 from services.local.servers import private_postgres, private_redis, running, write_private
 

@@ -1,7 +1,7 @@
 """Fitting a network, with early stopping."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
+from services.core.progress import Progress
 from services.tracing.devices import in_batches
 from services.tracing.evaluation import Windows, starter_logits
 from services.tracing.items import Neighbours
@@ -16,9 +17,6 @@ from services.tracing.model import TracingModel
 from services.tracing.network import Network
 
 LEAST_BATCHES = 8  # in an epoch, so that little data still gets enough steps
-
-Progress = Callable[[str, int, int], None]
-"""Called with the name of a stage, the steps done and the most there can be."""
 
 
 @dataclass(frozen=True)

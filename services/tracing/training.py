@@ -9,11 +9,12 @@ import torch
 
 from services.core.errors import InputError, NotEnoughDataError
 from services.core.learning import History, Syllabus
+from services.core.progress import Progress, silently
 from services.tracing.evaluation import outcomes, predict_answers, score
 from services.tracing.items import Vocabulary
 from services.tracing.model import KINDS, TracingModel
 from services.tracing.network import Shape
-from services.tracing.network_fit import Progress, Schedule, fit_network
+from services.tracing.network_fit import Schedule, fit_network
 from services.tracing.relations import find_neighbours, infer_links
 from services.tracing.starter_fit import fit_starter
 
@@ -52,7 +53,7 @@ def train_challenger(
     incumbent: TracingModel,
     kind: str | None = None,
     device: torch.device,
-    progress: Progress | None = None,
+    progress: Progress = silently,
 ) -> Challenger:
     """Trains on most students and compares on the rest, whom no model is ever trained on.
 
@@ -79,14 +80,13 @@ def train_model(
     *,
     kind: str | None = None,
     device: torch.device,
-    progress: Progress | None = None,
+    progress: Progress = silently,
     paper: bool = False,
     seed: int = 0,
 ) -> TracingModel:
     """With `paper`, the network alone at the paper's size. With no `kind`, what suits the amount of data."""
     if kind not in (None, *KINDS):
         raise InputError(f"There is no model kind {kind!r}. Choose from {', '.join(KINDS)}.")
-    progress = progress or (lambda *_: None)
     keys = sorted((key for key in histories if histories[key]), key=lambda key: (_draw(key), key))
     ordered = [histories[key] for key in keys]
     students = list(dict.fromkeys(map(_student, keys)))

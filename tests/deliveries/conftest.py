@@ -1,6 +1,7 @@
 import pytest
 
-from services.flows import course_settings, messages
+from services.flows.outbound import messages
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.store.database import snapshot
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.core.errors import InputError, NotFoundError
-from services.flows import course_settings, delivery, messages
+from services.flows.outbound import delivery, messages
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.lms import http
 from services.lms.messaging import _moodle_html

@@ -9,7 +9,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from services.core.deliveries import DigestChoices
 from services.core.weekly import Advice, Findings, Group, StudentRisk
-from services.flows import announcements, course_settings, digests, lms_schedule, messages
+from services.flows import lms_schedule
+from services.flows.outbound import announcements, digests, messages
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.local import moodle
 from tests.support.inbound import at

@@ -9,7 +9,7 @@ import pytest
 from services.core.errors import InputError, NotFoundError
 from services.core.learning import Link
 from services.core.uploads import AnswerRow, Upload
-from services.flows.uploads import apply_upload
+from services.flows.inbound.uploads import apply_upload
 from services.local.moodle import answered
 from tests.support.inbound import at, counts, deliver, history, interpret, stored, syllabus
 

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from services.core.secrets import digest
-from services.flows import interpret as flow
+from services.flows.inbound import interpret as flow
 from services.local.moodle import answered, completed_quiz, viewed
 from tests.support.inbound import at, counts, deliver, history, interpret, stored, syllabus, voiding
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from services import cli
 from services.core.errors import InputError
-from services.flows import backfill
-from services.flows.interpret import interpret_batch
+from services.flows.inbound import backfill
+from services.flows.inbound.interpret import interpret_batch
 from services.local.moodle import answered, completed_quiz
 from tests.support.inbound import at, counts, deliver, stored, voiding
 

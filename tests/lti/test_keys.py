@@ -5,7 +5,7 @@ import pytest
 
 from services.core.settings import secret_key, settings
 from services.core.vault import WrongKeyError
-from services.flows import lti_keys
+from services.flows.lti import lti_keys
 from tests.support.lms import TOKEN
 
 

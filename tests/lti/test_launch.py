@@ -4,7 +4,8 @@ import httpx
 import jwt
 import pytest
 
-from services.flows import access, lti_platforms
+from services.flows import access
+from services.flows.lti import lti_platforms
 from services.store.database import snapshot
 from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, ROSTER_CLAIM, Visit, key_pair
 

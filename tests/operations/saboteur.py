@@ -9,7 +9,7 @@ from celery import signals
 
 from services.core.records import Work
 from services.core.settings import home
-from services.flows import interpret
+from services.flows.inbound import interpret
 from services.store import courses
 from services.store.database import snapshot
 from worker import app, tasks

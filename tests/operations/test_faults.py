@@ -21,7 +21,8 @@ from benchmarks.support import ROOT
 from services import queue
 from services.core.records import Work
 from services.core.settings import settings
-from services.flows import course_settings, messages
+from services.flows.outbound import messages
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.local.processes import free_port, stop_together
 from services.local.stack import celery_beat, celery_worker, serves

@@ -10,9 +10,10 @@ from sqlalchemy import LargeBinary
 from services.core.errors import NotFoundError
 from services.core.records import Work
 from services.core.settings import settings
-from services.flows import planning, retention
 from services.flows.batches import Runner
+from services.flows.students import planning
 from services.flows.transaction import transaction
+from services.flows.upkeep import retention
 from services.store import people
 from services.store.tables import metadata
 from tests.support import course

@@ -10,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from prometheus_client.parser import text_string_to_metric_families
 
 from services.core import tallies, vault
-from services.flows import planners
+from services.flows.students import planners
 from services.store import courses
 from services.store.database import snapshot
 from services.tracing import dump_model, preset_model

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from services.flows.course_settings import get_course
+from services.flows.teaching.course_settings import get_course
 from services.local import moodle
 from tests.support.course import STRUGGLE, answers
 from tests.support.inbound import deliver, outcome_result

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
-from services.flows import training_schedule
+from services.flows.students import training_schedule
 from services.local.simulation import simulate
 from tests.support.course import advice, play_run, set_up
 

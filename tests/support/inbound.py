@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from services.flows.interpret import interpret_batch
+from services.flows.inbound.interpret import interpret_batch
 from services.store import courses, histories
 from services.store.database import snapshot
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import httpx
 
 from services.core.settings import settings
-from services.flows import operations
+from services.flows.upkeep import operations
 from services.local.processes import stop_together
 from services.local.stack import celery_beat, celery_worker, serves, web_server
 from tests.support.service import Service

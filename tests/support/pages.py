@@ -6,7 +6,8 @@ from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
 
-from services.flows import access, course_settings
+from services.flows import access
+from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 
 

@@ -9,7 +9,7 @@ import redis
 from sqlalchemy import text
 
 from services.core.settings import settings
-from services.flows import operations
+from services.flows.upkeep import operations
 from services.local.processes import free_port
 from services.local.servers import Server, private_postgres, private_redis, running
 from services.store.database import engine

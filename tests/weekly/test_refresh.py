@@ -4,7 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from services.core.errors import InputError, NotEnoughDataError
-from services.flows import course_settings, weekly_results
+from services.flows.cohorts import weekly_results
+from services.flows.teaching import course_settings
 from services.store.database import snapshot
 from tests.weekly.cohorts import simulate
 

@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from services.flows import course_settings, weekly, weekly_schedule
+from services.flows.cohorts import weekly, weekly_schedule
+from services.flows.teaching import course_settings
 from tests.weekly.cohorts import simulate, uniform
 
 EARLIER = simulate(80, seed=1)

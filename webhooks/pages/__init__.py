@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Flask, g, render_template
 
-from services.flows import teacher_pages
+from services.flows.teaching import teacher_pages
 from webhooks.pages import actions, display, exports, guard, setup, views
 
 learn = Blueprint("learn", __name__, url_prefix="/learn/<secret>")

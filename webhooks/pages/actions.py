@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from services.core.advice import Verdict
 from services.core.errors import InputError
-from services.flows import notes, teacher_actions
+from services.flows.teaching import notes, teacher_actions
 from webhooks.pages.display import done
 from webhooks.pages.forms import Form, RowId, read_form
 from webhooks.pages.views import STUDENT

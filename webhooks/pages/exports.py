@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Blueprint, Response, g, send_file
 
-from services.flows import exports
+from services.flows.teaching import exports
 
 blueprint = Blueprint("export", __name__, url_prefix="/export")
 

@@ -7,7 +7,8 @@ from flask import Blueprint, Response, g, render_template, request, url_for
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import InputError
-from services.flows import access, audit
+from services.flows import access
+from services.flows.upkeep import audit
 from webhooks.errors import describe
 
 MAX_UPLOAD_MEGABYTES = 20

@@ -15,7 +15,8 @@ from werkzeug.utils import secure_filename
 from services.core.deliveries import DigestChoices
 from services.core.errors import InputError
 from services.core.uploads import LinkKind, Named, Upload
-from services.flows import course_settings, course_setup, notification_setup
+from services.flows.outbound import notification_setup
+from services.flows.teaching import course_settings, course_setup
 from webhooks.pages.display import done, page_number
 from webhooks.pages.forms import Form, RowId, read_form
 from webhooks.pages.guard import MAX_UPLOAD_MEGABYTES

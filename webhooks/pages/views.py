@@ -2,7 +2,7 @@
 
 from flask import Blueprint, g, render_template, request
 
-from services.flows import teacher_pages
+from services.flows.teaching import teacher_pages
 from webhooks.pages.display import page_number
 
 blueprint = Blueprint("teach", __name__, url_prefix="/teach/<secret>")

@@ -7,17 +7,18 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from services.core.progress import Progress
 from services.groups.chart import greedy_steps
 from services.groups.problem import Problem
 from services.groups.study import experiments, figures, models
 from services.groups.study.oulad import paper_table
-from services.groups.study.steps import Report, Steps
+from services.groups.study.steps import Steps
 
 
 class Study:
     """Leaves its figures in `out`, with the models and finished steps that a second run reuses."""
 
-    def __init__(self, oulad: Path, out: Path, report: Report) -> None:
+    def __init__(self, oulad: Path, out: Path, report: Progress) -> None:
         self._out = out
         self._table, self._failed = paper_table(oulad)
         work = out / f"work-{joblib.hash([self._table.to_numpy().tolist(), self._failed.tolist()])[:8]}"

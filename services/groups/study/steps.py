@@ -7,14 +7,15 @@ from typing import TypeVar
 
 from joblib import Memory, Parallel, delayed
 
+from services.core.progress import Progress
+
 Result = TypeVar("Result")
-Report = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
 class Steps:
     folder: Path
-    report: Report
+    report: Progress
     processes: int = -1  # all cores
 
     def run(self, stage: str, work: Sequence[Callable[[], Result]]) -> list[Result]:

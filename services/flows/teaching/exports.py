@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from services.core.records import Course
-from services.flows import weekly_results
-from services.flows.study_plans import read_plans
-from services.flows.teacher_pages import load_students
+from services.flows.cohorts import weekly_results
+from services.flows.students.study_plans import read_plans
+from services.flows.teaching.teacher_pages import load_students
 from services.store import classroom, histories
 from services.store.database import snapshot
 

@@ -21,9 +21,9 @@ from services.core.tallies import tally
 from services.counterfactual import Planner
 from services.flows import progress
 from services.flows.batches import Batch
-from services.flows.mastery import record_timelines, trace_timelines
-from services.flows.plan_records import Outcome, record_outcomes
-from services.flows.planners import planner_for
+from services.flows.students.mastery import record_timelines, trace_timelines
+from services.flows.students.plan_records import Outcome, record_outcomes
+from services.flows.students.planners import planner_for
 from services.store import courses, histories, jobs, plans, teaching
 from services.store.database import snapshot
 from services.tracing import choose_device

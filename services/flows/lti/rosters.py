@@ -11,8 +11,8 @@ from services.core.errors import InputError, RecourseError
 from services.core.lti import Participant
 from services.core.records import Course, SourceKind, Work
 from services.core.uploads import Member
-from services.flows import lti_keys, lti_people
 from services.flows.batches import Batch
+from services.flows.lti import lti_keys, lti_people
 from services.flows.transaction import transaction
 from services.lms.http import CallError
 from services.lms.lti_roster import RosterClient

@@ -9,7 +9,7 @@ from services.core.uploads import Upload
 from services.events.files import frameworks, kinds, moodle_quiz
 from services.events.files.cells import DateOrder, Times
 from services.events.values import MAX_ID_LENGTH, identifier
-from services.flows.uploads import apply_upload
+from services.flows.inbound.uploads import apply_upload
 from services.store import courses, people, sources
 from services.store.database import snapshot
 

@@ -4,27 +4,26 @@ import gzip
 import hashlib
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
 from services.core.errors import InputError, TooLargeError
+from services.core.progress import Progress
 from services.core.records import Source, SourceKind, Work
 from services.events import xapi
 from services.events.values import parse_json
-from services.flows.interpret import interpret_batch
+from services.flows.inbound.interpret import interpret_batch
 from services.flows.transaction import transaction
 from services.store import courses, events, jobs, sources
 from services.store.database import snapshot
-
-Report = Callable[[str, int, int], None]
 
 CHUNK_STATEMENTS = 2000
 MAX_LINE_BYTES = 32 * 2**20
 
 
-def backfill(path: Path, source_name: str, report: Report) -> dict[str, int]:
+def backfill(path: Path, source_name: str, report: Progress) -> dict[str, int]:
     """Goes on from where an earlier run on the same file stopped."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").digest()
@@ -42,7 +41,7 @@ def backfill(path: Path, source_name: str, report: Report) -> dict[str, int]:
     return {"statements": statements, "new": new, "lines_done_before": lines_done}
 
 
-def replay(source_name: str | None, course: str | None, report: Report) -> dict[str, int]:
+def replay(source_name: str | None, course: str | None, report: Progress) -> dict[str, int]:
     """Each event's facts are replaced in one transaction, so none is ever missing."""
     with transaction() as db:
         if source_name and course:
@@ -54,7 +53,7 @@ def replay(source_name: str | None, course: str | None, report: Report) -> dict[
     return {"events": queued}
 
 
-def _chunks(path: Path, skip: int, stage: str, report: Report) -> Iterator[tuple[int, list[Any]]]:
+def _chunks(path: Path, skip: int, stage: str, report: Progress) -> Iterator[tuple[int, list[Any]]]:
     """Statements, with the number of the last line that they came from."""
     size, chunk, number = path.stat().st_size, [], 0
     with path.open("rb") as file:
@@ -101,7 +100,7 @@ def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done
     return new
 
 
-def _interpret_all(report: Report) -> None:
+def _interpret_all(report: Progress) -> None:
     """Beside the workers, if there are any."""
     total = waiting = _waiting()
     while waiting:

@@ -14,10 +14,12 @@ from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
 from services.core.uploads import CourseRow, LinkKind, Named, Upload, fault_in_dates
 from services.core.weekly import ANSWERING, MISSED_WORK, NAVIGATION
-from services.flows import course_settings, rosters, weekly_results, weekly_schedule
-from services.flows.teacher_pages import page_of
+from services.flows.cohorts import weekly_results, weekly_schedule
+from services.flows.inbound.uploads import apply_upload
+from services.flows.lti import rosters
+from services.flows.teaching import course_settings
+from services.flows.teaching.teacher_pages import page_of
 from services.flows.transaction import transaction
-from services.flows.uploads import apply_upload
 from services.store import classroom, courses, histories, mapping, models, sources
 from services.store.database import snapshot
 
@@ -131,7 +133,7 @@ def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
 def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload:
     """Import a teacher's file, and return what was read."""
     # The readers are heavy, and most web processes never need them.
-    from services.flows.imports import read_upload
+    from services.flows.inbound.imports import read_upload
 
     with snapshot() as db:
         source = next(source for source in sources.list_sources(db) if source.id == course.source_id)

@@ -11,7 +11,7 @@ from services.core.deliveries import Letter
 from services.core.records import Course
 from services.core.weekly import Findings
 from services.events.values import fingerprint
-from services.flows.messages import queue_letters
+from services.flows.outbound.messages import queue_letters
 from services.flows.transaction import transaction
 from services.lms.messaging import course_url
 from services.store import channels, courses, digests, lti

@@ -11,8 +11,8 @@ from services.core.records import Course
 from services.core.secrets import digest, new_secret
 from services.core.uploads import Member
 from services.events.values import identifier
-from services.flows import lti_people, rosters
 from services.flows.access import Role, open_pages
+from services.flows.lti import lti_people, rosters
 from services.flows.transaction import transaction
 from services.lms import lti_launch
 from services.lms.lti_claims import read_launch

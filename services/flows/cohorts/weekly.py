@@ -8,15 +8,15 @@ from typing import Any
 import orjson
 
 from services.core.errors import NotEnoughDataError
+from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.weekly import AsOf, Findings
-from services.flows import risk_training
-from services.flows.announcements import announce_review
 from services.flows.batches import Batch
+from services.flows.cohorts import risk_training
+from services.flows.cohorts.weekly_schedule import summarise_inputs
 from services.flows.course_calendar import checked_as_of, is_running, so_far, start_of, today_in, week_start
-from services.flows.risk_training import Report, silently
+from services.flows.outbound.announcements import announce_review
 from services.flows.transaction import transaction
-from services.flows.weekly_schedule import summarise_inputs
 from services.groups.concepts import WeakConcepts
 from services.groups.identity import number_groups
 from services.groups.review import ModelReview
@@ -28,7 +28,7 @@ _WEEK = timedelta(7)
 _MAX_MISSED_WEEKS = 4
 
 
-def refresh(course: Course, day: date | None, report: Report = silently) -> dict[str, Any]:
+def refresh(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
     """Review the course as it stood at the start of `day`, or else as it stands now."""
     as_of = checked_as_of(course, day)
     with groups.course_lock(course.id):
@@ -81,7 +81,7 @@ def keep_up(course_id: int, today: date) -> None:
             _review(course, so_far(course, today), silently, announce=True)
 
 
-def _reviewer(course: Course, as_of: AsOf, report: Report) -> tuple[ModelReview | RuleReview, int | None]:
+def _reviewer(course: Course, as_of: AsOf, report: Progress) -> tuple[ModelReview | RuleReview, int | None]:
     """With the version of its model."""
     learned = None
     with suppress(NotEnoughDataError):
@@ -98,7 +98,7 @@ def _reviewer(course: Course, as_of: AsOf, report: Report) -> tuple[ModelReview 
     return ModelReview(run, as_of.days, learned.model, learned.runs, **settings), learned.version
 
 
-def _review(course: Course, as_of: AsOf, report: Report, *, announce: bool) -> Findings:
+def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) -> Findings:
     with snapshot() as db:  # first, so that an import during the review gets another
         inputs = summarise_inputs(db, course, as_of.date)
     reviewer, version = _reviewer(course, as_of, report)

@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 from services import queue
 from services.core import tallies
 from services.core.vault import WrongKeyError, decrypt
-from services.flows.operations import database_fault
 from services.flows.transaction import transaction
+from services.flows.upkeep.operations import database_fault
 from services.store import monitoring
 from services.store.database import snapshot
 

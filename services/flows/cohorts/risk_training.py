@@ -1,6 +1,6 @@
 """The risk model for a course on a given day: found by its training data, and trained if it is new."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -8,20 +8,19 @@ from typing import Any
 import structlog
 
 from services.core.errors import NotEnoughDataError
+from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.runs import Run
 from services.core.settings import secret_key
 from services.core.weekly import MIN_STUDENTS, AsOf
+from services.flows.cohorts.weekly_schedule import MAX_RUNS
 from services.flows.course_calendar import dates_of, so_far, start_of, today_in
 from services.flows.transaction import transaction
-from services.flows.weekly_schedule import MAX_RUNS
 from services.risk import storage, training
 from services.risk.model import RiskModel
 from services.store import groups, risk_models
 from services.store.database import snapshot
 from services.store.runs import load_run
-
-Report = Callable[[str, int, int], None]
 
 _MAX_STUDENTS = 6000  # more adds time and no accuracy
 _LEAST_GAIN = 0.02
@@ -42,11 +41,7 @@ class Learned:
         return self.model.gain >= _LEAST_GAIN
 
 
-def silently(_stage: str, _done: int, _total: int) -> None:
-    pass
-
-
-def train(course: Course, day: date | None, report: Report = silently) -> dict[str, Any]:
+def train(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
     """Get ready the model that a review on `day` would use: by default today, or the course's last day."""
     today, end = today_in(course), dates_of(course)[1]
     with groups.course_lock(course.id):
@@ -66,7 +61,7 @@ def train(course: Course, day: date | None, report: Report = silently) -> dict[s
     }
 
 
-def learn(course: Course, as_of: AsOf, report: Report) -> Learned:
+def learn(course: Course, as_of: AsOf, report: Progress) -> Learned:
     """From the curriculum's finished runs or, if they teach nothing, from the source's."""
     learned = None
     for courses in _choices(course, as_of):
@@ -91,7 +86,7 @@ def _choices(course: Course, as_of: AsOf) -> Iterator[list[Course]]:
         yield [*own, *(run for run in finished if run not in own)][:MAX_RUNS]
 
 
-def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Report) -> Learned:
+def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Learned:
     runs = {}
     with snapshot() as db:
         for done, course in enumerate(courses):

@@ -10,9 +10,9 @@ from sqlalchemy.exc import OperationalError
 
 from services.core.errors import NotFoundError
 from services.events.values import parse_json, person_id
-from services.flows.audit import operator
-from services.flows.interpret import read_if_possible
+from services.flows.inbound.interpret import read_if_possible
 from services.flows.transaction import transaction
+from services.flows.upkeep.audit import operator
 from services.store import audit, events, people, personal, sources
 from services.store.database import snapshot
 

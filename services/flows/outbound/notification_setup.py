@@ -5,7 +5,7 @@ from typing import Any
 from services.core.deliveries import DigestChoices
 from services.core.errors import InputError
 from services.core.records import Course, Visitor
-from services.flows import messages
+from services.flows.outbound import messages
 from services.flows.transaction import transaction
 from services.store.database import snapshot
 

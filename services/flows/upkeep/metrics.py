@@ -7,8 +7,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from sqlalchemy import Connection
 
 from services.core.tallies import Key
-from services.flows import health
 from services.flows.progress import PLAN_SECONDS
+from services.flows.upkeep import health
 from services.queue import QUEUES, broker_answers
 from services.store import jobs, monitoring, outbox
 from services.store.database import snapshot

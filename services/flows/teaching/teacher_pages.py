@@ -13,8 +13,9 @@ from services.core.advice import StudyPlan
 from services.core.errors import NotFoundError
 from services.core.records import Course
 from services.core.weekly import Advice, GroupResult, Review, StudentRisk
-from services.flows import messages, weekly_results
-from services.flows.study_plans import read_plans
+from services.flows.cohorts import weekly_results
+from services.flows.outbound import messages
+from services.flows.students.study_plans import read_plans
 from services.store import classroom, histories, models, teaching
 from services.store.database import snapshot
 

@@ -1,7 +1,7 @@
 """Plans, or the paper's table, from files alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,13 @@ from typing import Any
 from services import tracing
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
 from services.core.learning import Answer, History, Link, Syllabus
+from services.core.progress import Progress
 from services.counterfactual import Planner
 from services.counterfactual.experiment import Experiment, summarise
 from services.counterfactual.solvers import find_solver
 from services.events.files.cells import DateOrder, Times
 from services.events.files.kinds import read_kind
 from services.events.pykt import is_pykt_file, read_pykt_sequences
-
-Progress = Callable[[str, int, int], None]
 
 PLANS_PER_STUDENT = 3
 TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from services.core.advice import Advice, PlanInputs, WrongAnswer
 from services.core.learning import Answer, History, Need, Plan
 from services.core.records import Course
-from services.flows.announcements import announce_plans
+from services.flows.outbound.announcements import announce_plans
 from services.store import plans
 
 

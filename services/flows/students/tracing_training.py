@@ -1,6 +1,5 @@
 """Training a curriculum's tracing model, and promoting it if it beats the one in use."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +8,10 @@ from sqlalchemy import Connection
 
 from services.core.errors import NotEnoughDataError
 from services.core.learning import History, Syllabus
-from services.flows import model_versions
+from services.core.progress import Progress, silently
 from services.flows.batches import Batch
-from services.flows.planners import model_by_id
+from services.flows.students import model_versions
+from services.flows.students.planners import model_by_id
 from services.flows.transaction import transaction
 from services.store import courses, histories, models, plans
 from services.store.database import snapshot
@@ -25,7 +25,7 @@ def train(
     *,
     kind: str | None = None,
     pin: bool = False,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress = silently,
 ) -> dict[str, Any]:
     device = choose_device()
     with snapshot() as db:

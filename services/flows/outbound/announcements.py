@@ -13,9 +13,9 @@ from services.core.records import Course
 from services.core.settings import settings
 from services.core.weekly import Findings
 from services.events.values import fingerprint
-from services.flows.digests import queue_weekly_digest
-from services.flows.messages import queue_letters
-from services.flows.study_plans import read_plans
+from services.flows.outbound.digests import queue_weekly_digest
+from services.flows.outbound.messages import queue_letters
+from services.flows.students.study_plans import read_plans
 from services.store import channels, digests
 
 _STILL_NEWS = timedelta(days=7)

@@ -13,7 +13,7 @@ from services.core.records import Work
 from services.events import caliper, canvas, xapi
 from services.events.values import parse_json
 from services.flows import progress
-from services.flows.recording import record
+from services.flows.inbound.recording import record
 from services.flows.transaction import transaction
 from services.store import events
 from services.store.database import is_outage, lacks_schema

@@ -1,0 +1,1 @@
+"""The weekly review of risk and groups."""

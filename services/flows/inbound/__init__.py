@@ -1,0 +1,1 @@
+"""Events and files on their way in."""

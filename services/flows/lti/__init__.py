@@ -1,0 +1,1 @@
+"""LTI registration, launches and rosters."""

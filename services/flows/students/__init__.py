@@ -1,0 +1,1 @@
+"""Mastery, study plans and the tracing models behind them."""

@@ -1,0 +1,1 @@
+"""What teachers read and do in the pages."""
