@@ -15,9 +15,10 @@ import httpx
 import numpy as np
 import pandas as pd
 
+from benchmarks.commands import recourse
 from benchmarks.datasets import load_dbe_kt22
 from benchmarks.oulad import write_run
-from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers, recourse
+from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers
 from benchmarks.support import data_dir
 from services.flows.inbound import imports
 from services.local.client import wait_until_idle

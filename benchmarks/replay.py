@@ -16,8 +16,9 @@ import httpx
 import numpy as np
 from sqlalchemy import text
 
+from benchmarks.commands import recourse
 from benchmarks.datasets import Dataset, load_dbe_kt22
-from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers, recourse
+from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers
 from benchmarks.support import data_dir
 from services.core.advice import StudyPlan
 from services.core.learning import Answer

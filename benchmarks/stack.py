@@ -1,8 +1,5 @@
 """A private stack for a benchmark, and loading public answer logs into it."""
 
-import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,11 +22,6 @@ SOURCE = "moodle"
 def benchmark_stack() -> Iterator[tuple[Stack, Sender]]:
     with tempfile.TemporaryDirectory() as home, running_stack(Path(home), 0) as stack:
         yield stack, Sender(stack, access.add_source(SOURCE, SourceKind.MOODLE))
-
-
-def recourse(*arguments: object) -> Any:
-    command = [sys.executable, "-m", "services.cli", *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def import_rows(kind: str, rows: Sequence[Mapping[str, Any]], course: str) -> None:

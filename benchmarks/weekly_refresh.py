@@ -3,40 +3,22 @@
 import argparse
 import json
 import os
-import sys
 import tempfile
-import time
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
+from benchmarks.commands import measure, recourse
 from benchmarks.oulad import start_date, write_run
 from benchmarks.support import data_dir
 from services.local.servers import private_postgres, private_redis, running
 
 
-def recourse(*arguments: object) -> tuple[dict, float, float]:
-    """The command's result, seconds and peak megabytes."""
-    started = time.monotonic()
-    command = [sys.executable, "-m", "services.cli", *map(str, arguments)]
-    peak = 0
-    with tempfile.TemporaryFile() as output, psutil.Popen(command, stdout=output) as process:
-        # Sampled, because the kernel's own peak for a child starts from its parent's.
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        if process.returncode:
-            raise SystemExit(f"Failed: {command}")
-        output.seek(0)
-        return json.load(output), time.monotonic() - started, peak / 2**20
-
-
 def load(course: str, files: dict[str, Path]) -> None:
     for kind, path in files.items():
-        recourse("import", kind, path, "--source", "ou", "--course", course, "--json")
+        recourse("import", kind, path, "--source", "ou", "--course", course)
 
 
 def load_copies(files: dict[str, Path], students: int, before: str, folder: Path) -> int:
@@ -59,10 +41,13 @@ def load_copies(files: dict[str, Path], students: int, before: str, folder: Path
 
 
 def refresh(label: str, course: str, as_of: str) -> None:
-    result, seconds, megabytes = recourse(
+    output, seconds, megabytes = measure(
         "refresh", "--source", "ou", "--course", course, "--as-of", as_of, "--json"
     )
-    print(f"{label}: {seconds:.1f} s, {megabytes:.0f} MB\n{json.dumps(result, indent=2)}", flush=True)
+    print(
+        f"{label}: {seconds:.1f} s, {megabytes:.0f} MB\n{json.dumps(json.loads(output), indent=2)}",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -78,8 +63,8 @@ def main() -> None:
             os.environ.update(
                 RECOURSE_HOME=name, RECOURSE_DATABASE_URL=postgres.url, RECOURSE_BROKER_URL=redis.url
             )
-            recourse("migrate", "--json")
-            recourse("source", "add", "ou", "--kind", "moodle", "--json")
+            recourse("migrate")
+            recourse("source", "add", "ou", "--kind", "moodle")
             for presentation in ("2013J", "2014J"):
                 files = write_run(data_dir() / "oulad", "DDD", presentation, home)
                 load(presentation, files)

@@ -12,6 +12,7 @@ from statistics import median
 import pandas as pd
 
 from benchmarks import oulad
+from benchmarks.commands import measure
 from benchmarks.intake import load, servers
 from benchmarks.support import data_dir
 
@@ -124,8 +125,8 @@ def importing(folder: Path, _: argparse.Namespace) -> None:
     with servers.recourse(folder / "home") as service, service.connect() as db:
         service.add_source("lms")
         for name, arguments in commands.items():
-            seconds, peak = service.measure(*arguments)
-            print(f"{name:36}{seconds:6.1f} s {peak / 1e6:6.0f} MB", flush=True)
+            _, seconds, megabytes = measure(*arguments, environment=service.environment)
+            print(f"{name:36}{seconds:6.1f} s {megabytes:6.0f} MB", flush=True)
         stored = db.execute("SELECT sum(count) FROM activity WHERE event_id IS NULL").fetchone()[0]
         print(f"Clicks in the file: {clicks['count'].sum():,}; stored: {stored:,}")
 

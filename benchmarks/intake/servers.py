@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import orjson
 import psycopg
 
+from benchmarks import commands
 from benchmarks.intake.load import Endpoint
 from benchmarks.support import ROOT
 from services.local.processes import Process, free_port, stop_together
@@ -21,11 +21,6 @@ from services.local.servers import private_postgres, private_redis, running
 from services.local.stack import celery_worker, serves, web_server
 
 CACHE = ROOT / ".cache"
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 RALPH = "ralph-malph[lrs,cli,backend-mongo]==5.1.0"
 
 
@@ -34,23 +29,8 @@ class Recourse:
     home: Path
     environment: dict[str, str]
 
-    def command(self, *arguments: object) -> list[str]:
-        variables = (f"{name}={value}" for name, value in self.environment.items())
-        return ["env", *variables, sys.executable, "-m", "services.cli", *map(str, arguments), "--json"]
-
     def run(self, *arguments: object) -> Any:
-        return orjson.loads(
-            subprocess.run(self.command(*arguments), check=True, stdout=subprocess.PIPE).stdout
-        )
-
-    def measure(self, *arguments: object) -> tuple[float, int]:
-        """A command's seconds, and its peak memory in bytes."""
-        started = time.perf_counter()
-        # The kernel's figure would start from this process's size, so a small process stands in between.
-        peak = subprocess.run(
-            [sys.executable, "-c", PEAK_MEMORY, *self.command(*arguments)], check=True, stdout=subprocess.PIPE
-        )
-        return time.perf_counter() - started, int(peak.stdout) * 1024
+        return commands.recourse(*arguments, environment=self.environment)
 
     def add_source(self, name: str) -> Endpoint:
         return Endpoint(**self.run("source", "add", name, "--kind", "moodle"))

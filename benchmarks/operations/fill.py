@@ -11,8 +11,9 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, Table, text
 
+from benchmarks.commands import recourse
 from benchmarks.operations.support import CACHE
-from benchmarks.stack import SOURCE, import_rows, recourse
+from benchmarks.stack import SOURCE, import_rows
 from services.core.records import SourceKind
 from services.flows import access
 from services.local import simulation
