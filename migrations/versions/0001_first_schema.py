@@ -28,10 +28,12 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=True),
         sa.Column("voids", sa.Text(), nullable=True),
         sa.Column("person", sa.Text(), nullable=True),
+        sa.Column("mentions", sa.ARRAY(sa.Text()), nullable=True),
         sa.Column("course", sa.Text(), nullable=True),
         sa.Column("rejection", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("event_id"),
     )
+    op.create_index("interpretations_course_idx", "interpretations", ["source_id", "course"], unique=False)
     op.create_index(
         "interpretations_key_idx",
         "interpretations",
@@ -39,6 +41,15 @@ def upgrade() -> None:
         unique=False,
         postgresql_where=sa.text("key IS NOT NULL"),
     )
+    op.create_index(
+        "interpretations_mentions_idx",
+        "interpretations",
+        ["mentions"],
+        unique=False,
+        postgresql_using="gin",
+        postgresql_where=sa.text("mentions IS NOT NULL"),
+    )
+    op.create_index("interpretations_person_idx", "interpretations", ["source_id", "person"], unique=False)
     op.create_index(
         "interpretations_rejected_idx",
         "interpretations",
@@ -67,6 +78,7 @@ def upgrade() -> None:
         sa.Column("backfill", sa.Boolean(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=False),
         sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("replay", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.PrimaryKeyConstraint("backfill", "event_id"),
     )
     op.create_table(
@@ -547,6 +559,15 @@ def upgrade() -> None:
         "activity",
         ["enrolment_id", "occurred_at", "type", sa.literal_column("coalesce(event_id, 0)")],
         unique=True,
+    )
+    op.create_table(
+        "answer_counts",
+        sa.Column("enrolment_id", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("answers", sa.Integer(), nullable=False),
+        sa.Column("unmapped", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["enrolment_id"], ["enrolments.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("enrolment_id"),
     )
     op.create_table(
         "answers",

@@ -1,5 +1,6 @@
 """What an event is when it arrives, and what it means once read. Ids are the sender's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -92,14 +93,17 @@ class Reading:
     course: str | None = None
     course_name: str | None = None
     teacher: str | None = None  # someone else whom the event shows to teach the course
+    mentions: Sequence[str] = ()  # everyone but `person` whom the event names
     facts: tuple[Fact, ...] = ()
     descriptions: tuple[Description, ...] = ()
     voids: str | None = None
     rejection: str | None = None
 
     def reject(self, reason: str) -> "Reading":
-        """Keeps the person, so that their rejected events can be exported and erased too."""
-        return Reading(id=self.id, person=self.person, course=self.course, rejection=reason)
+        """Keeps the people, so that their rejected events can be exported and erased too."""
+        return Reading(
+            id=self.id, person=self.person, mentions=self.mentions, course=self.course, rejection=reason
+        )
 
     def checked(self) -> "Reading":
         """Rejects facts that have no place to go."""

@@ -107,9 +107,11 @@ def to_raw(item: Any) -> RawEvent:
 def read(item: Any) -> Reading:
     kind, action = identifier(dig(item, "type")), identifier(dig(item, "action"))
     if kind and not kind.endswith("Event"):  # an entity
-        return Reading(person=_id(item) if kind == "Person" else None)
+        return Reading(person=entity_id(item) if kind == "Person" else None)
     actor, target = dig(item, "actor"), dig(item, "object")
-    reading = Reading(_event_id(item), moment(dig(item, "eventTime")), _id(actor), label(dig(actor, "name")))
+    reading = Reading(
+        _event_id(item), moment(dig(item, "eventTime")), entity_id(actor), label(dig(actor, "name"))
+    )
     if not kind or not action:
         return reading.reject("malformed: a Caliper event needs a type and an action")
     reading.course, reading.course_name = _course(item), label(dig(item, "group", "name"))
@@ -117,9 +119,9 @@ def read(item: Any) -> Reading:
     if action == "Graded":
         reading = _grade(item, reading)
     elif ":enrollment:" in (_iri(target) or "") and dig(details, "user_id"):
-        reading.person, reading.person_name = _id(details["user_id"]), label(details.get("user_name"))
-        reading.facts = (canvas.standing(details, _id(target)),)
-    elif action in STANDINGS and _id(target) and _id(target) == reading.course:
+        reading.person, reading.person_name = entity_id(details["user_id"]), label(details.get("user_name"))
+        reading.facts = (canvas.standing(details, entity_id(target)),)
+    elif action in STANDINGS and entity_id(target) and entity_id(target) == reading.course:
         reading.facts = (STANDINGS[action],)
     elif activity := ACTIVITY_TYPES.get((kind, action)):
         if dig(details, "asset_type"):
@@ -137,7 +139,7 @@ def _iri(entity: Any) -> str | None:
     return identifier(entity.get("id") if isinstance(entity, dict) else entity)
 
 
-def _id(entity: Any) -> str | None:
+def entity_id(entity: Any) -> str | None:
     """The id that an administrator sees, where the IRI is in a form that we know."""
     iri = _iri(entity)
     if not iri:
@@ -163,10 +165,10 @@ def _course(item: Any) -> str | None:
     for entity in (item.get("group"), dig(item, "membership", "organization")):
         iri = _iri(entity)
         if iri and (":course:" in iri or not CANVAS_ID.match(iri)):
-            return _id(entity)
+            return entity_id(entity)
     for entity in (target, _field(target, "isPartOf")):
         if dig(entity, "type") in ("CourseOffering", "CourseSection") or ":course:" in (_iri(entity) or ""):
-            return _id(entity)
+            return entity_id(entity)
     return None
 
 
@@ -187,12 +189,12 @@ def _grade(item: Any, reading: Reading) -> Reading:
     attempts = (item.get("object"), dig(item, "generated", "attempt"))
     attempt = next((each for each in attempts if _field(each, "assignee")), None)
     work = _field(attempt, "assignable")
-    grader, reading.person, reading.person_name = reading.person, _id(_field(attempt, "assignee")), None
-    work_id, name = _id(work), label(dig(work, "name"))
+    grader, reading.person, reading.person_name = reading.person, entity_id(_field(attempt, "assignee")), None
+    work_id, name = entity_id(work), label(dig(work, "name"))
     if not reading.person or not work_id:
         return reading.reject("malformed: the grade's attempt does not name its assignee and assignable")
     if _staff_role(item) == "teacher":
-        reading.teacher = _id(dig(item, "membership", "member")) or grader
+        reading.teacher = entity_id(dig(item, "membership", "member")) or grader
 
     given, top, success = _marks(item)
     top = top or number(dig(work, "maxScore"))
@@ -200,7 +202,7 @@ def _grade(item: Any, reading: Reading) -> Reading:
     correct = scores[0].score >= scores[0].max_score if success is None and scores else success
     quiz = dig(work, "isPartOf")
     count = ordinal(_field(attempt, "count"))
-    answer = Answered(work_id, correct, attempt=count, quiz=_id(quiz) or work_id)
+    answer = Answered(work_id, correct, attempt=count, quiz=entity_id(quiz) or work_id)
     work_type = dig(work, "type")
     in_larger_attempt = not work_type and dig(attempt, "isPartOf")
     if work_type == "AssessmentItem" or success is not None or in_larger_attempt:

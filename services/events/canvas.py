@@ -100,7 +100,7 @@ def read(event: Any) -> Reading:
     name = identifier(dig(metadata, "event_name"))
     reading = Reading(
         time=moment(dig(metadata, "event_time")),
-        person=_user(event, dig(metadata, "user_id")),
+        person=user_id(event, dig(metadata, "user_id")),
         course=_course_in(metadata, "context"),
     )
     if not name or not isinstance(body, dict):
@@ -110,11 +110,11 @@ def read(event: Any) -> Reading:
     elif reader := READERS.get(name.removesuffix("_created").removesuffix("_updated")):
         reading = reader(event, reading)
     else:  # of no use to us, but it must be erased with the person whom it is about
-        reading.person = _user(event, body.get("student_id") or body.get("user_id")) or reading.person
+        reading.person = user_id(event, body.get("student_id") or body.get("user_id")) or reading.person
     return reading.checked()
 
 
-def _user(event: Any, value: Any) -> str | None:
+def user_id(event: Any, value: Any) -> str | None:
     return local_id(value, dig(event, "metadata", "root_account_id"))
 
 
@@ -126,7 +126,7 @@ def _activity(name: str, event: Any, reading: Reading) -> None:
     metadata, body = event["metadata"], event["body"]
     if not reading.course and body.get("asset_type") == "course":
         reading.course = local_id(body.get("asset_id"))
-    actor, reading.person = reading.person, _user(event, body.get("user_id")) or reading.person
+    actor, reading.person = reading.person, user_id(event, body.get("user_id")) or reading.person
     # Canvas also reports account pages, visitors and staff who act as a student.
     if not reading.course or not reading.person or metadata.get("real_user_id"):
         return
@@ -166,7 +166,7 @@ def _outcome(event: Any, reading: Reading) -> Reading:
 
 def _grade(event: Any, reading: Reading) -> Reading:
     body = event["body"]
-    reading.person = _user(event, body.get("student_id") or body.get("user_id"))
+    reading.person = user_id(event, body.get("student_id") or body.get("user_id"))
     assignment = local_id(body.get("assignment_id"))
     score, possible = number(body.get("score")), number(body.get("points_possible")) or 0
     if assignment and score is not None and possible > 0:
@@ -185,7 +185,7 @@ def _assignment(event: Any, reading: Reading) -> Reading:
 
 def _enrolment(event: Any, reading: Reading) -> Reading:
     body = event["body"]
-    reading.person, reading.person_name = _user(event, body.get("user_id")), label(body.get("user_name"))
+    reading.person, reading.person_name = user_id(event, body.get("user_id")), label(body.get("user_name"))
     reading.alias = identifier(body.get("user_uuid"))
     reading.course = local_id(body.get("course_id")) or reading.course
     reading.facts = (standing(body, local_id(body.get("enrollment_id"))),)
@@ -194,13 +194,13 @@ def _enrolment(event: Any, reading: Reading) -> Reading:
 
 def _account(event: Any, reading: Reading) -> Reading:
     body = event["body"]
-    person = _user(event, body.get("user_id"))
+    person = user_id(event, body.get("user_id"))
     return Reading(person=person, person_name=label(body.get("name")), alias=identifier(body.get("uuid")))
 
 
 def _completion(event: Any, reading: Reading) -> Reading:
     user, course = dig(event, "body", "user"), dig(event, "body", "course")
-    reading.person, reading.person_name = _user(event, dig(user, "id")), label(dig(user, "name"))
+    reading.person, reading.person_name = user_id(event, dig(user, "id")), label(dig(user, "name"))
     reading.course, reading.course_name = local_id(dig(course, "id")), label(dig(course, "name"))
     reading.facts = (Standing(result="pass"),)
     return reading

@@ -20,11 +20,7 @@ def count_course(db: Connection, course: Course) -> dict[str, int]:
                (SELECT count(*) FROM links WHERE curriculum_id = :curriculum) AS links
         FROM enrolments WHERE course_id = :course
     """
-    answers = select(func.count().label("answers")).where(counted_answers.c.course_id == course.id)
-    return (
-        _rows(db, text(statement), course=course.id, curriculum=course.curriculum_id)[0]
-        | _rows(db, answers)[0]
-    )
+    return _rows(db, text(statement), course=course.id, curriculum=course.curriculum_id)[0]
 
 
 def unmapped_questions(db: Connection, course: Course) -> list[dict[str, Any]]:

@@ -1,19 +1,19 @@
-"""Raw events, the queue of those not yet interpreted, and what each was taken to be."""
+"""Raw events, and the queue of those not yet interpreted."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import Connection, delete, select, text
+from sqlalchemy import Connection, select, text
 from sqlalchemy.dialects.postgresql import insert
 
-from services.core.readings import Format, RawEvent, Reading
-from services.store.bulk import copy_rows, raw_cursor
+from services.core.readings import Format, RawEvent
+from services.store.bulk import raw_cursor
 from services.store.database import commit_statement
 from services.store.sources import OWNER_OF_SECRET
-from services.store.tables.inbound import backfills, events
+from services.store.tables.inbound import backfills
 
 _STORE = """
     WITH sender (source_id) AS ({sender}), stored AS (
@@ -123,45 +123,26 @@ def lock_source(db: Connection, source_id: int) -> None:
     db.execute(text(statement), {"id": source_id})
 
 
-def forget_interpretations(db: Connection, event_ids: Collection[int]) -> list[int]:
-    """Returns the events that had been interpreted before."""
-    statement = "DELETE FROM interpretations WHERE event_id = ANY(CAST(:ids AS bigint[])) RETURNING event_id"
-    return list(db.scalars(text(statement), {"ids": list(event_ids)}))
-
-
-def events_by_key(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
-    """The accepted event that holds each of these sender's ids."""
-    statement = """
-        SELECT key, event_id FROM unnest(CAST(:keys AS text[])) AS asked (key), LATERAL (
-            SELECT event_id FROM interpretations known
-            WHERE source_id = :source AND known.key = asked.key AND rejection IS NULL LIMIT 1
-        ) AS holder
-    """
-    return dict(db.execute(text(statement), {"source": source_id, "keys": list(keys)}).all()) if keys else {}
-
-
-def voided_keys(db: Connection, source_id: int, keys: Collection[str]) -> set[str]:
-    statement = "SELECT voids FROM interpretations WHERE source_id = :source AND voids = ANY(:keys)"
-    return set(db.scalars(text(statement), {"source": source_id, "keys": list(keys)})) if keys else set()
-
-
-def save_interpretations(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> None:
-    rows = (
-        (event_id, source_id, reading.id, reading.voids, reading.person, reading.course, reading.rejection)
-        for event_id, reading in readings.items()
-    )
-    copy_rows(db, "interpretations", "event_id, source_id, key, voids, person, course, rejection", rows)
-
-
 def delete_events(db: Connection, event_ids: Collection[int]) -> None:
-    db.execute(delete(events).where(events.c.id.in_(event_ids)))
+    db.execute(text("DELETE FROM events WHERE id = ANY(CAST(:ids AS bigint[]))"), {"ids": list(event_ids)})
+
+
+def empty_events(db: Connection, event_ids: Collection[int]) -> None:
+    """Forget their text, and whom it named. What was read from them stays, and a resend is still known."""
+    statement = """
+        WITH unnamed AS (
+            UPDATE interpretations SET mentions = NULL WHERE event_id = ANY(CAST(:ids AS bigint[]))
+        )
+        UPDATE events SET body = '' WHERE id = ANY(CAST(:ids AS bigint[]))
+    """
+    db.execute(text(statement), {"ids": list(event_ids)})
 
 
 def queue_again(db: Connection, source_id: int, course: str | None) -> int:
     """Queue interpreted events as backfill. A course's include those that named no course when last read."""
     statement = f"""
-        INSERT INTO pending_events (backfill, event_id)
-        SELECT true, event_id FROM interpretations JOIN events ON events.id = event_id
+        INSERT INTO pending_events (backfill, event_id, replay)
+        SELECT true, event_id, true FROM interpretations JOIN events ON events.id = event_id
         WHERE interpretations.source_id = :source AND octet_length(body) > 0
             {"AND (course = :course OR course IS NULL)" if course else ""}
         ON CONFLICT DO NOTHING
@@ -177,11 +158,3 @@ def backfill_progress(db: Connection, source_id: int, file_digest: bytes) -> int
 def save_backfill_progress(db: Connection, source_id: int, file_digest: bytes, lines_done: int) -> None:
     row = insert(backfills).values(source_id=source_id, file_digest=file_digest, lines_done=lines_done)
     db.execute(row.on_conflict_do_update(constraint=backfills.primary_key, set_={"lines_done": lines_done}))
-
-
-def count_events(db: Connection) -> dict[str, int]:
-    statement = """
-        SELECT (SELECT count(*) FROM events) AS events,
-               (SELECT count(*) FROM interpretations WHERE rejection IS NOT NULL) AS rejected_events
-    """
-    return dict(db.execute(text(statement)).mappings().one())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import ARRAY, BigInteger, Boolean, Connection, Text, exists, func, select, text
+from sqlalchemy import ARRAY, BigInteger, Boolean, Connection, Text, exists, select, text
 
 from services.core.learning import Answer, Link, Syllabus
 from services.core.records import Course
@@ -13,7 +13,7 @@ from services.store.tables.inbound import concepts, links, question_concepts, qu
 QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
 
 # An imported answer gives way to an event of the same second or, from a quiz export, of the same minute.
-_COUNTED = f"""
+COUNTED_ANSWERS = f"""
     SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
         a.quiz, a.correct, a.occurred_at, a.attempt,
         coalesce(of_part.key, map.key, a.concept) IS NOT NULL AS mapped,
@@ -42,7 +42,7 @@ _COUNTED = f"""
 """
 
 counted_answers = (
-    text(_COUNTED)
+    text(COUNTED_ANSWERS)
     .columns(
         enrolment_id=BigInteger,
         course_id=BigInteger,
@@ -64,7 +64,7 @@ def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, 
     """Each enrolment's answers that have concepts, in event order."""
     statement = f"""
         SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
-        FROM ({_COUNTED}) counted WHERE enrolment_id = ANY(CAST(:ids AS bigint[]))
+        FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = ANY(CAST(:ids AS bigint[]))
         ORDER BY enrolment_id, occurred_at, attempt, question COLLATE "C", part COLLATE "C", concepts, correct
     """
     histories: dict[int, list[Answer]] = {enrolment_id: [] for enrolment_id in enrolment_ids}
@@ -74,12 +74,6 @@ def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, 
         if keys:
             histories[enrolment_id].append(Answer(question, tuple(keys), correct, time))
     return histories
-
-
-def count_answers(db: Connection) -> dict[str, int]:
-    unmapped = func.count().filter(~counted_answers.c.mapped)
-    counts = select(func.count().label("answers"), unmapped.label("unmapped_answers"))
-    return dict(db.execute(counts).mappings().one())
 
 
 def has_question_map(db: Connection, course_id: int) -> bool:

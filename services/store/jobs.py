@@ -12,7 +12,7 @@ import orjson
 from sqlalchemy import Connection, text
 
 from services.core.records import Job, Work
-from services.store import outbox
+from services.store import counts, outbox
 
 EventsOf = Mapping[int, Sequence[int]]  # the live events behind each enrolment's job
 
@@ -71,6 +71,8 @@ def replan_students(
     db: Connection, enrolment_ids: Collection[int], *, backfill: bool, events: EventsOf | None = None
 ) -> None:
     enqueue_students(db, Work.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill, events=events)
+    if enrolment_ids:  # whatever changes a student's answers comes here, and now holds the lock on their job
+        counts.recount_answers(db, enrolment_ids)
 
 
 def replan_courses(db: Connection, course_ids: Collection[int]) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Table, delet
 from services.core.readings import RawEvent
 from services.store.events import PendingEvent
 from services.store.tables import metadata
-from services.store.tables.inbound import aliases, events, interpretations, pending_events, people
+from services.store.tables.inbound import aliases, events, interpretations, people
 
 
 def ids_of(db: Connection, person_ids: Collection[int]) -> set[str]:
@@ -32,13 +32,19 @@ def interpreted_events(db: Connection, source_id: int, ids: Collection[str]) -> 
     return set(db.scalars(select(interpretations.c.event_id).where(*theirs)))
 
 
-def unowned_events(db: Connection, source_id: int, fragments: Collection[str]) -> set[int]:
-    """Events of no one person, such as a team's or a broken one, whose text holds any of the fragments."""
+def mentioning_events(db: Connection, source_id: int, ids: Collection[str]) -> set[int]:
+    # Asked apart from the source, whose own indexes would tempt the planner.
+    statement = "SELECT event_id, source_id FROM interpretations WHERE mentions && CAST(:ids AS text[])"
+    return {event_id for event_id, of in db.execute(text(statement), {"ids": list(ids)}) if of == source_id}
+
+
+def broken_events(db: Connection, source_id: int, fragments: Collection[str]) -> set[int]:
+    """Rejected events whose person could not be read, and whose text holds any of the fragments."""
     statement = """
         SELECT event_id FROM interpretations, LATERAL (
             SELECT lower(convert_from(body, 'UTF8')) AS said FROM events WHERE id = event_id OFFSET 0
         ) AS event
-        WHERE source_id = :source AND person IS NULL AND EXISTS (
+        WHERE source_id = :source AND person IS NULL AND rejection IS NOT NULL AND EXISTS (
             SELECT FROM unnest(CAST(:fragments AS text[])) AS part WHERE strpos(said, lower(part)) > 0)
     """
     return set(db.scalars(text(statement), {"source": source_id, "fragments": list(fragments)}))
@@ -53,11 +59,12 @@ def read_events(db: Connection, event_ids: Collection[int]) -> Sequence[Row]:
     return db.execute(chosen, {"ids": list(event_ids)}).all()
 
 
-def delete_events(db: Connection, event_ids: Collection[int]) -> None:
-    # The queue comes first: that waits for a worker that is interpreting one of them.
-    for column in (pending_events.c.event_id, interpretations.c.event_id, events.c.id):
-        statement = f"DELETE FROM {column.table.name} WHERE {column.name} = ANY(CAST(:ids AS bigint[]))"
-        db.execute(text(statement), {"ids": list(event_ids)})
+def unqueue_events(db: Connection, event_ids: Collection[int]) -> None:
+    """This waits for a worker that is interpreting one of them."""
+    statement = """
+        DELETE FROM pending_events WHERE backfill IN (false, true) AND event_id = ANY(CAST(:ids AS bigint[]))
+    """
+    db.execute(text(statement), {"ids": list(event_ids)})
 
 
 def read_rows(db: Connection, person_ids: Collection[int]) -> dict[str, list[dict[str, Any]]]:

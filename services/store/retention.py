@@ -50,8 +50,8 @@ def expired_courses(db: Connection, age: timedelta) -> Sequence[Row]:
 def forget_events(db: Connection, course: Row) -> None:
     statement = """
         WITH theirs AS (
-            UPDATE interpretations SET person = NULL WHERE source_id = :source AND course = :key
-            RETURNING event_id
+            UPDATE interpretations SET person = NULL, mentions = NULL
+            WHERE source_id = :source AND course = :key RETURNING event_id
         )
         UPDATE events SET body = '' WHERE id IN (SELECT event_id FROM theirs)
     """

@@ -34,9 +34,11 @@ _STUDENTS = f"""
         AND (e.joined_at IS NULL OR e.joined_at < %(cutoff)s)
     ORDER BY md5(people.key) LIMIT %(most)s
 """
+# An imported log and events can tell of the same actions, so of the two the fuller account of a day stands.
 _ACTIVITY = f"""
-    SELECT enrolment_id AS student, {_DAY.format("occurred_at")} AS day, type, count
-    FROM activity WHERE {_OWN}
+    SELECT enrolment_id AS student, {_DAY.format("occurred_at")} AS day, type, least({2**31 - 1}, greatest(
+        sum(count) FILTER (WHERE event_id IS NULL), sum(count) FILTER (WHERE event_id IS NOT NULL))) AS count
+    FROM activity WHERE {_OWN} GROUP BY 1, 2, 3
 """
 _SCORES = f"""
     SELECT DISTINCT ON (1, 2, 3) enrolment_id AS student, a.key AS assessment,

@@ -10,7 +10,10 @@ from services.core.errors import InputError, NotFoundError
 from services.core.learning import Link
 from services.core.uploads import AnswerRow, Upload
 from services.flows.inbound.uploads import apply_upload
-from services.local.moodle import answered
+from services.local.moodle import answered, viewed
+from services.store.courses import get_course
+from services.store.database import snapshot
+from services.store.runs import load_run
 from tests.support.inbound import at, counts, deliver, history, interpret, stored, syllabus
 
 FILES = {
@@ -125,6 +128,19 @@ def test_imports_and_live_events_for_the_same_new_people_do_not_deadlock(service
             ]
         assert [each.exception() for each in both] == [None, None]
     assert len(stored(service)["answers"]) == 640
+
+
+def test_activity_that_is_imported_and_also_sent_counts_once(service, source):
+    service.import_rows("course", [{"start": at(0).date(), "end": at(10**5).date()}])
+    deliver(service, source, [viewed(2, 7, "page", 1, at(minute)) for minute in (0, 1, 1440, 1441, 1442)])
+    rows = [("page", at(0).date(), 3), ("page", at(1440).date(), 1), ("lab", at(0).date(), 4)]
+    service.import_rows(
+        "activity", [{"student": 7, "type": t, "time": day, "count": n} for t, day, n in rows]
+    )
+    with snapshot() as db:
+        activity = load_run(db, get_course(db, "lms", "2"), at(10**4)).activity
+    counted = activity.groupby(["day", "type"], observed=True)["count"].sum()
+    assert counted.to_dict() == {(0, "page"): 3, (0, "lab"): 4, (1, "page"): 3}
 
 
 def test_an_upload_can_unmap_a_question(service, source):

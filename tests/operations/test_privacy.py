@@ -14,9 +14,11 @@ from services.flows.batches import Runner
 from services.flows.students import planning
 from services.flows.transaction import transaction
 from services.flows.upkeep import retention
-from services.store import people
+from services.local import moodle
+from services.store import erasures, people
 from services.store.tables import metadata
 from tests.support import course
+from tests.support.inbound import SHARD, at, canvas_event, deliver, envelope, graded, stored
 
 ADA, EMAIL, NAME = "70707", "ada@example.edu", "Ada Lovelace"
 STUDENT = "--source", "lms", "--student"
@@ -118,12 +120,13 @@ def test_an_export_holds_all_of_one_student_and_nothing_of_another(service, busy
 def test_erasure_leaves_no_trace_and_nothing_brings_the_student_back(service, source, lms, busy):
     others = [plan for plan in course.advice(service.items("plans")) if plan["student"] != ADA]
     assert ADA in service.items("groups")[0]["members"]
-    assert erase(service, EMAIL)["events"] == len(course.STRUGGLE) + 5
+    erased = erase(service, EMAIL)
+    assert (erased["events"], erased["mentions"]) == (len(course.STRUGGLE) + 4, 1)
 
     def assert_gone():
         service.settle()
-        stored = everything(service)
-        assert not [trace for trace in (f"'{ADA}'", f'"{ADA}"', EMAIL, "Ada") if trace in stored]
+        left = everything(service)
+        assert not [trace for trace in (f"'{ADA}'", f'"{ADA}"', EMAIL, "Ada") if trace in left]
         assert course.advice(service.items("plans")) == others
         assert ADA not in service.items("groups")[0]["members"]
 
@@ -141,6 +144,45 @@ def test_erasure_leaves_no_trace_and_nothing_brings_the_student_back(service, so
     assert_gone()
     assert not service.sql("SELECT FROM people WHERE key LIKE 'ada%'")
     assert erase(service)["events"] == 0
+
+
+def marked_by_ada(minute):
+    ada = {"name": NAME, "account": {"homePage": moodle.SITE, "name": ADA}}
+    statement = moodle.completed_quiz(2, 2, 1, 2, at(minute))
+    return statement | {"context": statement["context"] | {"instructor": ada}}
+
+
+def graded_by_ada_in_canvas(minute):
+    grade = {"student_id": 2, "assignment_id": 4, "score": 1, "points_possible": 2}
+    by = {"user_id": str(SHARD + int(ADA)), "user_login": EMAIL, "context_type": "Course", "context_id": 2}
+    return canvas_event("grade_change", minute, grade, **by)
+
+
+def graded_by_ada_in_caliper(minute):
+    return envelope(graded(minute, 1, "essay") | {"actor": {"id": ADA, "type": "Person", "name": NAME}})
+
+
+@pytest.mark.parametrize("event", [marked_by_ada, graded_by_ada_in_canvas, graded_by_ada_in_caliper])
+def test_erasure_reaches_mentions_in_others_events_and_leaves_them_their_facts(service, source, event):
+    elsewhere = service.add_source("elsewhere")  # where the same id is somebody else's
+    deliver(service, elsewhere, event(0))
+    deliver(service, source, event(0), course.answers(2, [(10, True)]))
+    assert erase(service)["mentions"] == 1
+    deliver(service, source, event(0), event(1))
+    service.run("replay")
+
+    assert len(stored(service)["scores"]) == 2
+    texts = "SELECT name FROM events JOIN sources s ON s.id = source_id WHERE body <> '' ORDER BY events.id"
+    assert service.sql(texts) == [("elsewhere",), ("lms",)]
+    assert service.sql("SELECT count(mentions) FROM interpretations WHERE :ada = ANY(mentions)", ada=ADA) == [
+        (1,)
+    ]
+
+
+def test_erasure_deletes_a_broken_event_that_names_the_student(service, source):
+    deliver(service, source, [{"actor": {"name": ADA}}, {"actor": {"name": "2"}}])
+    assert erase(service)["events"] == 1
+    assert ADA not in everything(service)
 
 
 @pytest.mark.parametrize("stage", [Work.TRACE, Work.EXPLAIN, Work.SIZE])
@@ -167,7 +209,7 @@ def test_an_erasure_waits_for_an_import_that_has_already_checked_the_markers(ser
     [(source_id,)] = service.sql("SELECT id FROM sources")
     with ThreadPoolExecutor(1) as pool:
         with transaction() as db:
-            people.exclude_erasures(db, source_id)
+            erasures.exclude_erasures(db, source_id)
             erasing = pool.submit(erase, service, "new", "--even-if-unknown")
             while not service.sql("SELECT FROM pg_locks WHERE NOT granted"):
                 assert not erasing.done()
@@ -196,7 +238,7 @@ def test_expired_events_lose_their_text_but_keep_their_effect_and_count_once(ser
     assert service.run("audit")[0]["details"] == {"events": len(old)}
     service.post(source, old)
     # As if a replay had queued them just as they expired.
-    service.sql("INSERT INTO pending_events SELECT true, id FROM events WHERE body = ''")
+    service.sql("INSERT INTO pending_events SELECT true, id, 0, true FROM events WHERE body = ''")
     service.run("replay")
     service.settle()
     assert course.advice(service.items("plans", student=ADA)) == plans

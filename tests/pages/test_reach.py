@@ -136,7 +136,7 @@ def enrolments(service, *keys):
 
 
 def test_a_merge_moves_every_row_that_names_a_person_or_an_enrolment():
-    rebuilt = {"jobs", "mastery", *(table.name for table in facts.TABLES.values())}
+    rebuilt = {"jobs", "mastery", "answer_counts", *(table.name for table in facts.TABLES.values())}
     naming = {
         str(key.parent)
         for table in metadata.tables.values()

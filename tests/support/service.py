@@ -1,6 +1,7 @@
 """The service as its users call it: commands and HTTP."""
 
 import json
+import logging
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +21,10 @@ from webhooks import create_app
 class Service:
     @cached_property
     def http(self):
-        return httpx.Client(transport=httpx.WSGITransport(create_app()), base_url=settings().public_url)
+        app = create_app()
+        # Intake logs from a thread of its own, at times between two tests, when pytest captures nothing.
+        logging.getLogger("services.queue").setLevel(logging.WARNING)
+        return httpx.Client(transport=httpx.WSGITransport(app), base_url=settings().public_url)
 
     def run(self, *arguments):
         """A command's JSON result. Its errors are raised."""

@@ -10,7 +10,7 @@ from services.events.files import frameworks, kinds, moodle_quiz
 from services.events.files.cells import DateOrder, Times
 from services.events.values import MAX_ID_LENGTH, identifier
 from services.flows.inbound.uploads import apply_upload
-from services.store import courses, people, sources
+from services.store import courses, rosters, sources
 from services.store.database import snapshot
 
 FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
@@ -50,7 +50,7 @@ def read_upload(
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
         known = courses.find_course(db, source_id, course)
-        members = people.ids_and_names(db, known) if known and kind == "moodle-grades" else []
+        members = rosters.ids_and_names(db, known) if known and kind == "moodle-grades" else []
     times = Times(known.timezone if known else "UTC", date_order)
     kind = BY_SUFFIX.get((kind, path.suffix.lower()), kind)
     if kind in FRAMEWORKS:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from services import queue
 from services.core.readings import MAX_AHEAD, Reading
 from services.core.records import Work
-from services.events import caliper, canvas, xapi
+from services.events import caliper, canvas, mentions, xapi
 from services.events.values import parse_json
 from services.flows import progress
 from services.flows.inbound.recording import record
@@ -59,6 +59,7 @@ def read(event: PendingEvent) -> Reading:
         reading = xapi.read(body, event.raw, event.received_at)
     else:
         reading = caliper.read(body) if event.format == "caliper" else canvas.read(body)
+    reading.mentions = mentions.others_named(event.format, event.raw.body, body, reading.person)
     if reading.time and reading.time - event.received_at > MAX_AHEAD:
         return reading.reject("malformed: its time is more than a year after it arrived")
     return reading

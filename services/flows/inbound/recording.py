@@ -8,7 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from services.core.readings import Answered, Assessment, Outcome, Question, Reading, Scored, Standing
-from services.store import courses, events, facts, jobs, mapping, people
+from services.store import (
+    courses,
+    enrolments,
+    erasures,
+    events,
+    facts,
+    interpretations,
+    jobs,
+    mapping,
+    people,
+)
 
 T = TypeVar("T")
 Readings = Mapping[int, Reading]  # by event id
@@ -27,9 +37,9 @@ class Placed(NamedTuple):
 
 def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool) -> None:
     events.lock_source(db, source_id)
-    replayed = facts.delete_facts(db, events.forget_interpretations(db, readings))
+    replayed = facts.delete_facts(db, interpretations.forget(db, source_id, readings))
     readings = _reject_conflicts(db, source_id, _without_erased(db, source_id, readings))
-    events.save_interpretations(db, source_id, readings)
+    interpretations.save(db, source_id, readings)
 
     aliases = {each.alias: each.person for each in readings.values() if each.alias and each.person}
     students = people.link_aliases(db, source_id, aliases)
@@ -49,20 +59,26 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         {enrolment for touched in (replayed, added, voided) for enrolment in touched.get(kind, ())}
         for kind in (Answered, Standing)
     )
-    students |= answering | facts.with_answers(db, people.derive_standings(db, standing))
+    students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
     jobs.replan_courses(db, stale_courses)
     jobs.replan_students(db, students, backfill=backfill, events=None if backfill else added.get(Answered))
 
 
 def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readings:
-    named = {key for each in readings.values() for key in (each.person, each.alias, each.teacher) if key}
-    if not (gone := people.erased(db, source_id, named)):
+    named = {
+        key for it in readings.values() for key in (it.person, it.alias, it.teacher, *it.mentions) if key
+    }
+    if not (gone := erasures.erased(db, source_id, named)):
         return readings
     theirs = {event_id for event_id, each in readings.items() if each.person in gone or each.alias in gone}
     events.delete_events(db, theirs)
-    people.extend_erasures(
+    erasures.extend_erasures(
         db, source_id, {readings[each].person for each in theirs} | {readings[each].alias for each in theirs}
     )
+    naming = [event_id for event_id, each in readings.items() if not gone.isdisjoint(each.mentions)]
+    events.empty_events(db, naming)
+    for event_id in naming:
+        readings[event_id].mentions = ()
     for reading in readings.values():
         reading.teacher = None if reading.teacher in gone else reading.teacher
     return {event_id: each for event_id, each in readings.items() if event_id not in theirs}
@@ -71,7 +87,7 @@ def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readi
 def _reject_conflicts(db: Connection, source_id: int, readings: Readings) -> Readings:
     """An exact resend never gets this far, so a known id means that its content differs. The first stands."""
     accepted = {event_id: each.id for event_id, each in readings.items() if each.id and not each.rejection}
-    holders = events.events_by_key(db, source_id, set(accepted.values()))
+    holders = interpretations.events_by_key(db, source_id, set(accepted.values()))
     return {
         **readings,
         **{
@@ -132,10 +148,10 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
         for person, of_person in ((reading.person, reading.facts), (reading.teacher, (TEACHES,)))
         if person and reading.facts
     ]
-    first_seen: dict[people.Place, datetime] = {}
+    first_seen: dict[enrolments.Place, datetime] = {}
     for place, _, time, _ in entries:
         first_seen[place] = min(time, first_seen.get(place, time))
-    enrolment_of = people.ensure_enrolments(db, first_seen)
+    enrolment_of = enrolments.ensure_enrolments(db, first_seen)
     scored = [
         (course, time, Assessment(each.assessment, None)) for course, time, each in _of_kind(placed, Scored)
     ]
@@ -164,5 +180,5 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
 def _apply_voids(db: Connection, source_id: int, readings: Readings) -> Touched:
     """Either the voiding statement or its target may be the one that has just come."""
     keys = {key for each in readings.values() for key in (each.id, each.voids) if key}
-    voided = events.events_by_key(db, source_id, events.voided_keys(db, source_id, keys))
+    voided = interpretations.events_by_key(db, source_id, interpretations.voided_keys(db, source_id, keys))
     return facts.delete_facts(db, voided.values())

@@ -11,7 +11,7 @@ from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import Course
 from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
 from services.flows.transaction import transaction
-from services.store import courses, events, facts, jobs, mapping, people
+from services.store import courses, enrolments, erasures, events, facts, jobs, mapping, people, rosters
 
 
 def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
@@ -27,7 +27,7 @@ def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
 
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
-        people.save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
+        rosters.save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
     mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
     mentioned += [concept for _, concept in upload.question_map if concept]
     now = datetime.now(UTC)
@@ -42,7 +42,7 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
         )
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
-            people.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
+            enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
         stale |= mapping.save_course(db, course, upload.course)
     jobs.replan_courses(db, stale)
 
@@ -86,13 +86,13 @@ def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
     for row in rows:
         if row.student not in first_seen or row.time < first_seen[row.student]:
             first_seen[row.student] = row.time
-    people.exclude_erasures(db, course.source_id)
-    students = first_seen.keys() - people.erased(db, course.source_id, first_seen)
+    erasures.exclude_erasures(db, course.source_id)
+    students = first_seen.keys() - erasures.erased(db, course.source_id, first_seen)
     person_of = people.ensure_people(db, course.source_id, students)
     latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
     places = {(course.id, person_of[key]): first_seen[key] for key in latest_first}
-    enrolments = people.ensure_enrolments(db, places, confirm=not upload.by_teacher)
-    return {key: enrolments[course.id, person_of[key]] for key in students}
+    enrolment_of = enrolments.ensure_enrolments(db, places, confirm=not upload.by_teacher)
+    return {key: enrolment_of[course.id, person_of[key]] for key in students}
 
 
 def _numbered(answers: Sequence[AnswerRow], enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:

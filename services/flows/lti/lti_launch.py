@@ -17,7 +17,8 @@ from services.flows.transaction import transaction
 from services.lms import lti_launch
 from services.lms.lti_claims import read_launch
 from services.lms.lti_registration import tool_urls
-from services.store import courses, lti, lti_members, people
+from services.store import courses, lti, lti_members
+from services.store.rosters import save_roster
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 PAGE_LIFETIMES = {"teacher": timedelta(hours=8), "student": timedelta(hours=2)}
@@ -89,7 +90,7 @@ def _enrol(db: Connection, platform: Platform, course: Course, participant: Part
         or member.name not in (None, stored.name)
     ):
         member = member if promoted or stored is None else member._replace(role=None)
-        if not people.save_roster(db, course, [member], ("role", "left") if promoted else ()):
+        if not save_roster(db, course, [member], ("role", "left") if promoted else ()):
             raise AuthenticationError(
                 "Your records were erased from Recourse, so it cannot be opened for you."
             )

@@ -16,9 +16,10 @@ from services.flows.lti import lti_keys, lti_people
 from services.flows.transaction import transaction
 from services.lms.http import CallError
 from services.lms.lti_roster import RosterClient
-from services.store import access, courses, jobs, lti, lti_members, people
+from services.store import access, courses, jobs, lti, lti_members
 from services.store.database import snapshot
 from services.store.events import lock_source
+from services.store.rosters import save_roster
 
 _AFTER_LAUNCH = timedelta(minutes=10)
 _DAILY = {"age": timedelta(days=1), "short_age": timedelta(hours=1), "idle": timedelta(days=30)}
@@ -102,7 +103,7 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     for key, row in stored.items():
         if kind is SourceKind.MOODLE and row.launched_as_teacher and key in listed:
             listed[key] = listed[key]._replace(role="teacher")
-    enrolment_of = people.save_roster(db, course, list(listed.values()))
+    enrolment_of = save_roster(db, course, list(listed.values()))
     lti_members.set_listed(db, dict.fromkeys(enrolment_of.values(), True))
 
     unlisted = {key: row for key, row in stored.items() if row.listed and key not in listed}
@@ -120,5 +121,5 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
         ]
         lti_members.set_listed(db, {row.id: False for row in gone.values()})
     if changes:
-        people.save_roster(db, course, changes, ("left",))
+        save_roster(db, course, changes, ("left",))
     return len(gone)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.core.records import Course, Source
-from services.store import checkup, courses, histories, sources
+from services.store import checkup, counts, courses, histories, sources
 from services.store.database import snapshot
 from services.store.tables.courses import courses as course_table
 
@@ -57,13 +57,15 @@ def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
     quizzes = [
         row | {"usable_share": row["usable"] / row["answers"]} for row in checkup.quiz_coverage(db, course)
     ]
+    counted = counts.count_answers(db, course.id)
     report = {
         "course": course.key,
         "name": course.name,
         **checkup.count_course(db, course),
+        "answers": counted["answers"],
         "concepts": len(histories.concept_details(db, course)),
         "quizzes_as_concepts": not histories.is_mapped(db, course.id),
-        "unmapped_questions": checkup.unmapped_questions(db, course),
+        "unmapped_questions": checkup.unmapped_questions(db, course) if counted["unmapped_answers"] else [],
         "quizzes": sorted(quizzes, key=lambda quiz: quiz["usable_share"]),
     }
     return report | {"problems": list(_course_problems(course, report, checkup.unlinked_people(db, course)))}

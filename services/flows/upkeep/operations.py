@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from services.flows.transaction import transaction
-from services.store import events, histories, jobs
+from services.store import counts, jobs
 from services.store.database import is_outage, lacks_schema, snapshot
 
 
@@ -17,7 +17,7 @@ def migrate() -> str | None:
 
 def status() -> dict[str, int]:
     with snapshot() as db:
-        return events.count_events(db) | histories.count_answers(db) | jobs.count_jobs(db)
+        return counts.count_events(db) | counts.count_answers(db) | jobs.count_jobs(db)
 
 
 def pending_jobs() -> int:

@@ -13,7 +13,7 @@ from services.events.values import parse_json, person_id
 from services.flows.inbound.interpret import read_if_possible
 from services.flows.transaction import transaction
 from services.flows.upkeep.audit import operator
-from services.store import audit, events, people, personal, sources
+from services.store import audit, erasures, events, interpretations, people, personal, sources
 from services.store.database import snapshot
 
 
@@ -49,28 +49,36 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
         found = _find(db, source_id, student_ids)
-        if not (found.people or found.events or even_if_unknown or people.erased(db, source_id, found.ids)):
+        if not (found.people or found.events or even_if_unknown or erasures.erased(db, source_id, found.ids)):
             raise _unknown(source, student_ids)
     # Events and imports can add to what was found until the markers are in, so look again after them.
     marked: set[str] = set()
     while found.ids != marked:
         marked = found.ids
         with transaction() as db:
-            people.exclude_imports(db, source_id)
+            erasures.exclude_imports(db, source_id)
             events.lock_source(db, source_id)
-            people.mark_erased(db, source_id, marked)
+            erasures.mark_erased(db, source_id, marked)
         with snapshot() as db:
             found = _find(db, source_id, marked)
     with snapshot() as db:
-        doomed = found.events | personal.unowned_events(db, source_id, _fragments(found.ids))
+        doomed = found.events | personal.broken_events(db, source_id, _fragments(found.ids))
+        mentions = personal.mentioning_events(db, source_id, found.ids) - doomed
     result = {"ids": len(found.ids), "people": len(found.people), "events": len(doomed)}
+    result["mentions"] = len(mentions)
+
+    def clear_events(db: Connection) -> None:
+        personal.unqueue_events(db, doomed | mentions)
+        interpretations.forget(db, source_id, doomed)
+        events.delete_events(db, doomed)
+        events.empty_events(db, mentions)
 
     def finish(db: Connection) -> None:
         events.lock_source(db, source_id)
         personal.delete_people(db, found.people)
         audit.add(db, operator(), "privacy erase", source=source, details=result)
 
-    _despite_deadlocks(lambda db: personal.delete_events(db, doomed))
+    _despite_deadlocks(clear_events)
     _despite_deadlocks(finish)
     return result
 

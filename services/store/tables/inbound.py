@@ -60,6 +60,7 @@ pending_events = Table(
     Column("backfill", Boolean, primary_key=True),
     Column("event_id", BigInteger, primary_key=True),
     Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("replay", Boolean, nullable=False, server_default=false()),  # it has been interpreted before
 )
 
 interpretations = Table(
@@ -70,8 +71,17 @@ interpretations = Table(
     Column("key", Text),  # the sender's id for the event
     Column("voids", Text),
     Column("person", Text),  # a key or an alias; it finds a person's rejected events too
+    Column("mentions", ARRAY(Text)),  # the other people whom its text names
     Column("course", Text),
     Column("rejection", Text),
+    Index("interpretations_person_idx", "source_id", "person"),
+    Index("interpretations_course_idx", "source_id", "course"),
+    Index(
+        "interpretations_mentions_idx",
+        "mentions",
+        postgresql_using="gin",
+        postgresql_where=text("mentions IS NOT NULL"),
+    ),
     Index("interpretations_key_idx", "source_id", "key", postgresql_where=text("key IS NOT NULL")),
     Index("interpretations_voids_idx", "source_id", "voids", postgresql_where=text("voids IS NOT NULL")),
     Index("interpretations_rejected_idx", "source_id", postgresql_where=text("rejection IS NOT NULL")),

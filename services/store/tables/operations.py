@@ -1,9 +1,9 @@
 """What operators watch: running totals, live workers and the audit log."""
 
-from sqlalchemy import ARRAY, BigInteger, Column, Double, ForeignKey, Index, Table, Text, text
+from sqlalchemy import ARRAY, BigInteger, Column, Double, ForeignKey, Index, Integer, Table, Text, text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from services.store.tables.base import identity, metadata, stamp
+from services.store.tables.base import belongs_to, identity, metadata, stamp
 
 totals = Table(
     "totals",
@@ -11,6 +11,16 @@ totals = Table(
     Column("name", Text, primary_key=True),
     Column("labels", ARRAY(Text), primary_key=True),
     Column("value", Double, nullable=False),
+)
+
+# Each student's counted answers, under that revision of their course.
+answer_counts = Table(
+    "answer_counts",
+    metadata,
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("answers", Integer, nullable=False),
+    Column("unmapped", Integer, nullable=False),
 )
 
 workers = Table(

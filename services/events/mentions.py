@@ -1,0 +1,63 @@
+"""Everyone whom an event names, wherever in it, so that erasing one of them can find it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from services.core.readings import Format
+from services.events import caliper, canvas
+from services.events.statement import agent_id
+from services.events.values import dig, listed
+
+_AGENT_KEYS = (b'"account"', b'"mbox', b'"openid"')
+# Where Caliper allows a person to be given by their IRI alone.
+_CALIPER_KEYS = frozenset(
+    {
+        "actor",
+        "annotator",
+        "assignee",
+        "commenter",
+        "creators",
+        "member",
+        "members",
+        "rater",
+        "scoredBy",
+        "user",
+    }
+)
+_CANVAS_ENDINGS = ("user_id", "user_uuid", "student_id", "grader_id", "author_id", "assessor_id", "editor_id")
+
+
+def others_named(format: Format, text: bytes, event: Any, person: str | None) -> list[str]:
+    if format == "xapi":
+        if person and sum(map(text.count, _AGENT_KEYS)) < 2:  # most statements name only their actor
+            return []
+        named = set(map(agent_id, _objects(event)))
+    elif format == "caliper":
+        named = {caliper.entity_id(each) for part in _objects(event) for each in _caliper_people(part)}
+    else:
+        named = {canvas.user_id(event, each) for part in _objects(event) for each in _canvas_people(part)}
+    return sorted(each for each in named if each and each != person)
+
+
+def _objects(event: Any) -> Iterator[dict[str, Any]]:
+    waiting = [event]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict):
+            yield value
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+
+
+def _caliper_people(part: dict[str, Any]) -> Iterator[Any]:
+    if part.get("type") == "Person":
+        yield part
+    for key in _CALIPER_KEYS.intersection(part):
+        yield from listed(part[key])
+    for each in _canvas_people(part):
+        yield canvas.local_id(each)
+
+
+def _canvas_people(part: dict[str, Any]) -> Iterator[Any]:
+    yield from (value for key, value in part.items() if key.endswith(_CANVAS_ENDINGS))
+    yield dig(part, "user", "id")

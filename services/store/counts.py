@@ -1,0 +1,61 @@
+"""Exact counts of events and answers, kept as they change so that nothing has to read them all."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, text
+
+from services.store.histories import COUNTED_ANSWERS
+from services.store.monitoring import add_to_totals
+
+_ANSWERS_OF_ENROLMENT = f"""
+    SELECT count(*) AS answers, count(*) FILTER (WHERE NOT mapped) AS unmapped
+    FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = enrolments.id
+"""
+
+
+def add_events(db: Connection, source_id: int, interpreted: int, rejected: int) -> None:
+    """Intake never comes here, and a source is interpreted by one worker at a time, so nothing waits."""
+    amounts = {"events": interpreted, "rejected_events": rejected}
+    if changes := {(name, (str(source_id),)): amount for name, amount in amounts.items() if amount}:
+        add_to_totals(db, changes)
+
+
+def count_events(db: Connection) -> dict[str, int]:
+    statement = """
+        SELECT coalesce(sum(value) FILTER (WHERE name = 'events'), 0)::bigint
+                   + (SELECT count(*) FROM pending_events WHERE NOT replay) AS events,
+               coalesce(sum(value) FILTER (WHERE name = 'rejected_events'), 0)::bigint AS rejected_events
+        FROM totals
+    """
+    return dict(db.execute(text(statement)).mappings().one())
+
+
+def recount_answers(db: Connection, enrolment_ids: Collection[int]) -> None:
+    """The caller holds a lock for each enrolment, so the last count stored has seen every change."""
+    statement = f"""
+        INSERT INTO answer_counts (enrolment_id, revision, answers, unmapped)
+        SELECT enrolments.id, revision, answers, unmapped
+        FROM enrolments JOIN courses ON courses.id = course_id, LATERAL ({_ANSWERS_OF_ENROLMENT}) own
+        WHERE enrolments.id = ANY(CAST(:ids AS bigint[]))
+        ON CONFLICT (enrolment_id) DO UPDATE
+        SET revision = excluded.revision, answers = excluded.answers, unmapped = excluded.unmapped
+    """
+    db.execute(text(statement), {"ids": list(enrolment_ids)})
+
+
+def count_answers(db: Connection, course_id: int | None = None) -> dict[str, int]:
+    """Counts from before a change to their course are made again here, until a worker has renewed them."""
+    kept = f"""
+        answer_counts kept JOIN enrolments ON enrolments.id = kept.enrolment_id
+        JOIN courses ON courses.id = course_id {"AND course_id = :course" if course_id else ""}
+    """
+    statement = f"""
+        SELECT coalesce(sum(answers), 0)::bigint AS answers,
+               coalesce(sum(unmapped), 0)::bigint AS unmapped_answers
+        FROM (
+            SELECT answers, unmapped FROM {kept} WHERE kept.revision = courses.revision
+            UNION ALL SELECT own.* FROM {kept}, LATERAL ({_ANSWERS_OF_ENROLMENT}) own
+            WHERE kept.revision <> courses.revision
+        ) AS each_student
+    """
+    return dict(db.execute(text(statement), {"course": course_id}).mappings().one())
