@@ -10,7 +10,11 @@ from services.core.errors import InputError
 
 app = typer.Typer()
 
-MODEL_FACTS = ("kind", "origin", "auc", "accuracy", "log_loss", "calibration_error")
+LOG_HELP = (
+    "A table with a row for each answer: student, correct, question or concept, and perhaps time. "
+    "Or a pyKT, DKVMN or AKT sequence file."
+)
+MODEL_FACTS = ("kind", "origin", "students", "auc", "accuracy", "log_loss", "calibration_error")
 TABLE_COLUMNS = {
     "validity": "valid",
     "sparsity": "flips",
@@ -29,13 +33,14 @@ def _file(help_: str) -> Any:
 
 @app.command()
 def explain(
-    answers: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="An `answers` table, or a pyKT sequence file.")
-    ],
+    answers: Annotated[Path, typer.Argument(exists=True, dir_okay=False, metavar="LOG", help=LOG_HELP)],
     questions: Annotated[
-        Path | None, _file("A `questions` table. Without it, each question is a concept.")
+        Path | None, _file("Columns question, concept. Without it or a concept column, each question is one.")
     ] = None,
-    links: Annotated[Path | None, _file("A `links` table. Without it, training infers a graph.")] = None,
+    links: Annotated[Path | None, _file("Columns from, to. Without it, training infers a graph.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="OURS=YOURS", help="Name a column, as in student=learner_no.")
+    ] = None,
     student: Annotated[list[str] | None, typer.Option(metavar="ID", help="Plan only for these.")] = None,
     threshold: Annotated[float, typer.Option(help="Mastery under which a concept needs help.")] = 0.5,
     method: Annotated[
@@ -62,22 +67,27 @@ def explain(
         raise InputError("--student and --threshold are for plans, so they do not go with --table.")
     if not table and (test or len(methods) > 1):
         raise InputError("--test, and more than one --method, need --table.")
-    from services.flows.students import explain_files
+    if odd := [each for each in column or [] if "=" not in each]:
+        raise InputError(f"Write --column as in student=learner_no, not {odd[0]!r}.")
+    from services.flows.students.answer_logs import read_log
 
-    log = explain_files.read_log(answers, questions, links, date_order)
+    columns = dict(each.split("=", 1) for each in column or [])
+    log = read_log(answers, questions, links, date_order, columns)
+    tested = read_log(test, questions, links, date_order, columns) if test else None
+    from services.flows.students import explain_files  # only now, so that a bad file is refused at once
+
     choice = explain_files.ModelChoice(model, heads, kind, folds, save)
     with progress_bars() as progress:
         if table:
-            tested = explain_files.read_log(test, questions, links, date_order) if test else None
             result = explain_files.compare_methods(log, tested, choice, methods, cases, progress)
         else:
             solver = methods[0] if methods else "search"
             result = explain_files.plan_students(log, choice, student or [], threshold, solver, progress)
     if as_json:
         return show(result, as_json)
-    about = result.pop("model")
+    read, about = result.pop("log"), result.pop("model")
     rows = _table_rows(result.pop("methods")) if table else [*map(_plan_row, result.pop("plans"))]
-    show({"model": {fact: about[fact] for fact in MODEL_FACTS if fact in about}} | result, as_json)
+    show(read | {"model": {fact: about[fact] for fact in MODEL_FACTS if fact in about}} | result, as_json)
     if folds:
         show([{fact: fold[fact] for fact in MODEL_FACTS[2:]} for fold in about["folds"]], as_json)
     return show(rows, as_json)

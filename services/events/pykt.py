@@ -1,46 +1,63 @@
-"""pyKT's sequence files: a row per window of answers, with comma-separated lists in the cells."""
+"""Answer sequences in lists: pyKT's tables, and the files of three or four lines a student before them."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
-import pandas as pd
-
 from services.core.errors import InputError
 from services.core.learning import Answer, History
+from services.events.files.table import check_size, read_table
 
 REQUIRED_COLUMNS = ("uid", "concepts", "responses")
 LIST_COLUMNS = ("concepts", "responses", "questions", "timestamps", "selectmasks", "is_repeat")
 PADDING = "-1"
+# A student's first line is their count of answers (DKVMN's files), or a number and their id (AKT's).
+FIRST_LINE = re.compile(r"\s*\d+(,\d+)?\s*\n[\d_, ]+\s*(\n|$)")
 
 
-def is_pykt_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.readline(1000).lower()
-    return b"uid" in header and b"responses" in header
+def read_sequences(path: Path) -> dict[str, History] | None:
+    """None for a file in neither form."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        start = file.read(4096).lower()
+    if found := FIRST_LINE.match(start):
+        return _read_lines(path, with_questions=bool(found[1]))
+    is_pykt = any("uid" in line and "responses" in line for line in start.splitlines())
+    return read_pykt_sequences(path) if is_pykt else None
 
 
 def read_pykt_sequences(path: Path) -> dict[str, History]:
     """Each student's windows joined, with the rows that repeat a question merged into one answer."""
-    try:
-        table = pd.read_csv(path, dtype=str, keep_default_na=False, skipinitialspace=True)
-    except ValueError as error:
-        raise InputError(f"{path.name} is not a UTF-8, comma-separated pyKT file: {error}") from error
-    table.columns = ["_".join(column.lower().split()) for column in table.columns]
-    if missing := [column for column in REQUIRED_COLUMNS if column not in table]:
-        raise InputError(f"{path.name} has no column {missing[0]!r}, as a comma-separated pyKT file must.")
+    table = read_table(path, REQUIRED_COLUMNS, rename=lambda names: [n.replace(" ", "_") for n in names])
+    columns = {name: table.texts(name) for name in LIST_COLUMNS if name in table.header}
     histories: dict[str, list[Answer]] = defaultdict(list)
-    for number, row in enumerate(table.to_dict("records"), start=1):
-        if not any(row.values()):
-            continue
+    for row, student in enumerate(table.required("uid", str)):
         try:
-            _append_window(histories[row["uid"].strip()], row)
+            _append_window(histories[student], {name: texts[row] for name, texts in columns.items()})
         except ValueError as error:
-            raise InputError(f"{path.name}, sequence {number}: {error}") from error
+            raise InputError(f"{path.name}, line {table.lines[row]}: {error}") from error
+    return dict(histories)
+
+
+def _read_lines(path: Path, *, with_questions: bool) -> dict[str, History]:
+    check_size(path)
+    texts = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    lines = [(number, text.strip(" ,")) for number, text in enumerate(texts, 1) if text.strip(" ,")]
+    names = ("questions", "concepts", "responses") if with_questions else ("concepts", "responses")
+    histories: dict[str, list[Answer]] = defaultdict(list)
+    for start in range(0, len(lines), len(names) + 1):
+        (number, heading), *lists = lines[start : start + len(names) + 1]
+        if len(lists) < len(names):
+            raise InputError(f"{path.name}, line {number}: the last student lacks a line of {names[-1]}.")
+        student = heading.partition(",")[2].strip() if with_questions else str(len(histories) + 1)
+        try:
+            _append_window(histories[student], {n: text for n, (_, text) in zip(names, lists, strict=True)})
+        except ValueError as error:
+            raise InputError(f"{path.name}, the student at line {number}: {error}") from error
     return dict(histories)
 
 
 def _append_window(history: list[Answer], row: dict[str, str]) -> None:
-    lists = {name: row[name].replace(" ", "").split(",") for name in LIST_COLUMNS if name in row}
+    lists = {name: text.replace(" ", "").split(",") for name, text in row.items()}
     if len({len(values) for values in lists.values()}) > 1:
         lengths = ", ".join(f"{len(values)} {name}" for name, values in lists.items())
         raise ValueError(f"its lists differ in length ({lengths}).")

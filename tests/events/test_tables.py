@@ -145,7 +145,7 @@ HEADER = "student;assessment;score;max;time\n"
         (HEADER + '7;"a;1;2;2025-02-01\n8;a;1;2;2025-02-01', "line 2: a quote is not closed"),
         (HEADER.replace(";", ",") + "7,a,1,5,2,2025-02-01", "line 2, column 6: the row has more cells"),
         ("note;" + HEADER + '"two\nlines";7;a;1;2;2025-02-01\n;7;b;x;2;2025-02-01', "line 4, column 'score'"),
-        ("Marks\nstudent;assessment;score;when\n", "line 2: the header lacks the column 'max', 'time'"),
+        ("Marks\nstudent;assessment;score;when\n", "line 2: the header lacks the columns 'max', 'time'"),
         ("time;" + HEADER, "column 'time' appears twice"),
         ("", "line 1: the header lacks"),
         ((HEADER + "Zoë;a;1;2;2025-02-01").encode("cp1252"), "save the file as CSV UTF-8"),

@@ -74,10 +74,10 @@ def test_repeats_are_found_by_question_and_time_where_no_column_marks_them(tmp_p
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("uid,concepts\n1,2\n", "no column 'responses'"),
-        ('uid,concepts,responses\n1,"2,3",1\n', "sequence 1: its lists differ"),
-        ("uid,concepts,responses\n1,2,1\n1,2,5\n", "sequence 2: a response must be 0 or 1"),
-        ("", "not a UTF-8, comma-separated"),
+        ("uid,concepts\n1,2\n", "lacks the column 'responses'"),
+        ('uid,concepts,responses\n1,"2,3",1\n', "line 2: its lists differ"),
+        ("uid,concepts,responses\n1,2,1\n1,2,5\n", "line 3: a response must be 0 or 1"),
+        ("", "lacks the columns"),
     ],
 )
 def test_a_bad_sequence_file_names_the_cause(tmp_path, text, message):

@@ -1,6 +1,5 @@
 """Our own eight kinds of table."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime
@@ -43,16 +42,8 @@ def read_kind(kind: str, path: Path, times: cells.Times = cells.UTC_TIMES) -> Up
     return Upload(rows=len(table.lines), **reader(table), ignored_columns=table.unused)
 
 
-def _ids(table: Table, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
-    ids = table.required(column, parse)
-    # Concepts are often numbered 1.0, but an LMS's ids look like that only after a trip through floats.
-    if column in ("student", "question") and ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
-        raise table.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
-    return ids
-
-
 def _students(table: Table) -> list[str]:
-    return _ids(table, "student", cells.person)
+    return table.ids("student", cells.person)
 
 
 def _times(table: Table) -> list[datetime]:
@@ -75,24 +66,26 @@ def _named(table: Table, ids: list[str]) -> list[Named]:
 
 
 def _concepts(table: Table) -> dict[str, Any]:
-    return {"concepts": _named(table, _ids(table, "concept"))}
+    return {"concepts": _named(table, table.required("concept", cells.identifier))}
 
 
 def _links(table: Table) -> dict[str, Any]:
-    pairs = list(zip(_ids(table, "from"), _ids(table, "to"), strict=True))
+    pairs = list(
+        zip(table.required("from", cells.identifier), table.required("to", cells.identifier), strict=True)
+    )
     kinds = [kind or "prerequisite" for kind in table.optional("kind", cells.choice(LINK_KINDS))]
     return {"links": _agreed(table, "kind", pairs, kinds)}
 
 
 def _questions(table: Table) -> dict[str, Any]:
-    questions = _ids(table, "question")
-    pairs = list(dict.fromkeys(zip(questions, _ids(table, "concept"), strict=True)))
+    questions = table.ids("question")
+    pairs = list(dict.fromkeys(zip(questions, table.required("concept", cells.identifier), strict=True)))
     return {"questions": _named(table, questions), "question_map": pairs}
 
 
 def _answers(table: Table) -> dict[str, Any]:
     correct = table.required("correct", cells.boolean)
-    rows = map(AnswerRow, _students(table), _times(table), _ids(table, "question"), correct)
+    rows = map(AnswerRow, _students(table), _times(table), table.ids("question"), correct)
     return {"answers": list(rows)}
 
 
@@ -119,7 +112,7 @@ def _scores(table: Table) -> dict[str, Any]:
             raise ValueError("is not above 0")
         return value
 
-    assessments = _ids(table, "assessment")
+    assessments = table.required("assessment", cells.identifier)
     keys = list(zip(_students(table), table.required("time", cells.happened(time)), assessments, strict=True))
     tops = _agreed(table, "max", keys, table.required("max", positive))
     marks = table.optional("score", cells.or_blank(number))  # blank: not marked yet

@@ -70,6 +70,13 @@ class Table:
             raise self.error(values.index(None), column, "the cell is empty")
         return values
 
+    def ids(self, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
+        """An LMS's ids, which look like 7.0 only after a trip through floats."""
+        ids = self.required(column, parse)
+        if ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
+            raise self.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
+        return ids
+
     def number_parser(self, *columns: str) -> Callable[[str], float]:
         """One decimal mark for these columns together."""
         texts = self._distinct(columns)
@@ -102,10 +109,12 @@ def read_table(
     times: cells.Times = cells.UTC_TIMES,
     rename: Callable[[list[str]], list[str]] = list,
     open_ended: str | None = None,
+    advice: str = "",
 ) -> Table:
     """Reads from the first row that holds the required columns, after `rename` where headings vary.
 
-    Rows may be longer than the header only if it has the column `open_ended`.
+    Rows may be longer than the header only if it has the column `open_ended`. `advice` is for when a column
+    is missing.
     """
     check_size(path)
     nearest: tuple[int, set[str]] = (1, set(required))
@@ -122,7 +131,8 @@ def read_table(
                 if len(missing) < len(nearest[1]):
                     nearest = line, missing
     lacking = ", ".join(f"'{column}'" for column in required if column in nearest[1])
-    raise InputError(f"{path.name}, line {nearest[0]}: the header lacks the column {lacking}.")
+    noun = "columns" if len(nearest[1]) > 1 else "column"
+    raise InputError(f"{path.name}, line {nearest[0]}: the header lacks the {noun} {lacking}.{advice}")
 
 
 def _columns(

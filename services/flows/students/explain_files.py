@@ -1,6 +1,5 @@
 """Plans, or the paper's table, from files alone."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,25 +7,15 @@ from typing import Any
 
 from services import tracing
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
-from services.core.learning import Answer, History, Link, Syllabus
 from services.core.progress import Progress
 from services.counterfactual import Planner
 from services.counterfactual.experiment import Experiment, summarise
 from services.counterfactual.solvers import find_solver
-from services.events.files.cells import DateOrder, Times
-from services.events.files.kinds import read_kind
-from services.events.pykt import is_pykt_file, read_pykt_sequences
+from services.flows.students.answer_logs import Log
 
 PLANS_PER_STUDENT = 3
 TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")
 STUDENTS_AT_A_TIME = 200
-
-
-@dataclass(frozen=True)
-class Log:
-    histories: dict[str, History]
-    syllabus: Syllabus
-    unmapped_answers: int
 
 
 @dataclass(frozen=True)
@@ -36,45 +25,6 @@ class ModelChoice:
     kind: str | None = None
     folds: int | None = None
     save: Path | None = None
-
-
-def read_log(path: Path, questions: Path | None, links: Path | None, date_order: DateOrder | None) -> Log:
-    """With no map of questions, each question of our CSV is its own concept."""
-    if is_pykt_file(path):
-        if questions:
-            raise InputError(
-                f"{path.name} is a pyKT file, which has its own concepts: leave out --questions."
-            )
-        histories, unmapped = read_pykt_sequences(path), 0
-        mapping = {a.question: a.concepts for history in histories.values() for a in history if a.question}
-    else:
-        rows = read_kind("answers", path, Times(order=date_order)).answers
-        pairs = (
-            read_kind("questions", questions).question_map if questions else [(r.question,) * 2 for r in rows]
-        )
-        concepts_of = defaultdict(set)
-        for question, concept in pairs:
-            concepts_of[question].add(str(concept))
-        mapping = {question: tuple(sorted(concepts)) for question, concepts in concepts_of.items()}
-        answers, unmapped = defaultdict(list), sum(row.question not in mapping for row in rows)
-        for student, time, question, correct, _ in sorted(set(rows)):
-            if question in mapping:
-                answers[student].append(Answer(question, mapping[question], correct, time.timestamp()))
-        histories = dict(answers)
-    answered = {
-        concept for history in histories.values() for answer in history for concept in answer.concepts
-    }
-    if not answered:
-        raise InputError(
-            f"{path.name} has no answers{' to the questions of ' + questions.name if questions else ''}."
-        )
-    kinds = read_kind("links", links).links if links else {}
-    edges = tuple(Link(*pair, kind) for pair, kind in kinds.items() if kind != "none")
-    linked = {concept for edge in edges for concept in edge[:2]}
-    if links and linked.isdisjoint(answered):
-        raise InputError(f"{links.name} links none of the answers' concepts, such as {min(answered)!r}.")
-    concepts = answered.union(linked, *mapping.values())
-    return Log(histories, Syllabus(tuple(sorted(concepts)), edges, mapping), unmapped)
 
 
 def plan_students(
@@ -95,7 +45,7 @@ def plan_students(
             {"student": s} | asdict(plan) for s, own in zip(batch, planned, strict=True) for plan in own
         ]
         progress("plans", start + len(batch), len(students))
-    return {"model": about, "unmapped_answers": log.unmapped_answers, "plans": plans}
+    return {"log": log.summary(), "model": about, "unmapped_answers": log.unmapped_answers, "plans": plans}
 
 
 def compare_methods(
@@ -115,7 +65,13 @@ def compare_methods(
             name: {"mean": mean, "deviation": spread} for name, (mean, spread) in summary.items()
         }
     progress("methods", len(solvers), len(solvers))
-    return {"model": about, "cases": len(cases), "wrong_share": wrong_share, "methods": table}
+    return {
+        "log": log.summary(),
+        "model": about,
+        "cases": len(cases),
+        "wrong_share": wrong_share,
+        "methods": table,
+    }
 
 
 def _model(

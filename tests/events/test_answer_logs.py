@@ -1,0 +1,96 @@
+"""Answer logs as researchers have them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from services.core.errors import InputError
+from services.flows.students.answer_logs import read_log
+
+# One student gets question 1 (concept 4) wrong, and then question 2 (concepts 5 and 6) right.
+FORMS = {
+    "assistments": "order_id,user_id,problem_id,correct,skill_id,skill_name\n"
+    "33022709,7,2,1,6,Area\n33022537,7,1,0,4,Sets\n33022709,7,2,1,5,\n33022709,7,2,1,5,\n",
+    "collapsed, with part marks": "user_id;problem_id;skill_id;correct\n7;1;4.0;0,5\n7;2;5_6;1\n",
+    "no times": "student,question,concept,correct\n7,1,4,0\n7,2,6,1\n7,2,5,1\n",
+    "datashop": "Anon Student Id\tProblem Name\tFirst Transaction Time\tFirst Attempt\tKC(Default)\n"
+    "7\t2\t2005-09-09 12:25:00.0\tcorrect\t5~~6\n7\t1\t2005-09-09 12:24:49.0\thint\t4\n",
+    "pykt with tabs": "uid\tquestions\tconcepts\tresponses\n7\t1,2\t4,5_6\t0,1\n",
+    "pykt with semicolons": "\ufeffuid;questions;concepts;responses;is_repeat\n7;1,2,2;4,5,6;0,1,1;0,0,1\n",
+    "four lines": "0,7\n1,2,\n4,5_6,\n0,1,\n",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reader(text, **options):
+        (tmp_path / "log.txt").write_text(text)
+        return read_log(tmp_path / "log.txt", **options)
+
+    return reader
+
+
+def marks(log):
+    return {student: [answer[:3] for answer in history] for student, history in log.histories.items()}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_history(read, form):
+    log = read(FORMS[form])
+    assert marks(log) == {"7": [("1", ("4",), False), ("2", ("5", "6"), True)]}
+    assert log.syllabus.questions == {"1": ("4",), "2": ("5", "6")}
+
+
+def test_three_lines_a_student_are_numbered(read):
+    assert marks(read("2\n4,4\n0,1\n1\n5\n1\n")) == {
+        "1": [(None, ("4",), False), (None, ("4",), True)],
+        "2": [(None, ("5",), True)],
+    }
+
+
+def test_a_second_try_is_not_taken_for_a_second_concept(read):
+    assert read("student,question,skill,correct\n7,1,4,0\n7,1,4,0\n").summary()["answers"] == 2
+    assert read("student,question,correct,time\n7,1,0,5\n7,1,0,5\n").summary()["answers"] == 2
+
+
+def test_an_answer_with_no_concept_is_counted_and_left_out(read):
+    log = read("user_id,problem_id,skill_id,correct\n7,1,4,0\n7,2,NA,0\n8,3,,1\n")
+    assert (log.unmapped_answers, list(log.histories)) == (2, ["7"])
+
+
+def test_a_question_map_overrules_the_logs_concepts(read, tmp_path):
+    (tmp_path / "map.csv").write_text("question,concept\n2,sets\n")
+    assert marks(read(FORMS["no times"], questions=tmp_path / "map.csv")) == {"7": [("2", ("sets",), True)]}
+
+
+def test_stated_columns_win_and_are_reported(read):
+    log = read(
+        "Pupil,student,topic,ok\n7,yes,sets,1\n",
+        columns={"student": "Pupil", "concept": "topic", "correct": "ok"},
+    )
+    assert marks(log) == {"7": [(None, ("sets",), True)]}
+    assert log.summary()["columns"] == {"student": "pupil", "concept": "topic", "correct": "ok"}
+
+
+@given(st.permutations(["7,1,4,0,10", "7,2,5,1,9", "7,2,6,1,9", "7,3,4,1,10", "8,1,4,1,100"]))
+def test_with_times_the_order_of_rows_does_not_matter(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("log") / "log.csv"
+    path.write_text("\n".join(["student,question,concept,correct,timestamp", *rows]))
+    assert [answer.question for answer in read_log(path).histories["7"]] == ["2", "1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("pupil,question,correct\n7,1,0\n", {}, "lacks the column 'student'. .* --column student=NAME"),
+        ("student,correct\n7,0\n", {}, "neither a 'question' nor a 'concept'"),
+        ("student,question,correct\n7,1,0\n", {"time": "when"}, "lacks the column 'time'"),
+        ("student,question,correct\n7,1,0\n", {"skill": "question"}, "--column takes student, "),
+        ("student,question,correct\n7,1,2\n", {}, "line 2, column 'correct'"),
+        ("2\n4,4\n0,1\n1\n5\n", {}, "line 4: the last student lacks"),
+        ("2\n4,4\n0\n", {}, "line 1: its lists differ"),
+    ],
+)
+def test_a_mistake_is_named(read, text, columns, message):
+    with pytest.raises(InputError, match=message):
+        read(text, columns=columns)
