@@ -13,6 +13,8 @@ ENV PATH=/opt/recourse/bin:$PATH \
 WORKDIR /tmp
 
 FROM base AS builder
+# gunicorn's fast parser is compiled where it has no wheel.
+RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md celeryconfig.py deploy/install.sh ./
 COPY migrations migrations
