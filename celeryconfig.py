@@ -1,10 +1,16 @@
 """Celery's settings, for workers, beat and senders alike."""
 
+import ssl
+
 from kombu import Queue
 
 from services.core.settings import settings_or_exit
 
-broker_url = settings_or_exit().broker_url.get_secret_value()
+# Another application's CELERY_BROKER_URL would override a plain `broker_url`.
+broker_read_url = broker_write_url = settings_or_exit().broker_url.get_secret_value()
+if broker_read_url.startswith("rediss:"):
+    # Kombu would otherwise accept any certificate. Options in the URL take the place of this.
+    broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 # Sending to a stopped or paused Redis would otherwise hang.
 broker_transport_options = {
     "socket_timeout": 5,
@@ -14,6 +20,7 @@ broker_transport_options = {
 }
 broker_connection_max_retries = None
 broker_connection_retry_on_startup = True
+broker_channel_error_retry = True  # in a failover Redis answers with errors, which would end a worker
 task_publish_retry = False
 
 imports = ["worker.tasks"]

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from services.flows.upkeep import health
+from services.flows.upkeep import operations
 from services.flows.upkeep.metrics import Metrics
 
 blueprint = Blueprint("health", __name__)
@@ -22,7 +22,7 @@ def alive() -> dict[str, str]:
 
 @blueprint.get("/readyz")
 def ready() -> tuple[dict[str, bool], int]:
-    checks = health.readiness()
+    checks = operations.readiness()
     # Intake works without the broker, so its absence is reported but takes no server out of service.
     return checks, 200 if checks["schema"] else 503
 

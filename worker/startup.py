@@ -9,7 +9,7 @@ from celery.worker import state
 from services import queue
 from services.core.logs import configure_logging
 from services.core.settings import settings
-from services.flows.upkeep import health, operations
+from services.flows.upkeep import background, operations
 
 # Children are spawned afresh, so the environment is how they learn what their parent serves.
 _QUEUES_VARIABLE = "RECOURSE_WORKER_QUEUES"
@@ -45,8 +45,8 @@ def _prepare_child(**_: Any) -> None:
 
         planning.use_one_thread()
         device = planning.tracing_device().type if "gpu" in queues else device
-    health.start_reporting()
-    health.repeat(lambda: health.note_worker(queues, device), 10)
+    background.start_reporting()
+    background.repeat(lambda: background.note_worker(queues, device), 10)
 
 
 def _start_sweeping(**_: Any) -> None:
@@ -66,4 +66,4 @@ def _start_sweeping(**_: Any) -> None:
             if (path := settings().alive_file) and not deaf:
                 path.touch()
 
-    health.repeat(sweep, 3)
+    background.repeat(sweep, 3)

@@ -7,7 +7,7 @@ from services import queue
 from services.core.records import Work
 from services.core.tallies import tally
 from services.flows.batches import Runner
-from services.flows.upkeep import health
+from services.flows.upkeep import background
 from worker import app
 
 HANDLERS = {
@@ -29,7 +29,7 @@ SCHEDULERS = {
 
 @app.task(name="worker.drain")
 def drain(name: str) -> None:
-    health.attempt(lambda: run_batch(Work(name)))
+    background.attempt(lambda: run_batch(Work(name)))
 
 
 @app.task(name="worker.schedule")
@@ -38,7 +38,7 @@ def schedule(name: str) -> None:
         resolve_name(SCHEDULERS[name])()
         tally("scheduler_runs", name)
 
-    health.attempt(run)
+    background.attempt(run)
 
 
 def run_batch(kind: Work) -> None:

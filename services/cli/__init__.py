@@ -1,5 +1,7 @@
 """The `recourse` command. Commands import their flows when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -32,6 +34,9 @@ audit_commands(app)
 
 
 def main() -> None:
+    # Imports make many objects that live to the end, which the collector would scan again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except RecourseError as error:

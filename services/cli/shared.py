@@ -3,22 +3,24 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress as Bars
-from rich.table import Table
 
 from services.core.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 SourceOption = Annotated[str, typer.Option("--source", metavar="NAME", help="The source's name.")]
 CourseOption = Annotated[str, typer.Option("--course", metavar="ID", help="The course's id in the LMS.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
     """A console on which users' text stays text."""
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -32,6 +34,8 @@ def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool)
     elif not result:
         print("None.")
     else:
+        from rich.table import Table
+
         table = Table(*result[0], box=None)
         for row in result:
             table.add_row(*map(_cell, row.values()))
@@ -54,6 +58,8 @@ def _cell(value: Any) -> str:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Yields `report(stage, done, total)`, which draws a bar per stage on standard error."""
+    from rich.progress import Progress as Bars
+
     with Bars(console=console(stderr=True)) as progress:
         bars = {}
 

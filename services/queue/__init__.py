@@ -43,7 +43,9 @@ def wake(kinds: Iterable[Work]) -> None:
         for kind in kinds:
             if _redis().set(f"recourse:waking:{kind}", 1, nx=True, ex=_SENT_SECONDS):
                 limits = {"expires": _KEPT_SECONDS, "time_limit": _TIME_LIMITS[QUEUES[kind]]}
-                _sender().send_task("worker.drain", args=[kind], queue=QUEUES[kind], **limits)
+                _sender().send_task(
+                    "worker.drain", args=[kind], queue=QUEUES[kind], ignore_result=True, **limits
+                )
     except (redis.RedisError, OperationalError) as error:
         _warn_once(int(time.monotonic() / 60), type(error).__name__)
 

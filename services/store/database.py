@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL, and the schema's migrations."""
+"""Connections to PostgreSQL."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,17 @@ from typing import Any
 
 import orjson
 import psycopg
-from sqlalchemy import Connection, Engine, create_engine, exc, make_url
+from sqlalchemy import Connection, Engine, create_engine, event, exc, make_url
 
 from services.core.settings import settings
 
+_CONNECTION_DEFAULTS = {
+    "connect_timeout": "2",
+    "tcp_user_timeout": "10000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "client_encoding": "utf8",
+}
 # SQLSTATE classes that say nothing about the work itself: lost connection, deadlock, no resources, shutdown.
 _OUTAGE_STATES = ("08", "40", "53", "57P")
 # Plan once, and compress long events with lz4 where the server has it, since the default is slower.
@@ -26,19 +33,22 @@ _this_thread = threading.local()
 @cache
 def engine() -> Engine:
     url = make_url(settings().database_url.get_secret_value()).set(drivername="postgresql+psycopg")
-    return create_engine(
-        url,
-        connect_args={
-            "connect_timeout": 2,
-            "tcp_user_timeout": 10_000,
-            "keepalives_idle": 5,
-            "keepalives_interval": 2,
-        },
+    made = create_engine(
+        url.set(query={**_CONNECTION_DEFAULTS, **url.query}),
+        isolation_level="READ COMMITTED",  # whatever the server's default: a read after a lock must be fresh
         pool_pre_ping=True,
         hide_parameters=True,  # errors reach the logs, and parameters hold students' data
         json_serializer=orjson.dumps,
         json_deserializer=orjson.loads,
     )
+    event.listen(made, "connect", _turn_off_jit)
+    return made
+
+
+def _turn_off_jit(connection: psycopg.Connection[Any], _record: Any) -> None:
+    """It is on by default, and can spend a second compiling a query that runs in milliseconds."""
+    connection.execute("SET jit = off")
+    connection.commit()
 
 
 @contextmanager

@@ -74,7 +74,7 @@ def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]
 def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> list[PendingEvent]:
     """Take live events off the queue, or else backfill. They return unless the transaction commits."""
     # A plan cached while these tables were small would go on scanning them whole.
-    db.execute(text("SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"))
+    db.execute(text("SET LOCAL enable_seqscan = off"))
     locking = f"""
         SELECT event_id, backfill, (SELECT octet_length(body) FROM events WHERE id = event_id) AS size
         FROM pending_events

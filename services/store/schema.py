@@ -1,5 +1,7 @@
 """Bringing the schema up to date, wherever the package is installed."""
 
+from functools import cache
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -7,7 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, text
 
 
-def alembic_config(db: Connection) -> Config:
+def alembic_config(db: Connection | None = None) -> Config:
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", "migrations:.")
     return config
@@ -23,6 +25,10 @@ def migrate(db: Connection) -> str | None:
 
 def is_current(db: Connection) -> bool:
     """A revision that this release does not know is a later one's, migrated ahead of a rolling upgrade."""
-    _head, *earlier = ScriptDirectory.from_config(alembic_config(db)).walk_revisions()
-    stored = db.scalar(text("SELECT version_num FROM alembic_version"))
-    return stored not in {None, *(script.revision for script in earlier)}
+    return db.scalar(text("SELECT version_num FROM alembic_version")) not in {None, *_earlier_revisions()}
+
+
+@cache
+def _earlier_revisions() -> list[str]:
+    _head, *earlier = ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    return [script.revision for script in earlier]

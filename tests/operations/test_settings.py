@@ -64,3 +64,12 @@ def test_errors_reach_the_log_without_the_data_or_secrets_that_they_quote(capsys
     line = json.loads(capsys.readouterr().err)
     assert line["event"] == "Failed at /teach/(secret)/"
     assert line["exception"].endswith("int(name)\nValueError")
+
+
+def test_celery_keeps_to_our_broker_and_checks_its_certificate(servers):
+    asking = (
+        "from worker import app; b = app.connection_for_read(); print(b.port, b.ssl['ssl_cert_reqs'].name)"
+    )
+    brokers = {"RECOURSE_BROKER_URL": "rediss://127.0.0.1:1/0", "CELERY_BROKER_URL": "redis://127.0.0.1:2/0"}
+    answer = subprocess.check_output([sys.executable, "-c", asking], env=os.environ | brokers, text=True)
+    assert answer.split() == ["1", "CERT_REQUIRED"]

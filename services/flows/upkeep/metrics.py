@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from services.core.tallies import Key
 from services.flows.progress import PLAN_SECONDS
-from services.flows.upkeep import health
+from services.flows.upkeep import background
 from services.queue import QUEUES, broker_answers
 from services.store import jobs, monitoring, outbox
 from services.store.database import snapshot
@@ -32,7 +32,7 @@ _COUNTERS: Mapping[str, tuple[str, str, Sequence[str]]] = {
 
 class Metrics:
     def collect(self) -> list[Metric]:
-        health.save_tallies()
+        background.save_tallies()
         broker = _gauge("broker_up", "Whether Redis answers.", broker_answers())
         with snapshot() as db:
             totals = monitoring.read_totals(db)
@@ -54,7 +54,9 @@ def _gauges(db: Connection) -> Iterator[Metric]:
         "failed_deliveries", "Deliveries that were refused or given up on.", troubled.get("failed", 0)
     )
     yield _gauge("uncertain_deliveries", "Messages that may not have arrived.", troubled.get("uncertain", 0))
-    yield _gauge("unreadable_secrets", "Stored secrets that no key decrypts.", health.unreadable_secrets(db))
+    yield _gauge(
+        "unreadable_secrets", "Stored secrets that no key decrypts.", background.unreadable_secrets(db)
+    )
     if (validity := monitoring.group_validity(db)) is not None:
         yield _gauge("group_plan_validity", "The mean validity of present group plans.", validity)
     oldest = GaugeMetricFamily(

@@ -1,4 +1,4 @@
-"""What operators and probes ask of the running service."""
+"""What operators and probes ask of the service. Alembic and Celery are slow to import, so they wait."""
 
 from collections.abc import Collection
 from typing import Any
@@ -9,10 +9,19 @@ from services.store.database import is_outage, lacks_schema, snapshot
 
 
 def migrate() -> str | None:
-    from services.store import schema  # Alembic is slow to import
+    from services.store import schema
 
     with transaction() as db:
         return schema.migrate(db)
+
+
+def readiness() -> dict[str, bool]:
+    from services.queue import broker_answers
+    from services.store import schema
+
+    with snapshot() as db:
+        current = schema.is_current(db)
+    return {"schema": current, "broker": broker_answers()}
 
 
 def status() -> dict[str, int]:
@@ -27,7 +36,7 @@ def pending_jobs() -> int:
 
 def sweep(queues: Collection[str]) -> bool:
     """Wake these queues for work whose message was lost, whose lease ran out or whose retry is due."""
-    from services.queue import QUEUES  # Celery is slow to import
+    from services.queue import QUEUES
 
     with transaction() as db:
         waiting = {kind for kind in jobs.waiting_kinds(db) if QUEUES[kind] in queues}

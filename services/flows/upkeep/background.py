@@ -1,4 +1,4 @@
-"""What probes ask, and what each process does in the background to stay visible."""
+"""What each serving process does in the background to stay visible."""
 
 import os
 import socket
@@ -10,7 +10,6 @@ from functools import cache
 import structlog
 from sqlalchemy import Connection
 
-from services import queue
 from services.core import tallies
 from services.core.vault import WrongKeyError, decrypt
 from services.flows.transaction import transaction
@@ -19,14 +18,6 @@ from services.store import monitoring
 from services.store.database import snapshot
 
 log = structlog.get_logger()
-
-
-def readiness() -> dict[str, bool]:
-    from services.store import schema  # Alembic is slow to import, and workers never need it
-
-    with snapshot() as db:
-        current = schema.is_current(db)
-    return {"schema": current, "broker": queue.broker_answers()}
 
 
 def repeat(action: Callable[[], None], seconds: float) -> None:
