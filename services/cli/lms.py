@@ -131,6 +131,19 @@ def set_messenger(
     show(channels.set_messenger(source, url, token), as_json)
 
 
+@channel_app.command("test")
+def send_test(
+    source: SourceOption,
+    to: Annotated[str, typer.Option(metavar="ID", help="The LMS's numeric id of a user, such as your own.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Send one message through a source's Moodle or Canvas, to check the address and the token."""
+    from services.flows.outbound import channels
+
+    channels.send_test(source, to)
+    show({"sent_to": to}, as_json)
+
+
 @channel_app.command("webhook")
 def set_webhook(
     source: SourceOption,

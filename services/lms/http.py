@@ -15,6 +15,7 @@ TIMEOUT_SECONDS = 20.0
 MAX_REPLY_BYTES = 32 * 2**20
 _CONNECT_SECONDS = 5.0
 _HOST = re.compile(r"[a-z0-9_.:-]+")
+_PAGE_OF_SITE = re.compile(r"[?#]|[^/]/(?:[^/]+\.php|api/v1|courses/\d+|my)(?:/|$)")
 
 
 class CallError(RecourseError):
@@ -71,8 +72,8 @@ def origin(url: str) -> str:
 def site_url(url: str) -> str:
     """An LMS's front address, to which paths can be added."""
     origin(url)
-    if "?" in url or "#" in url:
-        raise InputError(f"Give the LMS's own address, such as {origin(url)}, with no ? or # part.")
+    if _PAGE_OF_SITE.search(url):
+        raise InputError(f"Give the LMS's own address, such as {origin(url)}, and not one of its pages.")
     return url.rstrip("/")
 
 

@@ -13,6 +13,7 @@ from services.events.values import dig, identifier, label, listed, person_id
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 ROSTER_CLAIM = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
 COURSE_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
+INSTITUTION_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#"
 TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
 CUSTOM_FIELDS = {
     SourceKind.CANVAS: {
@@ -20,6 +21,12 @@ CUSTOM_FIELDS = {
         "canvas_user_uuid": "$vnd.instructure.User.uuid",
     },
     SourceKind.MOODLE: {"username": "$User.username"},
+}
+# Open edX's lti-consumer 9 names a person's role in the course by these. Later ones add the usual roles.
+_EARLIER_OPENEDX_ROLES: dict[str, Role] = {
+    f"{INSTITUTION_ROLE}Instructor": "teacher",
+    f"{COURSE_ROLE}Administrator": "teacher",
+    f"{INSTITUTION_ROLE}Student": "student",
 }
 _CANVAS_COURSE = re.compile(r"https?://[^/?#]+(?:/api/lti)?/courses/(?:[0-9]+~)?([0-9]+)(?:[/?#]|$)")
 
@@ -39,7 +46,7 @@ def read_launch(platform: Platform, claims: dict[str, Any]) -> Launch:
         )
     custom = claims.get(f"{CLAIM}custom")
     username = dig(claims, f"{CLAIM}ext", "user_username") or claims.get("preferred_username")
-    role = _role(listed(claims.get(f"{CLAIM}roles")))
+    role = _role(platform, listed(claims.get(f"{CLAIM}roles")))
     roster_url = dig(claims, ROSTER_CLAIM, "context_memberships_url")
     roster_url = roster_url if isinstance(roster_url, str) and roster_url.isprintable() else None
     return Launch(
@@ -59,13 +66,18 @@ def read_member(platform: Platform, member: Any) -> Participant | None:
     # Moodle's rosters give course roles by their short names.
     roles = [role if ":" in str(role) else f"{COURSE_ROLE}{role}" for role in listed(member.get("roles"))]
     custom = next((dig(message, f"{CLAIM}custom") for message in listed(member.get("message"))), None)
-    return _participant(platform, subject, _role(roles), member, custom, member.get("ext_user_username"))
+    return _participant(
+        platform, subject, _role(platform, roles), member, custom, member.get("ext_user_username")
+    )
 
 
-def _role(roles: list[Any]) -> Role:
+def _role(platform: Platform, roles: list[Any]) -> Role:
     # Only roles in this course count: an institution's instructor may well be a student here.
     if f"{COURSE_ROLE}Instructor" in roles:
         return "teacher"
+    earlier = _EARLIER_OPENEDX_ROLES if platform.kind is SourceKind.OPENEDX else {}
+    if stated := [role for name, role in earlier.items() if name in roles]:
+        return stated[0]
     return "student" if f"{COURSE_ROLE}Learner" in roles and TEST_USER not in roles else "other"
 
 

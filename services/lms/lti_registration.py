@@ -1,5 +1,6 @@
 """What we tell a platform about ourselves, and what we need to know of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import httpx
@@ -14,6 +15,7 @@ from services.lms.lti_claims import CUSTOM_FIELDS
 from services.lms.lti_roster import ROSTER_SCOPE
 
 TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+CANVAS_ISSUER = "https://canvas.instructure.com"
 _ENDPOINTS = {"auth_url": "authorization_endpoint", "token_url": "token_endpoint", "jwks_url": "jwks_uri"}
 
 
@@ -28,7 +30,7 @@ def usual_addresses(kind: SourceKind, site: str) -> dict[str, str]:
         return {"issuer": site} | {name: f"{site}/mod/lti/{page}.php" for name, page in pages.items()}
     if kind is SourceKind.CANVAS:
         return {
-            "issuer": "https://canvas.instructure.com",
+            "issuer": CANVAS_ISSUER,
             "auth_url": f"{site}/api/lti/authorize_redirect",
             "token_url": f"{site}/login/oauth2/token",
             "jwks_url": f"{site}/api/lti/security/jwks",
@@ -39,17 +41,21 @@ def usual_addresses(kind: SourceKind, site: str) -> dict[str, str]:
 
 
 def register(
-    site: str, kind: SourceKind, match_by: MatchBy, configuration_url: str, token: str
+    sites: Sequence[str], kind: SourceKind, match_by: MatchBy, configuration_url: str, token: str
 ) -> Registration:
-    """Register with the LMS at `site`, the origin that an operator invited. No other is called."""
+    """Register with the LMS at `sites`, the origins that an operator invited."""
     if not (token.isascii() and token.isprintable()):
         raise InputError("The registration token is not valid.")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    offered = fetch("its configuration", "GET", _within(site, configuration_url), headers=headers).json()
-    issuer, endpoint = _stated(offered, "issuer"), _within(site, _stated(offered, "registration_endpoint"))
+    # Hosted Canvas serves every customer's configuration from the issuer that they share.
+    describing = [*sites, CANVAS_ISSUER] if kind is SourceKind.CANVAS else sites
+    offered = fetch(
+        "its configuration", "GET", _within(describing, configuration_url), headers=headers
+    ).json()
+    issuer, endpoint = _stated(offered, "issuer"), _within(sites, _stated(offered, "registration_endpoint"))
     urls = {name: _stated(offered, field) for name, field in _ENDPOINTS.items()}
     for url in urls.values():
-        if origin(url).startswith("http:") and site.startswith("https:"):
+        if origin(url).startswith("http:") and sites[0].startswith("https:"):
             raise CallError(f"The LMS's configuration names an address without TLS, {url}.")
     granted = fetch(
         "a registration", "POST", endpoint, json=_description(kind, match_by), headers=headers
@@ -58,9 +64,12 @@ def register(
     return Registration(issuer, _stated(granted, "client_id"), deployment, **urls)
 
 
-def _within(site: str, url: str) -> str:
-    if origin(url) != site:
-        raise InputError(f"This invitation is for {site}, not for {origin(url)}.")
+def _within(sites: Sequence[str], url: str) -> str:
+    if origin(url) not in sites:
+        raise InputError(
+            f"This invitation is for {sites[0]}, not for {origin(url)}. "
+            "If that is the same LMS, ask for a new invitation that names it with --also."
+        )
     return url
 
 

@@ -21,7 +21,7 @@ _MOODLE_MAY_RECOVER = frozenset(
 @dataclass(frozen=True)
 class Message:
     recipient: str  # the LMS's numeric user id
-    course: str
+    course: str | None
     subject: str
     text: str
 
@@ -71,6 +71,8 @@ def _send_moodle(site: str, token: str, message: Message) -> None:
         "messages[0][textformat]": "1",
     }
     reply = call("POST", f"{site}/webservice/rest/server.php", data=form)
+    if reply.status == 403:  # with an empty body
+        raise CallError("Moodle answered HTTP 403. Are its web services and their REST protocol enabled?")
     _check_status("Moodle", reply)
     # Moodle's failures come with HTTP 200 too.
     match reply.json():
@@ -89,7 +91,7 @@ def _send_canvas(site: str, token: str, message: Message) -> None:
         "recipients[]": message.recipient,
         "subject": message.subject,
         "body": message.text,
-        "context_code": f"course_{message.course}",
+        **({"context_code": f"course_{message.course}"} if message.course else {}),
         "force_new": "true",  # or else an old thread is reused, and the subject dropped
     }
     reply = call(
@@ -106,6 +108,8 @@ def _check_status(name: str, reply: Reply) -> None:
     if 200 <= reply.status < 300:
         return
     said = f"{name} answered HTTP {reply.status}{_reason(reply)}"
+    if 300 <= reply.status < 400:
+        raise CallError(f"{said} That is a redirect, so the channel's address is not the site's own.")
     if reply.status in (401, 408, 429, 503):
         raise TransientError(said, reply.wait_seconds())
     # A crash or a gateway's timeout can come after the message was stored.

@@ -56,6 +56,10 @@ def messenger(db: Connection, source_id: int) -> Channel | None:
     return next((each for each in active_channels(db, source_id) if each.kind != "webhook"), None)
 
 
+def secret(db: Connection, channel_id: int) -> bytes:
+    return db.execute(select(channels.c.secret).where(channels.c.id == channel_id)).scalar_one()
+
+
 def webhooks(db: Connection, source_id: int) -> list[Channel]:
     return [each for each in active_channels(db, source_id) if each.kind == "webhook"]
 

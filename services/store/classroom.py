@@ -11,7 +11,7 @@ from services.core.uploads import Named
 from services.store.courses import list_courses
 from services.store.plans import IS_OPEN, students
 from services.store.tables.courses import courses, page_links
-from services.store.tables.inbound import activity, concepts, enrolments, links, questions
+from services.store.tables.inbound import KEY_IN_COURSE, activity, concepts, enrolments, links, questions
 from services.store.tables.plans import mastery, plans
 from services.store.tables.teaching import notes
 
@@ -36,6 +36,7 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
     )
     rows = students(course_id).outerjoin(_latest, true()).join(own, true())
     rows = rows.add_columns(
+        KEY_IN_COURSE.label("shown_key"),
         enrolments.c.person_id,
         enrolments.c.confirmed,
         _latest.c.needs_help,

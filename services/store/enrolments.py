@@ -42,6 +42,16 @@ def ensure_enrolments(
     return ids | {(course, person): enrolment_id for course, person, enrolment_id in saved}
 
 
+def keep_roster_keys(db: Connection, enrolment_of: Mapping[str, int]) -> None:
+    """A teacher who names an outsider by an alias goes on seeing that, and never the id behind it."""
+    statement = """
+        UPDATE enrolments SET roster_key = new.key
+        FROM unnest(CAST(:keys AS text[]), CAST(:ids AS bigint[])) AS new (key, id)
+        WHERE enrolments.id = new.id AND NOT confirmed AND roster_key IS NULL
+    """
+    db.execute(text(statement), {"keys": list(enrolment_of), "ids": list(enrolment_of.values())})
+
+
 def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
     """Role, leaving and result are a roster's word, or else the latest event's. Returns those changed.
 

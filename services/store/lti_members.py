@@ -27,6 +27,7 @@ def members(db: Connection, course_id: int, key: str | None = None) -> dict[str,
     """The course's people by key, or only the one with `key`."""
     statement = f"""
         SELECT people.key, people.name, enrolments.id, person_id, role, left_at, listed, confirmed,
+            coalesce(listed_as_teacher, false) AS listed_as_teacher,
             coalesce(launched_as_teacher, false) AS launched_as_teacher
         FROM courses JOIN enrolments ON course_id = courses.id
         JOIN people ON people.id = person_id AND people.source_id = courses.source_id
@@ -40,8 +41,12 @@ def set_listed(db: Connection, listed: Mapping[int, bool]) -> None:
     _set(db, "listed", listed)
 
 
-def set_launched_as_teacher(db: Connection, enrolment_id: int, as_teacher: bool) -> None:
-    _set(db, "launched_as_teacher", {enrolment_id: as_teacher})
+def set_listed_as_teacher(db: Connection, as_teacher: Mapping[int, bool]) -> None:
+    _set(db, "listed_as_teacher", as_teacher)
+
+
+def set_launched_as_teacher(db: Connection, as_teacher: Mapping[int, bool]) -> None:
+    _set(db, "launched_as_teacher", as_teacher)
 
 
 def _set(db: Connection, column: str, values: Mapping[int, bool]) -> None:

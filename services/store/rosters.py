@@ -9,11 +9,18 @@ from services.core.records import Course
 from services.core.uploads import Member
 from services.store import facts, jobs
 from services.store.bulk import insert_rows
-from services.store.enrolments import derive_standings, ensure_enrolments
+from services.store.enrolments import derive_standings, ensure_enrolments, keep_roster_keys
 from services.store.erasures import erased, extend_erasures
 from services.store.events import lock_source
 from services.store.people import ensure_people, link_aliases, name_people
-from services.store.tables.inbound import NAME_IN_COURSE, aliases, enrolments, people, standings
+from services.store.tables.inbound import (
+    KEY_IN_COURSE,
+    NAME_IN_COURSE,
+    aliases,
+    enrolments,
+    people,
+    standings,
+)
 
 
 def save_roster(
@@ -44,6 +51,8 @@ def save_roster(
     else:
         name_people(db, names, replace=True)
     enrolment_of = {key: places[course.id, person] for key, person in person_of.items()}
+    if by_teacher:
+        keep_roster_keys(db, enrolment_of)
 
     stored = {"role": ["role"], "result": ["result"], "left": ["enrolled", "occurred_at", "local_time"]}
     updated = ["event_id", *(name for column in columns for name in stored[column])]
@@ -92,6 +101,6 @@ def _refuse_listed(db: Connection, source_id: int, owners: Mapping[str, str]) ->
 def ids_and_names(db: Connection, course: Course) -> list[Member]:
     """The key, name and aliases of everyone in the course, as far as the course may know them."""
     own = select(aliases.c.alias).where(aliases.c.person_id == people.c.id, enrolments.c.confirmed)
-    everyone = select(people.c.key, NAME_IN_COURSE, func.array(own.scalar_subquery()))
+    everyone = select(KEY_IN_COURSE, NAME_IN_COURSE, func.array(own.scalar_subquery()))
     rows = db.execute(everyone.join_from(enrolments, people).where(enrolments.c.course_id == course.id))
     return [Member(key, name, aliases=tuple(others)) for key, name, others in rows]

@@ -265,3 +265,18 @@ def test_a_person_takes_their_waiting_messages_with_them(service, lms, classroom
     service.sql("DELETE FROM people WHERE key = '8'")
     service.settle()
     assert [message["to"] for message in lms.messages] == ["9"]
+
+
+@pytest.mark.parametrize("kind", ["moodle", "canvas"])
+def test_an_operator_tries_the_channel_and_reads_what_is_wrong(service, lms, classroom, kind):
+    classroom(kind)
+    trial = "channel", "test", "--source", "lms", "--to", "7"
+    assert service.run(*trial) == {"sent_to": "7"}
+    assert len(lms.messages) == 1 and "context_code" not in lms.messages[0]
+    lms.mishaps = [("", 303, {"Location": "/login"}), ("", 403)]
+    for reason in ("a redirect", "REST protocol" if kind == "moodle" else "HTTP 403"):
+        with pytest.raises(http.CallError, match=reason):
+            service.run(*trial)
+    service.run("channel", "messages", "--source", "lms", "--url", lms.url, "--token", "mistyped")
+    with pytest.raises(http.CallError, match="Invalid"):
+        service.run(*trial)

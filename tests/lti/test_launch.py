@@ -245,3 +245,14 @@ def test_open_edx_matches_by_an_imported_alias(service, lms):
     assert "cannot tell which student" in lms.launch(user="lti-ann", roles=(LEARNER,)).text
     service.import_rows("roster", [{"student": "xapi-ann", "alias": "lti-ann"}])
     assert opened(service, lms.launch(user="lti-ann", roles=(LEARNER,))) == ("student", "2", "xapi-ann")
+
+
+def test_open_edxs_earlier_roles_open_the_pages_and_hold_on_the_roster(service, lms):
+    lms.register("openedx", "--match-by", "email")
+    lms.trust_tool_keys()
+    staff = lms.launch(user="t", roles=(f"{INSTITUTION}Instructor",), claims={"email": "t@uni.test"})
+    student = lms.launch(user="s", roles=(f"{INSTITUTION}Student",), claims={"email": "s@uni.test"})
+    role = INSTRUCTOR.replace("Instructor", "Administrator")
+    lms.members = [{"user_id": "t", "email": "t@uni.test", "roles": [role]}]
+    assert service.run("lti", "roster", "--source", "lms", "--course", "2")["members"] == 1
+    assert [opened(service, each)[0] for each in (staff, student)] == ["teacher", "student"]

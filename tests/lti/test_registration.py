@@ -1,6 +1,8 @@
+import httpx
 import pytest
 
 from services.core.errors import InputError
+from services.lms import lti_registration
 from tests.support.lms import CLAIM, ROSTER_SCOPE, running_lms
 
 TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
@@ -59,6 +61,20 @@ def test_only_the_invited_site_is_called(service, lms):
         assert other.calls == []
 
 
+def test_canvas_may_describe_itself_at_its_issuer_and_register_under_its_other_name(
+    service, lms, monkeypatch
+):
+    with running_lms(service) as issuer, running_lms(service) as other_name:
+        monkeypatch.setattr(lti_registration, "CANVAS_ISSUER", issuer.url)
+        described = httpx.get(f"{other_name.url}/openid-configuration").json() | {"issuer": issuer.url}
+        issuer.mishaps = [described, described]
+        assert "--also" in accept(service, invite(service, lms, "canvas", source="first"), issuer).text
+        invitation = invite(service, lms, "canvas", "--also", other_name.url)
+        assert "is registered" in accept(service, invitation, issuer).text
+        assert "This invitation is for" in accept(service, invite(service, lms, source="moodle"), issuer).text
+        assert (len(issuer.calls), len(other_name.registrations)) == (2, 1)
+
+
 def test_a_failure_does_not_use_the_invitation_up(service, lms):
     invitation = invite(service, lms)
     assert "not in the browser" in service.http.get(invitation).text
@@ -94,6 +110,8 @@ def test_moodle_needs_only_its_address_and_ids(service):
         ("moodle", "https://*.uni.test", "not an http"),
         ("moodle", "https://uni.test:99999", "not an http"),
         ("moodle", "https://admin:secret@uni.test", "password"),
+        ("moodle", "https://uni.test/webservice/rest/server.php", "own address"),
+        ("canvas", "https://uni.test/api/v1", "own address"),
         ("moodle", "https://uni.test/course/view.php?id=2", "own address"),
     ],
 )

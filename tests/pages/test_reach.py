@@ -53,7 +53,22 @@ def test_a_rosters_names_hold_for_its_own_course_alone(service, today, other):
 def test_a_teachers_roster_does_not_keep_an_operator_from_joining_ids(service, today, other):
     upload(other, "roster", "student\nada@example.edu\n")
     service.import_rows("roster", [{"student": 7, "alias": "ada@example.edu"}])
-    assert "Student 7" in other.follow("Students").text
+    assert service.sql("SELECT count(*) FROM people WHERE key = 'ada@example.edu'") == [(0,)]
+    assert "Student ada@example.edu" in other.follow("Students").text
+
+
+@pytest.mark.parametrize("kind", ["roster", "answers"])
+def test_an_alias_in_a_file_does_not_reveal_the_id_behind_it(service, other, kind):
+    service.import_rows("roster", [{"student": "id-in-the-lms", "alias": "zoe@example.edu"}])
+    upload(other, kind, FILES[kind].replace("\n7", "\nzoe@example.edu"))
+    service.settle()
+    assert "Student zoe@example.edu" in other.follow("Students").text
+    assert not [url for url, page in other.crawl().items() if "id-in-the-lms" in page.response.text]
+    assert "No student matches" in Page.open(service.http, f"{other.url}students?search=in-the-lms").text
+
+    service.post(service.source, answers("id-in-the-lms", [(10, True)], course="3"))
+    service.settle()
+    assert "Student id-in-the-lms" in other.follow("Students").text
 
 
 def test_a_file_opens_no_inbox_until_the_lms_agrees(service, lms):
@@ -74,6 +89,32 @@ def test_a_file_opens_no_inbox_until_the_lms_agrees(service, lms):
     own = lms.launch(user="8", roles=(LEARNER,), name=None).headers["Location"]
     assert "The next few weeks" in Page.open(service.http, own).text
     assert write() == (False, ["8"])
+
+
+@pytest.mark.parametrize("roles", [(LEARNER,), ("Mentor",)])
+def test_a_teacher_who_launches_in_another_role_loses_their_link(service, lms, roles):
+    lms.register()
+    link, elsewhere = (lms.launch(course=course).headers["Location"] for course in "23")
+    lms.launch(roles=roles)
+    assert [service.http.get(url).status_code for url in (link, elsewhere)] == [403, 200]
+
+
+def test_a_moodle_teacher_whom_the_roster_now_calls_a_learner_loses_their_link(service, lms):
+    lms.register()
+    lms.trust_tool_keys()
+    fetch = "lti", "roster", "--source", "lms", "--course", "2"
+    lms.members = [{"user_id": "7", "roles": ["Instructor"]}]
+    link = lms.launch().headers["Location"]
+    service.run(*fetch)
+    lms.members = [{"user_id": "7", "roles": ["Learner"]}]
+    for _ in range(2):
+        service.run(*fetch)
+        assert service.http.get(link).status_code == 403
+        assert service.sql("SELECT role FROM enrolments") == [("student",)]
+
+    link = lms.launch().headers["Location"]  # they are a non-editing teacher now
+    service.run(*fetch)
+    assert service.http.get(link).status_code == 200
 
 
 @pytest.mark.parametrize("place", [[], [{"user_id": "7", "roles": ["Mentor"]}]])

@@ -49,6 +49,8 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
 
 def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     enrolment_of = _enrol(db, course, upload)
+    if upload.by_teacher:
+        enrolments.keep_roster_keys(db, enrolment_of)
     if upload.activity:
         rows = (
             (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of

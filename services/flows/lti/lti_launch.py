@@ -17,7 +17,7 @@ from services.flows.transaction import transaction
 from services.lms import lti_launch
 from services.lms.lti_claims import read_launch
 from services.lms.lti_registration import tool_urls
-from services.store import courses, lti, lti_members
+from services.store import access, courses, lti, lti_members
 from services.store.rosters import save_roster
 
 LOGIN_LIFETIME = timedelta(minutes=10)
@@ -56,7 +56,9 @@ def complete_launch(state: str, token: str) -> str:
         deployments = lti.find_platforms(db, issuer=login.issuer, client_id=login.client_id)
     platform, deployment_id, claims = lti_launch.verify(token, deployments, login.nonce)
     launch = read_launch(platform, claims)
-    if (role := launch.participant.role) == "other":
+    if (role := launch.participant.role) != "teacher":
+        _close_teacher_pages(platform, launch)
+    if role == "other":
         raise AuthenticationError("Recourse opens only for this course's own instructors and students.")
     with transaction() as db:
         if platform.deployment_id is None and not lti.pin_deployment(db, platform.id, deployment_id):
@@ -71,14 +73,29 @@ def complete_launch(state: str, token: str) -> str:
         return open_pages(db, course.id, person_id=person_id, role=role, lifetime=PAGE_LIFETIMES[role])
 
 
+def _close_teacher_pages(platform: Platform, launch: Launch) -> None:
+    """For someone whom the LMS no longer calls a teacher here, whatever becomes of their launch."""
+    with transaction() as db:
+        if not (course := courses.find_course(db, platform.source_id, launch.course)):
+            return
+        key = _member(db, platform, launch.participant)[0].id
+        if (stored := lti_members.members(db, course.id, key).get(key)) and stored.launched_as_teacher:
+            lti_members.set_launched_as_teacher(db, {stored.id: False})
+            access.revoke_teacher_links(db, course.id, [stored.person_id])
+
+
+def _member(db: Connection, platform: Platform, participant: Participant) -> tuple[Member, bool]:
+    """Who it is, and whether they were matched. A teacher has no events, so needs only a name of their own."""
+    if member := lti_people.match(db, platform, [participant]).get(participant.subject):
+        return member, True
+    return Member(f"unmatched:{participant.subject}", participant.name, participant.role), False
+
+
 def _enrol(db: Connection, platform: Platform, course: Course, participant: Participant, role: Role) -> int:
-    member = lti_people.match(db, platform, [participant]).get(participant.subject)
-    if member is None and role == "student":
+    member, matched = _member(db, platform, participant)
+    if not matched and role == "student":
         raise NotFoundError("Recourse cannot tell which student you are, so it has nothing to show you.")
-    # A teacher has no events to be matched with, and needs no more than a name of their own.
-    member = member or Member(f"unmatched:{participant.subject}", participant.name, role)
     stored = lti_members.members(db, course.id, member.id).get(member.id)
-    # A teacher who previews the course as a student stays a teacher.
     teaching = stored and stored.role == "teacher" and stored.launched_as_teacher and not stored.left_at
     promoted = role == "teacher" and not teaching
     # Most launches change nothing, and so need not wait for the source's lock.
@@ -89,14 +106,15 @@ def _enrol(db: Connection, platform: Platform, course: Course, participant: Part
         or member.aliases
         or member.name not in (None, stored.name)
     ):
+        # A teacher who previews the course as a student stays a teacher.
         member = member if promoted or stored is None else member._replace(role=None)
         if not save_roster(db, course, [member], ("role", "left") if promoted else ()):
             raise AuthenticationError(
                 "Your records were erased from Recourse, so it cannot be opened for you."
             )
         stored = lti_members.members(db, course.id, member.id)[member.id]
-    if stored.launched_as_teacher != (role == "teacher"):
-        lti_members.set_launched_as_teacher(db, stored.id, role == "teacher")
+    if role == "teacher" and not stored.launched_as_teacher:
+        lti_members.set_launched_as_teacher(db, {stored.id: True})
     return stored.person_id
 
 

@@ -71,7 +71,7 @@ def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
         source_id, kind, origins, match_by = invitation
         match_by = MatchBy(match_by)
         registration = lti_registration.register(
-            origins[0], SourceKind(kind), match_by, configuration_url, token
+            origins, SourceKind(kind), match_by, configuration_url, token
         )
         same_client = lti.find_platforms(db, issuer=registration.issuer, client_id=registration.client_id)
         if any(platform.source_id != source_id for platform in same_client):

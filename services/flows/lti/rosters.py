@@ -99,11 +99,10 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     """Returns how many have left."""
     now, stored = datetime.now(UTC), lti_members.members(db, course.id)
     listed = {member.id: member for member in members}
-    # Moodle's rosters call non-editing teachers learners.
-    for key, row in stored.items():
-        if kind is SourceKind.MOODLE and row.launched_as_teacher and key in listed:
-            listed[key] = listed[key]._replace(role="teacher")
-    enrolment_of = save_roster(db, course, list(listed.values()))
+    kept = _moodle_staff(db, stored, listed) if kind is SourceKind.MOODLE else {}
+    enrolment_of = save_roster(db, course, list((listed | kept).values()))
+    teaching = {each: listed[key].role == "teacher" for key, each in enrolment_of.items()}
+    lti_members.set_listed_as_teacher(db, teaching)
     lti_members.set_listed(db, dict.fromkeys(enrolment_of.values(), True))
 
     unlisted = {key: row for key, row in stored.items() if row.listed and key not in listed}
@@ -114,7 +113,7 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     # An LMS also stops listing students when the course is over, and that is not leaving it.
     running = course.ends_on is None or now.date() <= course.ends_on
     gone = {}
-    if running and any(member.role == "student" for member in listed.values()):
+    if running and any(member.role == "student" for member in (listed | kept).values()):
         gone = unlisted
         changes += [
             Member(key, left=now) for key, row in gone.items() if not row.left_at or row.left_at > now
@@ -123,3 +122,21 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     if changes:
         save_roster(db, course, changes, ("left",))
     return len(gone)
+
+
+def _moodle_staff(
+    db: Connection, stored: Mapping[str, Row], listed: Mapping[str, Member]
+) -> dict[str, Member]:
+    """Moodle's rosters call non-editing teachers learners, so a launch or a teacher's word overrules that.
+
+    Someone whom the last roster called a teacher has been demoted, and must launch as one again.
+    """
+    learners = {key: row for key, row in stored.items() if key in listed and listed[key].role != "teacher"}
+    lti_members.set_launched_as_teacher(
+        db, {row.id: False for row in learners.values() if row.listed_as_teacher}
+    )
+    return {
+        key: listed[key]._replace(role="teacher" if row.launched_as_teacher else "other")
+        for key, row in learners.items()
+        if not row.listed_as_teacher and (row.launched_as_teacher or row.role == "other")
+    }

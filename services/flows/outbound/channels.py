@@ -8,6 +8,7 @@ from services.core.records import SourceKind, Work
 from services.core.vault import decrypt, encrypt
 from services.flows.transaction import transaction
 from services.lms.http import origin, site_url
+from services.lms.messaging import Message, send_message
 from services.lms.webhooks import new_webhook_secret
 from services.store import channels, courses, jobs, outbox, sources
 from services.store.database import snapshot
@@ -26,6 +27,17 @@ def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
         channel_id = channels.save_channel(db, source.id, source.kind, url, encrypt(token))
         jobs.kinds_to_wake(db).add(Work.DELIVER)
     return {"id": channel_id, "kind": source.kind, "url": url}
+
+
+def send_test(source_name: str, recipient: str) -> None:
+    """Send one message now, and raise whatever the LMS answers if that fails."""
+    if not recipient.isdecimal():
+        raise InputError(f"--to takes the LMS's numeric id of a user, not {recipient!r}.")
+    with snapshot() as db:
+        if (channel := channels.messenger(db, sources.get_source(db, source_name).id)) is None:
+            raise NotFoundError(f"{source_name!r} cannot send messages. Run `recourse channel messages`.")
+        token = decrypt(channels.secret(db, channel.id))
+    send_message(channel, token, Message(recipient, None, "A test", "Recourse can send messages here."))
 
 
 def set_webhook(source_name: str, url: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ Table = Iterator[Sequence[Any]]
 def plans(course: Course) -> Table:
     with snapshot() as db:
         found = read_plans(db, course)
+        shown = {student.key: student.shown_key for student in load_students(db, course, None)}
     yield (
         "student",
         "name",
@@ -27,10 +28,10 @@ def plans(course: Course) -> Table:
         "steps",
         "verdict",
     )
-    for plan in found:
+    for plan in sorted(found, key=lambda plan: (shown[plan.student], plan.rank)):
         outlook = plan.mastery, plan.mastery_after, plan.reaches_goal
         yield (
-            plan.student,
+            shown[plan.student],
             plan.student_name,
             plan.rank,
             plan.target_name,
@@ -50,7 +51,15 @@ def groups(course: Course) -> Table:
                 student.group and student.group.name,
                 student.weekly_plan and student.weekly_plan.sentence,
             )
-            yield student.key, student.name, risk.at_risk, risk.risk, "; ".join(risk.reasons), group, plan
+            yield (
+                student.shown_key,
+                student.name,
+                risk.at_risk,
+                risk.risk,
+                "; ".join(risk.reasons),
+                group,
+                plan,
+            )
 
 
 def mastery(course: Course) -> Table:
@@ -60,4 +69,10 @@ def mastery(course: Course) -> Table:
     yield "student", "name", "concept", "mastery", "needs_help"
     for student in students:
         for concept, level in levels.get(student.id, {}).items():
-            yield student.key, student.name, names.get(concept, concept), level, concept in student.needs_help
+            yield (
+                student.shown_key,
+                student.name,
+                names.get(concept, concept),
+                level,
+                concept in student.needs_help,
+            )

@@ -30,6 +30,7 @@ Item = TypeVar("Item")
 class Student:
     id: int
     key: str
+    shown_key: str  # the only id that pages and exports may show
     name: str
     person_id: int
     confirmed: bool  # known from more than a teacher's file
@@ -104,7 +105,7 @@ def student_list(
         students = [
             student
             for student in load_students(db, course, weekly_results.latest_review(db, course))
-            if search.casefold() in f"{student.name}\n{student.key}".casefold()
+            if search.casefold() in f"{student.name}\n{student.shown_key}".casefold()
             and (not concept or concept in student.needs_help)
             and (not group or (student.group and student.group.id == group))
         ]
@@ -179,7 +180,8 @@ def load_students(
         Student(
             id=row.id,
             key=row.key,
-            name=row.name or f"Student {row.key}",
+            shown_key=row.shown_key,
+            name=row.name or f"Student {row.shown_key}",
             person_id=row.person_id,
             confirmed=row.confirmed,
             needs_help=row.needs_help or (),

@@ -134,10 +134,12 @@ enrolments = Table(
     Column("left_at", Moment),
     Column("result", Text),
     Column("roster_name", Text),  # from a teacher's file, so for this course alone
+    Column("roster_key", Text),  # the id or alias by which a teacher's file first named them
     # A teacher's file can name any id. Until the LMS or an operator agrees, it opens nothing of the person.
     Column("confirmed", Boolean, nullable=False, server_default=true()),
     UniqueConstraint("course_id", "person_id"),
 )
+KEY_IN_COURSE = case((enrolments.c.confirmed, people.c.key), else_=enrolments.c.roster_key)
 NAME_IN_COURSE = func.coalesce(enrolments.c.roster_name, case((enrolments.c.confirmed, people.c.name))).label(
     "name"
 )

@@ -83,6 +83,7 @@ lti_members = Table(
     metadata,
     belongs_to("enrolment_id", "enrolments", primary_key=True),
     Column("listed", Boolean),  # on the latest roster; null: never on one
+    Column("listed_as_teacher", Boolean, nullable=False, server_default=false()),
     Column("launched_as_teacher", Boolean, nullable=False, server_default=false()),
 )
 
