@@ -11,7 +11,16 @@ from services.core.uploads import Named
 from services.store.courses import list_courses
 from services.store.plans import IS_OPEN, students
 from services.store.tables.courses import courses, page_links
-from services.store.tables.inbound import KEY_IN_COURSE, activity, concepts, enrolments, links, questions
+from services.store.tables.inbound import (
+    KEY_IN_COURSE,
+    NAME_IN_COURSE,
+    activity,
+    concepts,
+    enrolments,
+    links,
+    people,
+    questions,
+)
 from services.store.tables.plans import mastery, plans
 from services.store.tables.teaching import notes
 
@@ -45,6 +54,14 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
         noted.exists().label("contacted"),
     )
     return db.execute(rows if enrolment_id is None else rows.where(enrolments.c.id == enrolment_id)).all()
+
+
+def not_students(db: Connection, course_id: int) -> Sequence[Row]:
+    """The course's people who neither study nor teach it."""
+    shown = func.coalesce(NAME_IN_COURSE, KEY_IN_COURSE).label("name")
+    rows = select(enrolments.c.id, people.c.key, shown).join_from(enrolments, people)
+    others = enrolments.c.course_id == course_id, enrolments.c.role == "other"
+    return db.execute(rows.where(*others).order_by(shown)).all()
 
 
 def latest_mastery(db: Connection, enrolment_ids: Collection[int]) -> dict[int, dict[str, float]]:
@@ -96,6 +113,15 @@ def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
         FROM questions WHERE course_id = :course
     """
     return db.execute(text(statement), {"course": course_id}).all()
+
+
+def quiz_names(db: Connection, course_id: int) -> dict[str, str]:
+    statement = """
+        SELECT DISTINCT quiz, coalesce(name, 'Quiz ' || quiz) FROM quiz_questions
+        LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
+        WHERE quiz_questions.course_id = :course ORDER BY 2
+    """
+    return dict(db.execute(text(statement), {"course": course_id}).all())
 
 
 def describe_concepts(db: Connection, curriculum_id: int, described: Sequence[Named]) -> None:

@@ -15,6 +15,9 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     play_run(live, source, simulate(2, start, students=40, weeks=6))
     live.settle()
     live.run("refresh", "--source", "lms", "--course", "2")
+    live.run("train", "tracing", "--source", "lms", "--course", "2", "--pin")
+    live.settle()
+    live.sql("UPDATE plans SET opened_at = now() - interval '3 weeks'")
     today = teacher_page(live)
     urls = [url for url in today.crawl() if not url.endswith(".csv")]
     urls += [page_of_person(live, "2001", "student").url, f"{today.url}students/0"]
@@ -43,4 +46,8 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     tab_to("Share with student")
     tab_to("Send")
     assert page.get_by_role("status").inner_text() == "Sent."
+    tab_to("Model")
+    card = " ".join(page.locator("main").inner_text().split())
+    assert "Sent to the student 1 " in card and card.count("that it had not seen") == 2
+    assert "Missed, of all who did" in card and "These figures are observational" in card
     assert len(live.sql("SELECT id FROM notes")) == 1

@@ -158,7 +158,16 @@ def test_every_lever_of_the_plans_can_be_locked(service, today):
     service.run("refresh", "--source", "lms", "--course", "2")
     service.sql("UPDATE risks SET plan = :plan", plan='{"sentence": "", "minimums": {"rare": 1}}')
     offered = {box["value"] for box in today.follow("Set-up").soup.select("input[name=locked]")}
-    assert offered == {"missed work", "questions", "quiz", "rare"}
+    assert offered == {
+        "missed work",
+        "next assessment",
+        "next mark",
+        "next assessment",
+        "next mark",
+        "questions",
+        "quiz",
+        "rare",
+    }
 
 
 def test_a_teachers_outcomes_file_names_the_results_without_touching_other_courses(service):

@@ -3,12 +3,12 @@
 from flask import Blueprint, Flask, g, render_template
 
 from services.flows.teaching import teacher_pages
-from webhooks.pages import actions, display, exports, guard, setup, views
+from webhooks.pages import actions, concepts, display, exports, guard, setup, uploads, views
 
 learn = Blueprint("learn", __name__, url_prefix="/learn/<secret>")
 guard.protect(learn, "student")
 guard.protect(views.blueprint, "teacher")
-for area in (actions, exports, setup):
+for area in (actions, concepts, exports, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)
 
 

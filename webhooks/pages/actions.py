@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from services.core.advice import Verdict
 from services.core.errors import InputError
-from services.flows.teaching import notes, teacher_actions
+from services.flows.teaching import course_setup, notes, teacher_actions
 from webhooks.pages.display import done
 from webhooks.pages.forms import Form, RowId, read_form
 from webhooks.pages.views import STUDENT
@@ -51,6 +51,12 @@ def drop_step(enrolment_id: int, plan_id: int) -> Response:
 def restore_step(enrolment_id: int) -> Response:
     teacher_actions.restore_step(g.visitor, enrolment_id, request.form["concept"])
     return done("saved", "teach.student", enrolment_id=enrolment_id)
+
+
+@blueprint.post(f"{STUDENT}/staff")
+def mark_as_staff(enrolment_id: int) -> Response:
+    course_setup.set_role(g.course, enrolment_id, student=False)
+    return done("staff", "teach.students")
 
 
 @blueprint.get(f"{PLAN}/share")

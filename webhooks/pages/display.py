@@ -1,5 +1,6 @@
 """Wording and helpers for the templates."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -8,6 +9,8 @@ from zoneinfo import ZoneInfo
 from flask import Flask, g, redirect, request, url_for
 from werkzeug import Response
 
+from services.core.shares import Share
+from services.core.weekly import MIN_STUDENTS
 from services.core.wording import lever_name
 from webhooks.pages import charts
 
@@ -18,16 +21,18 @@ NOTICES = {
     "sent": "Sent.",
     "queued": "It will be sent again in a moment.",
     "judged": "Noted.",
+    "staff": "They no longer count as a student. You can undo that under Set-up.",
     "dropped": "That step is left out of this student's plans.",
 }
 
 
 def register(app: Flask) -> None:
-    for each in (day, percent, chance, counted, sentence):
+    for each in (day, percent, span, chance, counted, sentence):
         app.add_template_filter(each)
     app.add_template_filter(lever_name, "lever")
-    for helper in (this_page, charts.path_graph, charts.timeline_series):
+    for helper in (this_page, share, charts.path_graph, charts.timeline_series):
         app.add_template_global(helper)
+    app.jinja_env.globals["min_students"] = MIN_STUDENTS
     app.context_processor(
         lambda: {"course": g.get("course"), "notice": NOTICES.get(request.args.get("done", ""))}
     )
@@ -54,6 +59,14 @@ def day(moment: date) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.0%}"
+
+
+def span(interval: Sequence[float]) -> str:
+    return " to ".join(map(percent, interval))
+
+
+def share(count: int, students: int) -> Share:
+    return Share(count, students, students)
 
 
 def chance(risk: float) -> str:

@@ -26,6 +26,11 @@ def mastery() -> Response:
     return _download("mastery.csv", exports.mastery(g.course))
 
 
+@blueprint.get("/class.csv")
+def class_list() -> Response:
+    return _download("class.csv", exports.class_list(g.course))
+
+
 def _download(name: str, table: exports.Table) -> Response:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in table)

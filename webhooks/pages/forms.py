@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from services.core.errors import InputError
 
+Name = Annotated[str, Field(max_length=300)]
 RowId = Annotated[int, Field(ge=0, lt=2**63)]
 
 

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, g, render_template, request
 
-from services.flows.teaching import teacher_pages
+from services.flows.teaching import model_card, teacher_pages
 from webhooks.pages.display import page_number
 
 blueprint = Blueprint("teach", __name__, url_prefix="/teach/<secret>")
@@ -41,3 +41,8 @@ def heat_map() -> str:
     return render_template(
         "pages/heat_map.html", strong=strong, **teacher_pages.heat_map(g.course, page=page_number())
     )
+
+
+@blueprint.get("/model")
+def model() -> str:
+    return render_template("pages/model_card.html", **model_card.model_card(g.course))

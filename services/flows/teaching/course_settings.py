@@ -3,9 +3,9 @@
 from typing import Any
 
 from services.core.errors import InputError
-from services.core.records import Course
+from services.core.records import Course, Source
 from services.flows.transaction import transaction
-from services.store import courses, jobs
+from services.store import courses, jobs, sources
 from services.store.database import snapshot
 
 _BEHIND_STUDY_PLANS = {"threshold", "solver"}
@@ -14,6 +14,11 @@ _BEHIND_STUDY_PLANS = {"threshold", "solver"}
 def get_course(source: str, key: str) -> Course:
     with snapshot() as db:
         return courses.get_course(db, source, key)
+
+
+def source_of(course: Course) -> Source:
+    with snapshot() as db:
+        return next(source for source in sources.list_sources(db) if source.id == course.source_id)
 
 
 def check_threshold(threshold: float) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from services.core.records import Course
 from services.flows.cohorts import weekly_results
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching.teacher_pages import load_students
+from services.flows.teaching.students import load_students
 from services.store import classroom, histories
 from services.store.database import snapshot
 
@@ -76,3 +76,10 @@ def mastery(course: Course) -> Table:
                 level,
                 concept in student.needs_help,
             )
+
+
+def class_list(course: Course) -> Table:
+    with snapshot() as db:
+        students = classroom.list_students(db, course.id)
+    yield "student", "name"
+    yield from sorted((student.shown_key, student.name or "") for student in students)

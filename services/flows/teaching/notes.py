@@ -10,8 +10,8 @@ from services.core.secrets import new_secret
 from services.core.weekly import Advice
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
+from services.flows.teaching.students import load_student, load_students
 from services.flows.teaching.teacher_actions import open_plan
-from services.flows.teaching.teacher_pages import load_student, load_students
 from services.flows.transaction import transaction
 from services.store import histories, teaching
 from services.store.database import snapshot

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from services.core.advice import StudyPlan, Verdict
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
-from services.flows.teaching.teacher_pages import load_student
+from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
 from services.store import jobs, teaching
 from services.store.database import snapshot

@@ -1,0 +1,37 @@
+"""A count out of a total, with how far chance could move it."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+from services.core.weekly import MIN_STUDENTS
+
+Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    total: int
+    students: int  # whom the total is about
+
+    @property
+    def rate(self) -> float | None:
+        """None for a handful of students, where it would mislead."""
+        return self.count / self.total if self.students >= MIN_STUDENTS else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%. One student's cases may all go the same way, so each student counts once."""
+        rate, slack = self.count / self.total, Z_95**2 / self.students
+        spread = sqrt(slack * rate * (1 - rate) + slack**2 / 4)
+        low, high = ((rate + slack / 2 + side * spread) / (1 + slack) for side in (-1, 1))
+        return max(low, 0), min(high, 1)
+
+    def differs_from(self, other: "Share") -> bool | None:
+        """Whether Newcombe's interval for the difference leaves out zero. None if either has no rate."""
+        if self.rate is None or other.rate is None:
+            return None
+        if self.rate < other.rate:
+            return other.differs_from(self)
+        chance = sqrt((self.rate - self.interval[0]) ** 2 + (other.interval[1] - other.rate) ** 2)
+        return self.rate - other.rate > chance

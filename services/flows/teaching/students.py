@@ -1,0 +1,86 @@
+"""A course's students as a teacher sees them, those who most need help first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from sqlalchemy import Connection
+
+from services.core.advice import StudyPlan
+from services.core.errors import NotFoundError
+from services.core.records import Course
+from services.core.weekly import Advice, GroupResult, Review, StudentRisk
+from services.flows.students.study_plans import read_plans
+from services.store import classroom
+
+
+@dataclass
+class Student:
+    id: int
+    key: str
+    shown_key: str  # the only id that pages and exports may show
+    name: str
+    person_id: int
+    confirmed: bool  # known from more than a teacher's file
+    needs_help: Sequence[str]
+    last_answered: date | None
+    dealt_with: bool  # written to this week, or all their plans are set aside
+    risk: StudentRisk | None
+    group: GroupResult | None
+    plans: Sequence[StudyPlan] = ()
+
+    @property
+    def at_risk(self) -> bool:
+        return bool(self.risk and self.risk.at_risk)
+
+    @property
+    def weekly_plan(self) -> Advice | None:
+        """Their own, if the group's does not reach them."""
+        return (self.risk.plan if self.risk else None) or (self.group.plan if self.group else None)
+
+    @property
+    def plans_in_view(self) -> list[StudyPlan]:
+        return [plan for plan in self.plans if not plan.is_set_aside()]
+
+    @property
+    def urgency(self) -> float:
+        """The risk of failing, plus a tenth for each of up to five concepts that need help."""
+        risk = (self.risk.risk or 0.5) if self.risk and self.at_risk else 0
+        return risk + min(len(self.needs_help), 5) / 10
+
+
+def load_students(
+    db: Connection, course: Course, review: Review | None, enrolment_id: int | None = None
+) -> list[Student]:
+    risks = {risk.student: risk for risk in review.risks} if review else {}
+    groups = {member: group for group in review.groups for member in group.members} if review else {}
+    students = [
+        Student(
+            id=row.id,
+            key=row.key,
+            shown_key=row.shown_key,
+            name=row.name or f"Student {row.shown_key}",
+            person_id=row.person_id,
+            confirmed=row.confirmed,
+            needs_help=row.needs_help or (),
+            last_answered=row.day,
+            dealt_with=row.contacted or (row.plans > 0 and row.plans_in_view == 0),
+            risk=risks.get(row.id),
+            group=groups.get(row.id),
+        )
+        for row in classroom.list_students(db, course.id, enrolment_id=enrolment_id)
+    ]
+    return sorted(students, key=lambda student: (-student.urgency, -len(student.needs_help), student.name))
+
+
+def load_student(db: Connection, course: Course, enrolment_id: int, review: Review | None = None) -> Student:
+    if not (found := load_students(db, course, review, enrolment_id)):
+        raise NotFoundError("This course has no such student.")
+    add_plans(db, course, found)
+    return found[0]
+
+
+def add_plans(db: Connection, course: Course, students: Sequence[Student]) -> None:
+    plans = read_plans(db, course, keys=[student.key for student in students])
+    for student in students:
+        student.plans = [plan for plan in plans if plan.student == student.key]

@@ -1,0 +1,73 @@
+"""The set-up pages for questions and concepts."""
+
+from typing import Annotated, Literal
+
+from flask import Blueprint, g, render_template, request
+from pydantic import Field
+from werkzeug import Response
+
+from services.core.uploads import LinkKind, Named
+from services.flows.teaching import concept_setup
+from webhooks.pages.display import done, page_number
+from webhooks.pages.forms import Form, Name, read_form
+
+blueprint = Blueprint("concepts", __name__, url_prefix="/setup")
+
+
+class Mapping(Form):
+    concept: Name = ""
+    question: list[str]
+    scope: Literal["ticked", "found"]
+    change: Literal["add", "remove"]
+
+
+class Concepts(Form):
+    key: list[str] = Field(min_length=1)
+    name: list[Name]
+    url: list[Annotated[str, Field(pattern=r"^(https?://\S+)?$", max_length=2000)]]
+
+
+class Link(Form):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    kind: LinkKind
+
+
+@blueprint.get("/questions")
+def questions() -> str:
+    found = concept_setup.questions_page(g.course, search=_search(), page=page_number())
+    return render_template("pages/setup_questions.html", **found)
+
+
+@blueprint.post("/questions")
+def map_questions() -> Response:
+    form = read_form(Mapping)
+    keys = form.question if form.scope == "ticked" else None
+    concept_setup.map_questions(g.course, form.concept, keys=keys, search=_search(), add=form.change == "add")
+    return done("replanning", ".questions", search=_search())
+
+
+@blueprint.get("/concepts")
+def concepts() -> str:
+    return render_template(
+        "pages/setup_concepts.html", **concept_setup.concepts_page(g.course, page=page_number())
+    )
+
+
+@blueprint.post("/concepts")
+def save_concepts() -> Response:
+    form = read_form(Concepts)
+    rows = zip(form.key, form.name, form.url, strict=False)
+    concept_setup.save_concepts(g.course, [Named(key, name or None, url or None) for key, name, url in rows])
+    return done("saved", ".concepts", page=page_number())
+
+
+@blueprint.post("/links")
+def save_link() -> Response:
+    form = read_form(Link)
+    concept_setup.save_link(g.course, form.source, form.target, form.kind)
+    return done("replanning", ".concepts")
+
+
+def _search() -> str:
+    return request.args.get("search", "").strip()
