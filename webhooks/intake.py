@@ -37,7 +37,7 @@ def receive(address: str) -> Response:
     if resource:
         abort(404, "Send xAPI to the source's url + /statements, and Caliper or Canvas events to its url.")
     if request.method != "POST":
-        abort(405, valid_methods=["POST"])
+        abort(405, "This address takes events that an LMS posts to it.", valid_methods=["POST"])
     # Canvas can set no header, so its secret may be in the URL.
     secret = _secret() or request.args.get("secret")
     try:

@@ -25,6 +25,14 @@ def add_source(name: str, kind: Annotated[SourceKind, typer.Option()], as_json: 
     show(access.add_source(name, kind), as_json)
 
 
+@source_app.command("list")
+def list_sources(as_json: JsonOption = False) -> None:
+    """List the sources, and where each posts to."""
+    from services.flows import access
+
+    show(access.list_sources(), as_json)
+
+
 @source_app.command("rotate")
 def rotate_source(
     name: str,

@@ -38,8 +38,17 @@ def rotate_source(name: str, overlap: timedelta) -> dict[str, str]:
     return _credentials(name, secret)
 
 
+def list_sources() -> list[dict[str, str]]:
+    with snapshot() as db:
+        return [{"name": it.name, "kind": it.kind, "url": _url(it.name)} for it in sources.list_sources(db)]
+
+
 def _credentials(name: str, secret: str) -> dict[str, str]:
-    return {"url": f"{settings().public_url}/ingest/{name}", "username": name, "secret": secret}
+    return {"url": _url(name), "username": name, "secret": secret}
+
+
+def _url(source: str) -> str:
+    return f"{settings().public_url}/ingest/{source}"
 
 
 def add_token(name: str, source: str | None = None) -> str:

@@ -31,7 +31,10 @@ def find_course(db: Connection, source_id: int, key: str) -> Course | None:
 
 def get_course(db: Connection, source_name: str, key: str) -> Course:
     if (course := find_course(db, get_source(db, source_name).id, key)) is None:
-        raise NotFoundError(f"Source {source_name!r} has no course {key!r}.")
+        raise NotFoundError(
+            f"Source {source_name!r} has no course {key!r}. A course appears with its first event, import or "
+            "launch, and `recourse doctor` lists them."
+        )
     return course
 
 

@@ -7,9 +7,11 @@ import pytest
 from typer.testing import CliRunner
 
 from services import cli
+from services.core import tallies
 from services.core.errors import InputError
 from services.flows.inbound import backfill
 from services.flows.inbound.interpret import interpret_batch
+from services.flows.upkeep import background
 from services.local.moodle import answered, completed_quiz
 from tests.support.inbound import at, counts, deliver, stored, voiding
 
@@ -134,3 +136,11 @@ def test_the_doctor_names_what_a_course_lacks_until_it_is_supplied(service, sour
         "The source has been silent for 3 days.",
         "Unmapped questions: 1. Their answers w",
     ]
+
+
+def test_an_operator_can_tell_that_a_sender_has_the_wrong_secret(service, source):
+    assert service.run("source", "list") == [{"name": "lms", "kind": "moodle", "url": source["url"]}]
+    tallies.take()
+    service.post(source | {"secret": "mistyped"}, answered(2, 7, 11, True, at(0)))
+    background.save_tallies()
+    assert service.run("doctor")["sources"][0]["problems"][1].endswith("wrong name or secret: 1.")

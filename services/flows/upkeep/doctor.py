@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.core.records import Course, Source
-from services.store import checkup, counts, courses, histories, sources
+from services.store import checkup, counts, courses, histories, monitoring, sources
 from services.store.database import snapshot
 from services.store.tables.courses import courses as course_table
 
@@ -26,6 +26,7 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> d
         chosen = [courses.get_course(db, source.name, course_key)]
     else:
         chosen = courses.list_courses(db, course_table.c.source_id == source.id)
+    refused = int(monitoring.read_totals(db).get(("intake_responses", ("401",)), 0))
     last = checkup.last_event(db, source.id)
     rejected = [
         row
@@ -35,15 +36,17 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> d
     return {
         "source": source.name,
         "last_event": last and last["received_at"].astimezone(UTC).isoformat(timespec="seconds"),
-        "problems": list(_source_problems(last, sum(row["events"] for row in rejected))),
+        "problems": list(_source_problems(last, sum(row["events"] for row in rejected), refused)),
         "rejected_events": rejected,
         "courses": [_examine_course(db, course) for course in chosen],
     }
 
 
-def _source_problems(last: dict[str, Any] | None, rejected: int) -> Iterator[str]:
+def _source_problems(last: dict[str, Any] | None, rejected: int, refused: int) -> Iterator[str]:
     if not last:
         yield "No event has arrived. Check the address and the secret in the LMS."
+        if refused:
+            yield f"Requests to any source that had a wrong name or secret: {refused:,}."
     elif (silence := datetime.now(UTC) - last["received_at"]) > SILENCE:
         yield f"The source has been silent for {silence.days} days. Check its sender and its log of failures."
     elif last["occurred_at"].year > 1970 and (late := last["received_at"] - last["occurred_at"]) > LATENESS:
