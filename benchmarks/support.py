@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+CACHE = ROOT / ".cache"
 NO_DATA = (
     "The public data sets are missing. Set RECOURSE_DATA_DIR to a folder laid out as in docs/development.md."
 )

@@ -14,10 +14,10 @@ import pandas as pd
 from benchmarks import oulad
 from benchmarks.commands import measure
 from benchmarks.intake import load, servers
-from benchmarks.support import data_dir
+from benchmarks.support import CACHE, data_dir
 
 SHAPES = {"single statements": (1000, 1), "batches of 100": (100, 100)}  # requests a round, and their size
-FULL_HOME = servers.CACHE / "intake-full"
+FULL_HOME = CACHE / "intake-full"
 Contender = Callable[[list[bytes]], dict[str, float]]  # posts the requests; returns seconds by name
 
 

@@ -15,12 +15,11 @@ import psycopg
 
 from benchmarks import commands
 from benchmarks.intake.load import Endpoint
-from benchmarks.support import ROOT
+from benchmarks.support import CACHE
 from services.local.processes import Process, free_port, stop_together
 from services.local.servers import private_postgres, private_redis, running
 from services.local.stack import celery_worker, serves, web_server
 
-CACHE = ROOT / ".cache"
 RALPH = "ralph-malph[lrs,cli,backend-mongo]==5.1.0"
 
 

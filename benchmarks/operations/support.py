@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.datasets import Dataset
 from benchmarks.stack import SOURCE
-from benchmarks.support import ROOT
+from benchmarks.support import CACHE
 from services.core.learning import Answer
 from services.flows.students import model_versions
 from services.flows.teaching import course_settings
@@ -20,15 +20,13 @@ from services.local import moodle
 from services.store import models
 from services.tracing import dump_model, preset_model, train_challenger
 
-CACHE = ROOT / ".cache" / "operations"
-
 
 def dkt_weights(data: Dataset) -> bytes:
     """Trained once, and then read from the cache."""
-    if not (path := CACHE / "dkt.safetensors").exists():
+    if not (path := CACHE / "operations" / "dkt.safetensors").exists():
         options: dict[str, Any] = {"incumbent": preset_model(), "kind": "dkt", "device": torch.device("cpu")}
         weights = dump_model(train_challenger(data.histories, data.syllabus, **options).model)
-        CACHE.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(weights)
     return path.read_bytes()
 

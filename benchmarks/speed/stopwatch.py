@@ -1,0 +1,118 @@
+"""The service as its users call it, with every call timed under the name that the app has for it."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import httpx
+import typer
+from werkzeug.routing import Map
+
+from benchmarks.commands import measure
+from benchmarks.stack import SOURCE
+from services import cli
+from services.core.records import Work
+from services.core.settings import settings
+from services.store import jobs
+from services.store.database import snapshot
+from tests.support.service import Service
+from webhooks import create_app
+
+Timings = dict[tuple[str, str], list[float]]  # seconds, by name and case
+REFUSED = "refused"
+
+
+def everything() -> set[str]:
+    from worker.tasks import SCHEDULERS  # Celery reads the settings as it is imported
+
+    requests = {
+        f"{method} {rule}"
+        for rule in _routes().iter_rules()
+        for method in (rule.methods or set()) - {"HEAD", "OPTIONS"}
+    }
+    tasks = {f"job {kind}" for kind in Work} | {f"schedule {name}" for name in SCHEDULERS}
+    return set(_commands(typer.main.get_command(cli.app), "recourse")) | requests | tasks
+
+
+def _commands(command: Any, name: str) -> Iterator[str]:
+    if not hasattr(command, "commands"):
+        yield name
+    for word, each in getattr(command, "commands", {}).items():
+        yield from _commands(each, f"{name} {word}")
+
+
+@cache
+def _routes() -> Map:
+    return create_app().url_map
+
+
+class Stopwatch(Service):
+    """Commands run as processes, requests go to gunicorn, and Celery's tasks run here, one at a time."""
+
+    def __init__(self) -> None:
+        self.timings: Timings = defaultdict(list)
+        self._case: str | None = ""
+        self._names = everything()
+        hooks = {"response": [self._note_response]}
+        self.http = httpx.Client(base_url=settings().public_url, event_hooks=hooks, timeout=300)
+
+    @contextmanager
+    def case(self, case: str | None) -> Iterator[None]:
+        """Names what is special about the calls within. With None, they are not recorded."""
+        outer, self._case = self._case, case
+        yield
+        self._case = outer
+
+    def note(self, name: str, seconds: float) -> None:
+        if self._case is not None:
+            self.timings[name, self._case].append(seconds)
+
+    def command(self, *arguments: object) -> str:
+        output, seconds, _ = measure(*arguments)
+        group, single = (" ".join(["recourse", *map(str, arguments[:words])]) for words in (2, 1))
+        self.note(group if group in self._names else single, seconds)
+        return output
+
+    def run(self, *arguments: object) -> Any:
+        return json.loads(self.command(*arguments, "--json"))
+
+    def add_source(self, name: str = SOURCE, kind: str = "moodle") -> Any:
+        return self.run("source", "rotate", name) if name == SOURCE else super().add_source(name, kind)
+
+    def schedule(self, name: str) -> None:
+        from worker.tasks import schedule
+
+        started = time.perf_counter()
+        schedule(name)
+        self.note(f"schedule {name}", time.perf_counter() - started)
+
+    def settle(self, *only: Work) -> None:
+        """Records, for each kind, the time for all that was waiting."""
+        from worker.tasks import drain
+
+        spent: dict[Work, float] = defaultdict(float)
+        while waiting := [kind for kind in only or Work if kind in _waiting()]:
+            started = time.perf_counter()
+            drain(waiting[0])
+            spent[waiting[0]] += time.perf_counter() - started
+        if failures := self.sql("SELECT DISTINCT kind, error FROM jobs WHERE error IS NOT NULL"):
+            raise RuntimeError(f"Jobs failed: {failures}")
+        for kind, seconds in spent.items():
+            self.note(f"job {kind}", seconds)
+
+    def _note_response(self, response: httpx.Response) -> None:
+        response.read()
+        request = response.request
+        if response.is_error and self._case != REFUSED:
+            raise RuntimeError(f"{request.method} {request.url}: {response.status_code} {response.text}")
+        rule, _ = _routes().bind("").match(request.url.path, request.method, return_rule=True)
+        self.note(f"{request.method} {rule}", response.elapsed.total_seconds())
+
+
+def _waiting() -> set[Work]:
+    with snapshot() as db:
+        return jobs.waiting_kinds(db)
