@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from services.cli.shared import CourseOption, JsonOption, SourceOption, progress_bars, show
+from services.core.wording import FAIRNESS_MEASURES
 
 app = typer.Typer()
 
@@ -44,6 +45,44 @@ def train_risk(
     with progress_bars() as report:
         result = risk_training.train(found, as_of.date() if as_of else None, report)
     _show_with_table(result, "held_out", as_json)
+
+
+@app.command()
+def fairness(
+    attributes: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, help="CSV or xlsx: `student`, and a column for each attribute."
+        ),
+    ],
+    source: SourceOption,
+    courses: Annotated[
+        list[str],
+        typer.Option("--course", metavar="ID", help="A finished course. Repeat it to pool several."),
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Compare risks and weekly plans between kinds of student. The attributes are not stored."""
+    from services.flows.teaching import course_settings
+
+    found = [course_settings.get_course(source, course) for course in courses]
+    from services.flows.cohorts.fairness import report
+
+    with progress_bars() as progress:
+        result = report(found, attributes, progress)
+    if as_json:
+        show(result, as_json)
+        return
+    print(f"{result['students']:,} students in {result['reviews']} reviews, with 95% intervals.")
+    print(*result["notes"], sep="\n")
+    for measure, meaning in FAIRNESS_MEASURES.items():
+        print(f"\n{meaning}")
+        withheld = dict.fromkeys(("value", "low", "high", "students"))
+        rows = (
+            {"attribute": row["attribute"], "group": row["group"], **(row[measure] or withheld)}
+            for row in result["groups"]
+        )
+        show(list(rows), as_json)
 
 
 @app.command()

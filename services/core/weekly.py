@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from enum import Enum
 from typing import Literal
 
 Basis = Literal["model", "rule"]
 GroupMethod = Literal["search", "paper"]
+Verdict = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
 MIN_STUDENTS = 10
 """A figure from another course never describes fewer."""
@@ -13,8 +15,20 @@ NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "su
 """Activity types that are never levers: asking for them would ask for empty clicks."""
 ANSWERING = "questions"
 """The activity type under which answers count."""
-MISSED_WORK = "missed work"
-"""Locking this lever keeps plans from asking for overdue work."""
+AS_KEPT = "as kept"
+"""A chart's last step: the plan as similar students kept it, which is mostly more than it asks."""
+PLAN_WEEKS = 4
+
+
+class Work(Enum):
+    """What a plan can ask of assessed work. Teachers lock these by value, as they do activity types."""
+
+    NEXT = "next assessment"
+    MARK = "next mark"
+    MISSED = "missed work"
+
+
+Lever = str | Work
 
 
 @dataclass(frozen=True)
@@ -22,9 +36,16 @@ class Advice:
     sentence: str  # the whole plan, for a teacher
     tasks: tuple[str, ...] = ()  # the same for the student, with no word of risk or groups
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
-    catch_up: bool = False  # the plan also needs missed work to be handed in
+    catch_up: bool = False  # missed work is to be handed in
+    hand_in: bool = False  # so is the next assessment
+    mark: float | None = None  # the least to aim for in it, from 0 to 1
     concepts: tuple[str, ...] = ()  # to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help
+
+    def asks(self) -> dict[Lever, float]:
+        """The least that keeps the plan. Handing in counts as 1."""
+        work = {Work.NEXT: self.hand_in, Work.MARK: self.mark, Work.MISSED: self.catch_up}
+        return {lever: float(at) for lever, at in [*work.items(), *self.minimums.items()] if at}
 
 
 @dataclass(frozen=True)
@@ -55,8 +76,7 @@ class Group:
     centre: tuple[float, ...] = ()  # where newcomers are measured from
     validity: float | None = None  # the share of members whom the model expects the plan to move
     similar: int | None = None  # students like these, in earlier runs or earlier in this one; None under ten
-    managed: float | None = None  # the share of them who kept the pace
-    caught_up: float | None = None  # the share of them who caught up, if the plan asks for that
+    managed: float | None = None  # the share of them who did all that the plan asks
     first_step: Advice | None = None  # an easier start, where few managed
     chart: tuple[ChartStep, ...] = ()
 
@@ -66,6 +86,7 @@ class Quality:
     """A risk model on held-out students of earlier runs, at one point of the course."""
 
     students: int
+    failed: int  # or withdrew
     auc: float
     log_loss: float
     baseline_log_loss: float  # of giving everyone the same risk
@@ -109,3 +130,46 @@ class Review:
     quality: Quality | None
     risks: tuple[StudentRisk, ...]
     groups: tuple[GroupResult, ...]
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    version: int
+    trained_at: datetime
+    courses: tuple[str, ...]  # the finished runs that it learned from
+    students: int
+    failed: int  # or withdrew
+    gain: float  # the share of log loss saved on held-out students, against giving everyone the same risk
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of some students who had a plan."""
+
+    students: int = 0
+    risk_before: float | None = None  # means
+    risk_after: float | None = None  # when the plan's weeks were over
+    out_of_risk: int = 0  # by then
+    with_result: int = 0
+    passed: int = 0
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """How the plans of one review turned out."""
+
+    as_of: date
+    kept: Outcome
+    others: Outcome
+    left: int  # during the plan's weeks; they are in neither of the above
+
+
+@dataclass(frozen=True)
+class WeeklyCard:
+    """What a course's model card says of its weekly reviews."""
+
+    basis: Basis | None = None
+    as_of: date | None = None
+    model: ModelFacts | None = None
+    quality: Quality | None = None
+    follow_ups: tuple[FollowUp, ...] = ()  # the newest first

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 
-from services.core.weekly import Advice
-from services.core.wording import actions, amount, listed
+from services.core.weekly import Advice, Lever, Work
+from services.core.wording import amount, listed, weekly_ask
 
 _CATCH_UP = "Hand in the work that you have missed, and the next on time."
+_REACH_THEM = "Get in touch first, since they have stopped coming. Then ask this:"
 _GO_OVER_MARKS = "Go over the feedback on your marked work, and bring me your questions."
 
-FIRST_CATCH_UP = Advice("Start with the missed work.", (_CATCH_UP,), catch_up=True)
 BY_SIGN = {
     "recency": Advice("Get in touch, and ask what would help them start again."),
-    "missing": Advice("Ask for the missed work, and agree a date for it.", (_CATCH_UP,), catch_up=True),
+    "missing": Advice(
+        "Ask for the missed work, and agree a date for it.", (_CATCH_UP,), catch_up=True, hand_in=True
+    ),
     "marks": Advice("Go through the marked work with them before the next assessment.", (_GO_OVER_MARKS,)),
     "accuracy": Advice(
         "Go through their wrong answers with them.", ("Try the questions that you got wrong again.",)
@@ -20,25 +22,28 @@ BY_SIGN = {
 
 
 def out_of_reach(sign: str | None) -> Advice:
-    """Says that no pace will do, and what to try for the warning sign behind that."""
+    """Says that no plan will do, and what to try for the warning sign behind that."""
     instead = BY_SIGN[sign] if sign else Advice("Ask what is in the way.")
-    sentence = f"No pace within reach is expected to be enough. {instead.sentence}"
+    sentence = f"No plan within reach is expected to be enough. {instead.sentence}"
     return Advice(sentence, instead.tasks, within_reach=False)
 
 
-def pace_advice(minimums: Mapping[str, int], weeks: int, days: float, catch_up: bool = False) -> Advice:
-    period = f"the next {weeks} weeks" if weeks > 1 else "the next week"
-    pace = listed([actions(count, kind) for kind, count in minimums.items()])
-    spread = f", spread over {amount(round(days), 'day')}" if round(days) > 1 else ""
-    ask = f"aim for at least {pace} a week{spread}" if minimums else "keep up the present pace"
-    task = f"For {period}, {ask}."
-    if catch_up:
-        return Advice(
-            f"Hand in the missed work, and the next on time. {task}", (_CATCH_UP, task), dict(minimums), True
-        )
-    return Advice(task, (task,), dict(minimums))
-
-
-def first_step_advice(kind: str, count: int) -> Advice:
-    task = f"Start with {actions(count, kind)} a week."
-    return Advice(task, (task,), {kind: count})
+def plan_advice(asks: Mapping[Lever, float], weeks: int, days: float, *, away: bool) -> Advice:
+    """Students who keep such a pace spread it over `days` a week. Those `away` need a word first."""
+    minimums = {kind: round(count) for kind, count in asks.items() if isinstance(kind, str)}
+    mark, tasks = asks.get(Work.MARK), []
+    if mark:
+        tasks.append("Go over the feedback on marked work, and ask about anything that is unclear.")
+    if Work.NEXT in asks:
+        aim = f", aiming for at least {mark:.0%}" if mark else ""
+        tasks.append(f"Hand in the next assessment on time{aim}.")
+    if Work.MISSED in asks:
+        tasks.append("Hand in the missed work.")
+    if minimums:
+        period = f"the next {weeks} weeks" if weeks > 1 else "the next week"
+        pace = listed([weekly_ask(count, kind) for kind, count in minimums.items()])
+        days = min(round(days), max(minimums.values()))
+        spread = f", spread over {amount(days, 'day')}" if days > 1 else ""
+        tasks.append(f"For {period}, {pace}{spread}.")
+    sentence = " ".join([_REACH_THEM, *tasks] if away else tasks)
+    return Advice(sentence, tuple(tasks), minimums, Work.MISSED in asks, Work.NEXT in asks, mark)

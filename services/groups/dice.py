@@ -28,14 +28,15 @@ class Dice:
         self._names = [f"x{place}" for place in range(len(problem.levers))]
         self._row = 0
         self._calls_left = 0
-        known = pd.concat([problem.members, problem.passing])[list(problem.levers)]
-        known = known.set_axis(self._names, axis=1).reset_index(drop=True)
+        known = pd.DataFrame(problem.everyone, columns=self._names)
         self._members = known[: len(problem.members)]
         outcomes = (known.index < len(problem.members)).astype(int)
         self._explainer = dice_ml.Dice(
             dice_ml.Data(
                 dataframe=known.assign(failed=outcomes),
                 continuous_features=self._names,
+                # Left alone, DiCE takes a column's precision from its mode, which is often 0.
+                continuous_features_precision=dict(zip(self._names, problem.decimals.tolist(), strict=True)),
                 outcome_name="failed",
             ),
             dice_ml.Model(model=self, backend="sklearn"),
@@ -65,7 +66,7 @@ class Dice:
     def _generate(self, count: int, seed: int, settings: dict[str, None]) -> np.ndarray:
         self._calls_left = _MAX_CALLS
         state = np.random.get_state()
-        np.random.seed(seed)  # DiCE draws from the global generator
+        np.random.seed(seed)  # DiCE's own `random_seed` restarts for each column, so all would move together
         try:
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings():
                 warnings.simplefilter("ignore")

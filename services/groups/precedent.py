@@ -1,87 +1,95 @@
 """What students like a group's members went on to do before."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
-from services.core.weekly import MIN_STUDENTS
+from services.core.weekly import MIN_STUDENTS, Work
+from services.groups.conduct import conduct
 from services.groups.profiles import nearest, profiles
 from services.risk.features import Features
 from services.risk.model import RiskModel
-from services.risk.standing import Standing, activity_between, standing_on
+from services.risk.projection import plan_weeks
+from services.risk.standing import Standing, expected_work, standing_on
 
 _DRIFT = 3  # a run that used a type this many times more or less says nothing about a pace in it
 _FIRST_TELLING_DAY = 14
 _RADIUS = 0.75  # under 1, so that students with and without missing work are not alike
+_ENOUGH_TO_CHOOSE_BY = 30
+_EARLY = 0.25  # of the course; with no work in by then, it is taken to have no assessments
 
 
 @dataclass(frozen=True)
 class Precedent:
-    """Students at some earlier time, and their next few weeks."""
+    """Students at some earlier time, and their next few weeks. Paces are scaled to the present class."""
 
     points: np.ndarray
     at_risk: np.ndarray
     passed: np.ndarray
-    paces: pd.DataFrame  # a column per activity type; NaN where a run did not have the type
-    comparable: pd.DataFrame  # the same, and NaN too where a run used the type very differently
-    caught_up: np.ndarray  # NaN for those who were missing nothing
+    done: pd.DataFrame  # a column per lever; NaN where a run used a type very differently or had no work due
+    guessed: pd.DataFrame  # the same, with overall activity standing in for such a type
+    assessed: bool  # whether an assessment is to be expected soon
 
     def like(self, centres: np.ndarray, group: int) -> np.ndarray:
         """Who would have been in the group: at risk, nearest its centre and not far from it."""
         close = np.linalg.norm(self.points - centres[group], axis=1) < _RADIUS
         return self.at_risk & close & (nearest(self.points, centres) == group)
 
-    def paces_in(self, who: np.ndarray, types: Sequence[str]) -> pd.DataFrame | None:
-        paces = self.comparable.reindex(columns=list(types))[who].dropna()
-        return paces if len(paces) >= MIN_STUDENTS else None
+    def best_guess(self, centres: np.ndarray, group: int) -> pd.DataFrame:
+        """What those students did or, where they are few, what the nearest others did too."""
+        usable = np.flatnonzero(self.guessed[Work.NEXT].notna() | (not self.assessed))
+        like = self.like(centres, group)[usable]
+        order = np.lexsort([np.linalg.norm(self.points[usable] - centres[group], axis=1), ~like])
+        return self.guessed.iloc[usable[order[: max(like.sum(), _ENOUGH_TO_CHOOSE_BY)]]]
 
-    def share_caught_up(self, who: np.ndarray) -> float | None:
-        known = self.caught_up[who & ~np.isnan(self.caught_up)]
-        return float(known.mean()) if len(known) >= MIN_STUDENTS else None
+    def known(self, who: np.ndarray, levers: Sequence[object]) -> pd.DataFrame | None:
+        done = self.done.loc[who, list(levers)].dropna()
+        return done if len(done) >= MIN_STUDENTS else None
 
 
-def share_at_pace(paces: pd.DataFrame, minimums: Mapping[str, int]) -> float:
-    return float((paces[list(minimums)] >= pd.Series(minimums)).all(axis=1).mean())
-
-
-def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run], weeks: int) -> Precedent:
-    """Earlier runs at this point of the course, and this run as it stood `weeks` ago."""
-    usual = pd.Series(now.pace.mean(axis=0), now.types)
-    past = [_look_back_on(model, own, max(1, round(now.progress * own.length)), weeks) for own in earlier]
+def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run]) -> Precedent:
+    """Earlier runs at about this point of the course, and this run as it stood a plan's length ago."""
+    weeks = plan_weeks(now.progress, run.length)
+    past = [_look_back_on(model, own, _telling_day(own, now.progress, weeks), weeks, now) for own in earlier]
+    graded = [then for then, own in zip(past, earlier, strict=True) if len(own.scores)]
     if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_TELLING_DAY:
         unfinished = replace(run, students=run.students.assign(failed=np.nan))
-        past.append(_look_back_on(model, unfinished, day, weeks))
-    points, at_risk, passed, paces, caught_up = zip(*past, strict=True)
-    comparable = [own.loc[:, (own.mean() / usual).between(1 / _DRIFT, _DRIFT)[own.columns]] for own in paces]
+        past.append(_look_back_on(model, unfinished, day, weeks, now))
     return Precedent(
-        np.vstack(points),
-        np.concatenate(at_risk),
-        np.concatenate(passed),
-        pd.concat(paces, ignore_index=True),
-        pd.concat(comparable, ignore_index=True),
-        np.concatenate(caught_up),
+        np.vstack([then.points for then in past]),
+        np.concatenate([then.at_risk for then in past]),
+        np.concatenate([then.passed for then in past]),
+        pd.concat([then.done for then in past], ignore_index=True),
+        pd.concat([then.guessed for then in past], ignore_index=True),
+        any(then.assessed for then in graded or past) and bool(now.handed_in.any() or now.progress < _EARLY),
     )
 
 
-def _look_back_on(
-    model: RiskModel, run: Run, day: int, weeks: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.DataFrame, np.ndarray]:
-    end = day + 7 * weeks
-    then = standing_on(run, day)
-    student, _, kind, count, types = activity_between(run, day, end)
-    counts = np.zeros((len(run.students), len(types)))
-    np.add.at(counts, (student, kind), count)
+def _telling_day(run: Run, progress: float, weeks: int) -> int:
+    """The same point of the course, or up to a month on if no assessment fell due in the weeks from it."""
+    first = max(1, round(progress * run.length))
+    days = range(first, min(first + 29, run.length), 7)
+    telling = (day for day in days if {*expected_work(run, day + 7 * weeks)} - {*expected_work(run, day)})
+    return next(telling, first)
 
-    scores = run.scores[run.scores["day"] < end]
-    handed_in = scores[scores["assessment"].isin(then.expected)].drop_duplicates(["student", "assessment"])
-    complete = np.bincount(handed_in["student"], minlength=len(run.students)) == len(then.expected)
-    return (
+
+def _look_back_on(model: RiskModel, run: Run, day: int, weeks: int, now: Standing) -> Precedent:
+    then = standing_on(run, day)
+    done = conduct(run, day, weeks).iloc[then.students].reset_index(drop=True)
+    usual = pd.Series(now.pace.mean(axis=0), now.types)
+    usual_then = pd.Series(then.pace.sum(axis=0) / max(len(done), 1), then.types)
+    scale = (usual / usual_then).reindex(usual.index)
+    paces = done.reindex(columns=usual.index, fill_value=0) * scale.where(scale.between(1 / _DRIFT, _DRIFT))
+    overall = done.drop(columns=list(Work)).sum(axis=1) / (usual_then.sum() or 1)
+    guessed = paces.where(paces.notna(), np.outer(overall, usual))
+    return Precedent(
         profiles(then),
         model.risk(Features(then, model.types)(then)) >= model.threshold_at(then.progress),
         run.students["failed"].to_numpy()[then.students] == 0,
-        pd.DataFrame(counts[then.students] / weeks, columns=list(types)),
-        np.where(then.missing > 0, complete[then.students], np.nan),
+        paces.join(done[list(Work)]),
+        guessed.join(done[list(Work)]),
+        bool(done[Work.NEXT].notna().any()),
     )

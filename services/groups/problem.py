@@ -39,9 +39,19 @@ class Problem:
         return self.members[list(self.levers)].to_numpy(float)
 
     @cached_property
+    def everyone(self) -> np.ndarray:
+        """The members' levers, then those of the passing students."""
+        return np.vstack([self.values, self.passing[list(self.levers)].to_numpy(float)])
+
+    @cached_property
     def scale(self) -> np.ndarray:
-        everyone = np.vstack([self.values, self.passing[list(self.levers)].to_numpy(float)])
-        return median_deviation(everyone)
+        return median_deviation(self.everyone)
+
+    @cached_property
+    def decimals(self) -> np.ndarray:
+        """For each lever, the decimal places that split its range into a hundred steps or more."""
+        ranges = np.ptp(self.everyone, axis=0)
+        return np.maximum(2 - np.floor(np.log10(np.where(ranges > 0, ranges, 10))), 1).astype(int)
 
     def risk(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The risk of the members at `rows` if their levers had these values."""

@@ -23,6 +23,11 @@ def scoring_low(standing: Standing) -> np.ndarray:
     return profiles(standing)[:, [_PROFILE.index("mark"), _PROFILE.index("accuracy")]].min(axis=1) < _LOW
 
 
+def is_quiet(points: np.ndarray) -> bool:
+    """Whether the median student is among the least active lately."""
+    return bool(np.median(points[:, _PROFILE.index("pace")]) < _LOW)
+
+
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
 
@@ -36,19 +41,19 @@ def named_clusters(standing: Standing, points: np.ndarray, rows: np.ndarray) -> 
     clusters: dict[str, np.ndarray] = {}
     for label in np.unique(labels):
         own = rows[labels == label]
-        name = _name(standing.take(own), np.median(points[own], axis=0))
+        name = _name(standing.take(own), points[own])
         clusters[name] = np.union1d(clusters.get(name, own), own)
     by_size = sorted(clusters.items(), key=lambda cluster: (-len(cluster[1]), cluster[0]))
     return {name: own for name, own in by_size if len(own) >= MIN_GROUP}
 
 
-def _name(members: Standing, typical: np.ndarray) -> str:
-    total, pace, _, nothing_missing, mark, accuracy = typical
+def _name(members: Standing, points: np.ndarray) -> str:
+    total, pace, _, nothing_missing, mark, accuracy = np.median(points, axis=0)
     if np.median(members.active_days) == 0:
         return "Never started"
     if np.median(members.idle_days) >= STOPPED_DAYS:
         return "Stopped logging in"
-    quiet = pace < _LOW
+    quiet = is_quiet(points)
     if nothing_missing < 1:
         return "Quiet and missing work" if quiet else "Active but missing work"
     if min(mark, accuracy) < _LOW or median(members.mark) < _FAILING:

@@ -53,16 +53,15 @@ class ModelReview:
         clusters = named_clusters(self._standing, self._points, flagged)
         centres = np.array([self._points[rows].mean(axis=0) for rows in clusters.values()])
         facts = Facts(self._standing)
-        groups, unreached = [], flagged
+        groups, unreached = [], [np.setdiff1d(flagged, [row for rows in clusters.values() for row in rows])]
         for place, (name, rows) in enumerate(clusters.items()):
             members = tuple(self._ids[rows].tolist())
             group = Group(
                 name, describe(facts, rows), members, out_of_reach(None), tuple(centres[place].tolist())
             )
-            group = self._pacer.plan_group(group, rows, self._method)
-            group = replace(group, plan=self._with_concepts(group.plan, rows))
-            groups.append(self._pacer.add_precedent(group, rows, centres, place))
-            unreached = np.setdiff1d(unreached, rows[self._pacer.reaches(group.plan, rows)])
+            group = self._pacer.plan_group(group, rows, centres, place, self._method)
+            groups.append(replace(group, plan=self._with_concepts(group.plan, rows)))
+            unreached.append(rows[~self._pacer.reaches(group.plan, rows, centres, place)])
         return Findings(
             "model",
             self._risks(np.arange(len(self._ids)), unreached),
@@ -77,12 +76,15 @@ class ModelReview:
         """Students at risk who are not among `known`, each with the position of the nearest group."""
         rows = np.flatnonzero(self._at_risk & ~np.isin(self._ids, list(known)))
         if not groups:
-            return [(risk, None) for risk in self._risks(rows, rows)]
-        places = nearest(self._points[rows], np.array([group.centre for group in groups]))
-        reached = np.zeros(len(rows), dtype=bool)
-        for place in np.unique(places):
-            reached[places == place] = self._pacer.reaches(groups[place].plan, rows[places == place])
-        return list(zip(self._risks(rows, rows[~reached]), places.tolist(), strict=True))
+            return [(risk, None) for risk in self._risks(rows, [rows])]
+        centres = np.array([group.centre for group in groups])
+        places = nearest(self._points[rows], centres)
+        joining = {place: rows[places == place] for place in np.unique(places)}
+        unreached = [
+            own[~self._pacer.reaches(groups[place].plan, own, centres, place)]
+            for place, own in joining.items()
+        ]
+        return list(zip(self._risks(rows, unreached), places.tolist(), strict=True))
 
     @cached_property
     def _pacer(self) -> Pacer:
@@ -98,10 +100,14 @@ class ModelReview:
     def _with_concepts(self, plan: Advice, rows: np.ndarray) -> Advice:
         return self._weak.add_to(plan, self._ids[rows].tolist()) if self._pacer.scoring_low(rows) else plan
 
-    def _risks(self, rows: np.ndarray, unreached: np.ndarray) -> tuple[StudentRisk, ...]:
+    def _risks(self, rows: np.ndarray, unreached: list[np.ndarray]) -> tuple[StudentRisk, ...]:
+        """`unreached` are those who need a plan of their own, group by group."""
         reasons = main_reasons(self._model, self._standing, self._features, self._at_risk)
-        plans: dict[int, Advice] = self._pacer.plan_students(unreached) if len(unreached) else {}
-        plans = {row: self._with_concepts(plan, np.array([row])) for row, plan in plans.items()}
+        plans = {
+            row: self._with_concepts(plan, np.array([row]))
+            for alike in filter(len, unreached)
+            for row, plan in self._pacer.plan_students(alike).items()
+        }
         return tuple(
             StudentRisk(
                 int(self._ids[row]),

@@ -45,7 +45,7 @@ def key_features(problem: Problem, rows: np.ndarray, individual: Sequence[np.nda
     changes = np.zeros(len(problem.levers))
     for row, found in zip(rows, individual, strict=True):
         # DiCE rounds what it returns to the precision of its data.
-        changes += (~np.isclose(found, problem.values[row], atol=0.05)).sum(axis=0)
+        changes += (~np.isclose(found, problem.values[row], atol=0.5 / 10.0**problem.decimals)).sum(axis=0)
     return np.argsort(-changes, kind="stable")[: problem.max_changes]
 
 

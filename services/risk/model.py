@@ -13,6 +13,7 @@ class RiskModel:
     types: tuple[str, ...]  # the activity types that have a feature of their own
     parts: dict[str, tuple[float, Candidate]]  # name -> weight and model
     quality: dict[float, Quality]  # by the share of the course that has passed, ascending
+    latest_gain: float  # like `gain`, on the students of the latest run alone
 
     def risk(self, features: np.ndarray) -> np.ndarray:
         return np.sum([weight * model.risk(features) for weight, model in self.parts.values()], axis=0)

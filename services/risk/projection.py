@@ -1,65 +1,69 @@
-"""Risk a few weeks from now, if a student keeps a given weekly pace while classmates keep theirs."""
+"""Risk a few weeks from now, if a student keeps a plan while classmates carry on as they are."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from services.core.weekly import PLAN_WEEKS, Work
 from services.risk.features import Features
 from services.risk.model import RiskModel
-from services.risk.standing import RECENT_WEEKS, STOPPED_DAYS, Standing
+from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standing
 
-PLAN_WEEKS = 4
-ROW = "row"
-CAUGHT_UP = "caught_up"
+ROW = -1  # a column's label that no activity type can have
 _REAL_FALL = 0.1  # of the risk at the present pace
 
 
-class Projection:
-    """A model over frames of weekly counts, so that group counterfactuals need know nothing of courses.
+def plan_weeks(progress: float, length: int) -> int:
+    return int(np.clip(round(length * (1 - progress)) // 7, 1, PLAN_WEEKS))
 
-    A frame has a column for each activity type, the student's `ROW` in the standing, and `CAUGHT_UP`.
+
+class Projection:
+    """A model over frames of what students do, so that group counterfactuals need know nothing of courses.
+
+    A frame has a weekly count for each activity type, each kind of `Work`, and the `ROW` in the standing.
+    If `assessed`, one more assessment falls due.
     """
 
-    def __init__(self, model: RiskModel, standing: Standing, length: int) -> None:
-        days_left = round(length * (1 - standing.progress))
-        self.weeks = int(np.clip(days_left // 7, 1, PLAN_WEEKS))
-        self.types = {f"type{place}": name for place, name in enumerate(standing.types)}  # names are any text
+    def __init__(self, model: RiskModel, standing: Standing, length: int, *, assessed: bool) -> None:
+        self.weeks = plan_weeks(standing.progress, length)
         self._model = model
         self._standing = standing
+        self._types = list(standing.types)
+        self._assessed = assessed
         self._progress = min(standing.progress + 7 * self.weeks / length, 1.0)
-        # Catching up includes handing in the next work on time, which waters down past delays.
-        self._share_past = standing.progress / self._progress
         self.threshold = model.threshold_at(self._progress)
 
-        going = standing.idle_days < STOPPED_DAYS
-        self._pace = standing.pace * going[:, None]
-        self._days = standing.days_pace * going
+        self._going = standing.idle_days < STOPPED_DAYS
+        self._pace = standing.pace * self._going[:, None]
+        self._days = standing.days_pace * self._going
         self._amounts, first = np.unique(np.sort(self._pace.sum(axis=1)), return_index=True)
         self._usual_days = np.sort(self._days)[first]
-        self.present = pd.DataFrame(self._pace, columns=list(self.types)).assign(
-            **{ROW: np.arange(len(going), dtype=float), CAUGHT_UP: 0.0}
+        self.present = pd.DataFrame(
+            dict(zip(self._types, self._pace.T, strict=True))
+            | dict.fromkeys(Work, 0.0)
+            | {ROW: np.arange(len(self._days), dtype=float)}
         )
         self._features = Features(self._later(self.present), model.types)
 
-    def predict_proba(self, paces: pd.DataFrame) -> np.ndarray:
-        risk = self._model.risk(self._features(self._later(paces)))
+    def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
+        risk = self._model.risk(self._features(self._later(doing)))
         return np.column_stack([1 - risk, risk])
 
-    def active_days(self, paces: pd.DataFrame) -> np.ndarray:
+    def active_days(self, doing: pd.DataFrame) -> np.ndarray:
         """Days a week. Extra work is spread over more days, as it is among classmates who do that much."""
-        rows = paces[ROW].to_numpy(int)
+        rows = doing[ROW].to_numpy(int)
         before, after = (
             np.interp(pace.sum(axis=1), self._amounts, self._usual_days)
-            for pace in (self._pace[rows], paces[list(self.types)].to_numpy(float))
+            for pace in (self._pace[rows], doing[self._types].to_numpy(float))
         )
         return np.clip(self._days[rows] + after - before, 0, 7)
 
-    def _later(self, paces: pd.DataFrame) -> Standing:
-        now = self._standing.take(paces[ROW].to_numpy(int))
-        pace, days = paces[list(self.types)].to_numpy(float), self.active_days(paces)
+    def _later(self, doing: pd.DataFrame) -> Standing:
+        now = self._standing.take(doing[ROW].to_numpy(int))
+        pace, days = doing[self._types].to_numpy(float), self.active_days(doing)
         new = self.weeks / RECENT_WEEKS
-        caught_up = now.missing * paces[CAUGHT_UP].to_numpy(int)
         return replace(
             now,
             progress=self._progress,
@@ -69,10 +73,28 @@ class Projection:
             active_days=now.active_days + days * self.weeks,
             days_pace=now.days_pace * (1 - new) + days * new,
             idle_days=np.minimum(now.idle_days + 7 * self.weeks, 7 / np.maximum(days, 1e-9) - 1),
-            missing=now.missing - caught_up,
-            handed_in=now.handed_in + caught_up,
-            delay=np.where(caught_up > 0, np.fmin(now.delay, now.delay * self._share_past), now.delay),
+            **self._later_work(now, doing),
         )
+
+    def _later_work(self, now: Standing, doing: pd.DataFrame) -> dict[str, Any]:
+        """Missed work stays late. Unasked, those who have stopped or are missing work miss the next too."""
+        caught_up = now.missing * doing[Work.MISSED].to_numpy(int)
+        missing, handed_in = now.missing - caught_up, now.handed_in + caught_up
+        if not self._assessed:
+            return {"missing": missing, "handed_in": handed_in}
+        on_time = doing[Work.NEXT].to_numpy(bool)
+        hands_in = on_time | (self._going[doing[ROW].to_numpy(int)] & (now.missing == 0))
+        usual = np.nan_to_num(now.delay)
+        delay = np.where(on_time, np.minimum(usual, 0), np.where(hands_in, usual, LATE_DAYS))
+        goal = doing[Work.MARK].to_numpy(float)
+        return {
+            "expected": (*now.expected, -1),
+            "missing": missing + ~hands_in,
+            "handed_in": handed_in + hands_in,
+            "delay": usual + (delay - usual) / (now.handed_in + now.missing + 1),
+            "mark": now.mark + np.maximum(goal - now.mark, 0) / (now.handed_in + 1),
+            "last_mark": np.maximum(now.last_mark, goal),
+        }
 
 
 class Goal:
@@ -86,7 +108,7 @@ class Goal:
         enough = (1 - _REAL_FALL) * projection.predict_proba(projection.present)[:, 1]
         self._scale = np.maximum(projection.threshold / enough, 1)
 
-    def predict_proba(self, paces: pd.DataFrame) -> np.ndarray:
-        risk = self._projection.predict_proba(paces)[:, 1] * self._scale[paces[ROW].to_numpy(int)]
+    def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
+        risk = self._projection.predict_proba(doing)[:, 1] * self._scale[doing[ROW].to_numpy(int)]
         risk = np.minimum(risk, 1)
         return np.column_stack([1 - risk, risk])

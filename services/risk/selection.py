@@ -45,6 +45,7 @@ def weigh_candidates(
             ag_args_fit={"drop_unique": False},
             # Ray's processes cannot start inside a Celery child.
             ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+            num_bag_folds=len(set(folds)),  # `groups` is documented to need bagging
             num_cpus=1,
             num_gpus=0,
             calibrate=False,

@@ -125,17 +125,26 @@ def _working_ages(active: np.ndarray, day: int) -> tuple[np.ndarray, int]:
     return (np.cumsum(working) - working)[::-1], int(working[:day].sum())
 
 
+def expected_work(run: Run, day: int) -> pd.Index:
+    """The assessments that everyone should have handed in by the start of `day`."""
+    return _expected(run.scores[run.scores["day"] < day], run.enrolled_on(day), day)
+
+
+def _expected(scores: pd.DataFrame, enrolled: np.ndarray, day: int) -> pd.Index:
+    work = scores[enrolled[scores["student"]]].groupby("assessment")
+    share, due = work["student"].nunique() / max(enrolled.sum(), 1), work["due"].max()
+    overdue = (due < day) & (share >= _EXPECTED_SHARE_WHEN_DUE)
+    return share.index[overdue | (due.isna() & (share >= _EXPECTED_SHARE))]
+
+
 def _work(scores: pd.DataFrame, enrolled: np.ndarray, day: int) -> dict[str, Any]:
     """The standing's fields that come from scores."""
     size = len(enrolled)
     scores = scores[enrolled[scores["student"]]].sort_values(["day", "assessment", "mark"])
     work = scores.groupby(["student", "assessment"], as_index=False, sort=False).agg(
-        day=("day", "first"), mark=("mark", "last"), due=("due", "max")
+        day=("day", "first"), mark=("mark", "last")
     )
-    assessments = work.groupby("assessment").agg(handed_in=("student", "size"), due=("due", "max"))
-    share = assessments["handed_in"] / max(enrolled.sum(), 1)
-    overdue = (assessments["due"] < day) & (share >= _EXPECTED_SHARE_WHEN_DUE)
-    expected = assessments.index[overdue | (assessments["due"].isna() & (share >= _EXPECTED_SHARE))]
+    expected = _expected(scores, enrolled, day)
     missing = len(expected) - np.bincount(
         work.loc[work["assessment"].isin(expected), "student"], minlength=size
     )

@@ -28,7 +28,7 @@ _MAX_TYPES = 20
 
 
 def train(runs: Sequence[Run]) -> RiskModel:
-    """The same runs always give the same model."""
+    """The latest run comes first. The same runs always give the same model."""
     if not runs:
         raise NotEnoughDataError(NEEDS)
     types = _common_types(runs)
@@ -43,7 +43,12 @@ def train(runs: Sequence[Run]) -> RiskModel:
     quality = {
         stage: _measure(failed[at], held_out[at]) for stage, at in rows.groupby("stage").indices.items()
     }
-    return RiskModel(types, parts, quality)
+    base_rate = rows.groupby("stage")["failed"].transform("mean").to_numpy()
+    latest = (rows["age"] == rows["age"].min()).to_numpy()
+    loss, base_loss = (
+        log_loss(failed[latest], risk[latest], labels=[0, 1]) for risk in (held_out, base_rate)
+    )
+    return RiskModel(types, parts, quality, latest_gain=float(1 - loss / base_loss))
 
 
 def _common_types(runs: Sequence[Run]) -> tuple[str, ...]:
@@ -58,12 +63,15 @@ def _snapshots(runs: Sequence[Run], types: tuple[str, ...]) -> tuple[np.ndarray,
     """A row for each student with a known result, at each stage at which they were still enrolled."""
     features, rows = [], []
     for stage in _STAGES:
-        standings = [standing_on(run, max(1, round(stage * run.length))) for run in runs]
-        students = [run.students.iloc[s.students] for run, s in zip(runs, standings, strict=True)]
-        failed = pd.concat(students)["failed"]
+        seen = [(age, standing_on(run, max(1, round(stage * run.length)))) for age, run in enumerate(runs)]
+        # A run whose logs had not begun would teach that doing nothing is normal, and move the threshold.
+        if not (seen := [(age, standing) for age, standing in seen if standing.active_days.any()]):
+            continue
+        students = pd.concat(runs[age].students.iloc[s.students].assign(age=age) for age, s in seen)
+        failed = students["failed"]
         if min((failed == 0).sum(), (failed == 1).sum()) >= MIN_PER_OUTCOME:
-            features.append(np.vstack([Features(s, types)(s) for s in standings])[failed.notna()])
-            rows.append(failed.dropna().rename_axis("student").reset_index().assign(stage=stage))
+            features.append(np.vstack([Features(s, types)(s) for _, s in seen])[failed.notna()])
+            rows.append(students[failed.notna()].rename_axis("student").reset_index().assign(stage=stage))
     if not rows:
         raise NotEnoughDataError(NEEDS)
     return np.vstack(features), pd.concat(rows, ignore_index=True)
@@ -81,6 +89,7 @@ def _measure(failed: np.ndarray, risk: np.ndarray) -> Quality:
     flagged = risk >= threshold
     return Quality(
         students=len(failed),
+        failed=int(failed.sum()),
         auc=float(roc_auc_score(failed, risk)),
         log_loss=float(log_loss(failed, risk)),
         baseline_log_loss=float(log_loss(failed, np.full(len(failed), failed.mean()))),

@@ -154,6 +154,7 @@ def _save_risks(
             own.plan and orjson.dumps(own.plan).decode(),
             number_of.get(own.student),
             added_on,
+            None,
         )
         for own in students
         if own.student in present

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Row, exists, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.records import Course
+from services.core.weekly import ModelFacts
 from services.store.courses import list_courses
 from services.store.tables.courses import courses
 from services.store.tables.inbound import enrolments, standings
@@ -53,8 +54,16 @@ def find_model(db: Connection, source_id: int, fingerprint: str) -> Row[Any] | N
     return db.execute(found).first()
 
 
-def save_model(db: Connection, source_id: int, fingerprint: str, pickled: bytes, signature: bytes) -> int:
-    content = {"pickled": pickled, "signature": signature, "trained_at": func.now()}
+def model_facts(db: Connection, version: int) -> ModelFacts:
+    found = select(risk_models.c.trained_at, risk_models.c.facts).where(risk_models.c.id == version)
+    trained_at, facts = db.execute(found).one()
+    return ModelFacts(version, trained_at, **facts | {"courses": tuple(facts["courses"])})
+
+
+def save_model(
+    db: Connection, source_id: int, fingerprint: str, pickled: bytes, signature: bytes, facts: dict[str, Any]
+) -> int:
+    content = {"pickled": pickled, "signature": signature, "facts": facts, "trained_at": func.now()}
     new = insert(risk_models).values(source_id=source_id, fingerprint=fingerprint, **content)
     saved = new.on_conflict_do_update(index_elements=["source_id", "fingerprint"], set_=content)
     return db.execute(saved.returning(risk_models.c.id)).scalar_one()

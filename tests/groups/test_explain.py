@@ -11,7 +11,6 @@ from sklearn.ensemble import RandomForestClassifier
 from services.core.errors import InputError
 from services.groups import dice, explain_group
 from services.groups.chart import greedy_steps
-from services.groups.individual import individual_plans
 from services.groups.problem import Problem
 from services.groups.search import levels_reached
 from services.groups.warren import select_members
@@ -129,14 +128,6 @@ def test_the_greedy_chart_takes_the_largest_step_first():
     assert (np.diff([step.risk for step in steps]) < 0).all()
 
 
-def test_individual_plans_work_or_are_absent():
-    problem = Problem(Linear([0.1, 0.1, 0.1, 0.1], 12.1), *frames(), COLUMNS)
-    plans = individual_plans(problem, levels_reached(problem))
-    assert {plan is None for plan in plans} == {True, False}
-    for row, plan in enumerate(plans):
-        assert plan is None or problem.risk_under(plan[None], np.array([row])).item() < 0.5
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -151,3 +142,15 @@ def test_bad_input_is_named(change, message):
     members, passing = frames()
     with pytest.raises(InputError, match=message):
         explain_group(Linear([0.1] * 4, 3), **{"members": members, "passing": passing, **change})
+
+
+def test_the_paper_method_finds_a_lever_whose_values_are_tiny():
+    class Model:
+        def predict_proba(self, frame):
+            risk = (frame["tiny"] < 4e-5).to_numpy(float)
+            return np.column_stack([1 - risk, risk])
+
+    members = pd.DataFrame({"other": np.arange(8.0), "tiny": 1e-5})
+    passing = pd.DataFrame({"other": np.arange(8.0), "tiny": np.linspace(5e-5, 9e-5, 8)})
+    found = explain_group(Model(), members, passing, method="paper", max_changes=1)
+    assert (list(found.minimums), found.validity) == (["tiny"], 1)

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.core.weekly import MISSED_WORK, Advice, Group
+from services.core.weekly import Advice, Group, Work
 from services.groups.concepts import WeakConcepts
+from services.groups.conduct import conduct, kept
 from services.groups.identity import number_groups
 from services.groups.review import ModelReview
 from services.groups.rule_review import RuleReview
@@ -36,12 +38,12 @@ def assert_everyone_at_risk_has_advice(findings):
     for group in findings.groups:
         assert len(group.members) >= 3
         assert group.similar is None or group.similar >= 10
+        assert all(step.after >= step.before for step in group.chart if step.lever in group.plan.minimums)
         if group.validity is not None:
             assert group.validity == pytest.approx(1 - len(own & set(group.members)) / len(group.members))
     assert all(len(plan.minimums) <= 3 and "navigation" not in plan.minimums for plan in plans_of(findings))
     assert all(
-        plan.minimums or plan.catch_up or not plan.within_reach or findings.basis == "rule"
-        for plan in plans_of(findings)
+        plan.asks() or not plan.within_reach or findings.basis == "rule" for plan in plans_of(findings)
     )
     assert all(count >= 1 for plan in plans_of(findings) for count in plan.minimums.values())
 
@@ -60,14 +62,53 @@ def test_groups_have_names_plans_and_evidence():
     assert_everyone_at_risk_has_advice(findings)
     stopped = next(group for group in findings.groups if group.name == "Stopped logging in")
     assert len(set(stopped.members) & set(range(12))) >= 8
+    assert stopped.plan.sentence.startswith("Get in touch first")
+    assert not any("Get in touch" in task for task in stopped.plan.tasks)
     largest = findings.groups[0]
     assert largest.validity > 0.5
-    assert largest.plan.sentence.startswith("For the next 4 weeks, aim for at least")
-    assert [step.lever for step in largest.chart] == [None, *largest.plan.minimums]
+    assert largest.plan.tasks[-1].startswith("For the next 4 weeks,")
+    assert [step.lever for step in largest.chart][:2] == [None, "next assessment"]
+    assert {step.lever for step in largest.chart} >= set(largest.plan.minimums)
     assert largest.chart[-1].risk < largest.chart[0].risk
-    assert largest.managed < 0.25
-    ((lever, count),) = largest.first_step.minimums.items()
-    assert {lever: count} != largest.plan.minimums
+    assert stopped.managed < 0.25
+    assert stopped.first_step.tasks == ("Hand in the next assessment on time.",)
+
+
+def test_members_keep_their_plan_about_as_often_as_similar_students_did():
+    later = simulate(400, seed=11)
+    done = conduct(later.run(), 42, 4)
+    groups = [group for group in review(later).groups if group.managed is not None]
+    really = [kept(group.plan, done)[list(group.members)].mean() for group in groups]
+    assert max(really) > 0.1
+    assert [group.managed for group in groups] == pytest.approx(really, abs=0.15)
+
+
+def test_active_low_scorers_are_asked_for_a_mark_and_no_clicks():
+    busiest = CLASS.activity.groupby("student")["count"].sum().nlargest(70).index[-40:]
+    low = CLASS.scores.assign(mark=CLASS.scores["mark"].mask(CLASS.scores["student"].isin(busiest), 0.33))
+    wary = replace(trained(), quality={at: replace(q, threshold=0.02) for at, q in trained().quality.items()})
+    run = replace(CLASS, scores=low).before(42).run()
+    groups = ModelReview(run, 42, wary, [earlier().run()], weak=NONE).findings().groups
+    (plan,) = [group.plan for group in groups if group.name == "Active but scoring low"]
+    assert (plan.minimums, plan.hand_in, plan.mark) == ({}, True, 0.4)
+    assert "aiming for at least 40%" in plan.sentence
+
+
+def test_a_course_without_assessments_is_asked_for_none():
+    plans = plans_of(review(replace(CLASS, scores=CLASS.scores[:0])))
+    assert any(plan.minimums for plan in plans)
+    assert not any(plan.hand_in or plan.mark or plan.catch_up for plan in plans)
+
+
+def test_a_plan_is_kept_by_doing_all_of_it_in_its_weeks():
+    cohort = uniform(5, mark=0.5)
+    second = cohort.scores.assign(assessment=1, due=40.0, day=[39, 39, 56, 39, 39], mark=[0.7, 0.5, 1, 1, 1])
+    cohort = replace(cohort, scores=pd.concat([cohort.scores[:4], second])).without_activity([3], 30)
+    done = conduct(cohort.run(), 28, 4)
+    plan = Advice("", minimums={"forum": 5}, catch_up=True, hand_in=True, mark=0.6)
+    assert kept(plan, done).tolist() == [True, False, False, False, False]
+    assert kept(Advice("", hand_in=True), done).tolist() == [True, True, False, True, True]
+    assert kept(Advice("", hand_in=True), conduct(cohort.run(), 56, 4)) is None  # nothing fell due
 
 
 def test_low_scorers_are_told_their_shared_weak_concepts():
@@ -82,15 +123,19 @@ def test_low_scorers_are_told_their_shared_weak_concepts():
 
 
 def test_locked_levers_are_never_asked_for():
-    asked = {lever for plan in plans_of(review(CLASS, locked=["page", "Quiz"])) for lever in plan.minimums}
-    assert asked == {"forum"}
+    asked = {
+        lever
+        for plan in plans_of(review(CLASS, locked=["page", "Quiz", "next mark"]))
+        for lever in plan.asks()
+    }
+    assert asked - {Work.MISSED} == {"forum", Work.NEXT}
 
 
 @pytest.mark.parametrize("method", ["search", "paper"])
 def test_with_every_lever_locked_it_says_that_nothing_helps(method):
-    findings = review(CLASS, locked=[*RATES, MISSED_WORK], method=method)
+    findings = review(CLASS, locked=[*RATES, *(work.value for work in Work)], method=method)
     assert_everyone_at_risk_has_advice(findings)
-    assert not any(plan.minimums or plan.catch_up for plan in plans_of(findings))
+    assert not any(plan.asks() for plan in plans_of(findings))
     assert any(not group.plan.within_reach and group.validity == 0 for group in findings.groups)
 
 
@@ -99,7 +144,9 @@ def test_the_paper_method_plans_for_the_same_groups():
     findings = review(small, method="paper")
     assert_everyone_at_risk_has_advice(findings)
     assert [group.members for group in findings.groups] == [group.members for group in review(small).groups]
-    assert any(group.plan.minimums and group.validity > 0.5 for group in findings.groups)
+    assert any(
+        group.plan.minimums and group.chart[-1].risk < group.chart[0].risk - 0.1 for group in findings.groups
+    )
 
 
 def test_nobody_at_risk():

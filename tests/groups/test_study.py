@@ -1,13 +1,19 @@
+import json
+
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from typer.testing import CliRunner
 
+from services import cli
 from services.core.errors import InputError
+from services.groups import dice
 from services.groups.problem import Problem
 from services.groups.study import experiments, models
-from services.groups.study.oulad import paper_table
+from services.groups.study.oulad import ACTIVITY_TYPES, paper_table
 from services.groups.study.steps import Steps
 
 
@@ -81,6 +87,45 @@ def test_the_comparison_and_sweeps_on_a_small_table(tmp_path):
     assert len(sweeps) == 20
     by_features = sweeps.query("selection == 'closest' and students == 0.25")["validity"]
     assert by_features.iloc[-1] > by_features.iloc[0]
+
+
+def write_oulad(folder):
+    """A hundred students, of whom those who click little fail."""
+    random, run = np.random.default_rng(0), {"code_module": "DDD", "code_presentation": "2013J"}
+    students, failed = np.arange(100), np.arange(100) < 15
+    clicks = pd.MultiIndex.from_product([students, range(10)], names=["id_student", "id_site"]).to_frame()
+    tables = {
+        "studentInfo": {**run, "id_student": students, "final_result": np.where(failed, "Fail", "Pass")},
+        "assessments": {**run, "id_assessment": [1], "assessment_type": "TMA", "date": 20},
+        "studentAssessment": {"id_assessment": 1, "id_student": students, "date_submitted": 19, "score": 60},
+        "vle": {"id_site": range(10), "activity_type": ACTIVITY_TYPES},
+        "studentVle": {**run, **clicks, "date": 1, "sum_click": random.poisson(6 - 3 * failed.repeat(10))},
+    }
+    for name, table in tables.items():
+        pd.DataFrame(table).to_csv(folder / f"{name}.csv", index=False)
+
+
+def test_the_command_runs_from_files_to_figures_and_resumes(tmp_path, monkeypatch):
+    write_oulad(tmp_path)
+    small = {"GBM": [{"num_boost_round": 3}], "RF": [{"n_estimators": 5}], "XT": [{"n_estimators": 5}]}
+    monkeypatch.setattr(models, "get_hyperparameter_config", lambda _: small)
+    monkeypatch.setattr(models, "_TREES", 5)
+    monkeypatch.setattr(models, "_CROSS_VALIDATED_TREES", 3)
+    monkeypatch.setattr(dice, "_MAX_CALLS", 15)
+    out = tmp_path / "out"
+    command = ["group-paper", str(tmp_path), "--out", str(out), "--runs", "1"]
+    with joblib.parallel_config("sequential"):
+        first = CliRunner().invoke(cli.app, [*command, "--json"], catch_exceptions=False)
+        again = CliRunner().invoke(cli.app, command, catch_exceptions=False)
+    results = json.loads(first.stdout)
+    assert results["students"] == {"all": 100, "pass": 85, "fail": 15}
+    assert sum(results["clustering"]["sizes"]) == 15
+    means = {row["method"]: row for row in results["comparison"] if row["cluster"] == "mean"}
+    assert means["search"]["validity"] > 0.8
+    assert means["search"]["cost"] < means["paper"]["cost"]
+    assert len(list(out.glob("*.png"))) == 7
+    assert "Significance" in again.stdout
+    assert json.loads((out / "results.json").read_text()) == results  # times too, so nothing ran twice
 
 
 def test_a_forest_scores_the_same_without_its_wrappers(paper):

@@ -176,3 +176,8 @@ def test_a_teachers_outcomes_file_names_the_results_without_touching_other_cours
     assert upload(teacher_page(service), "canvas-outcomes", file).status == 200
     assert list(targets(service)) == ["Cells"]
     assert service.sql("SELECT * FROM outcomes") == []
+
+
+def test_an_operators_own_threshold_stays_ticked(service, today):
+    service.run("configure", "--source", "lms", "--course", "2", "--threshold", "0.55")
+    assert "now 55%" in today.follow("Set-up").press("Save threshold").text

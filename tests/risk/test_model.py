@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from services.core.errors import NotEnoughDataError
+from services.core.weekly import Work
 from services.risk import storage
 from services.risk.candidates import CANDIDATES
 from services.risk.features import COMMON, Features
@@ -63,11 +64,15 @@ def test_no_candidate_learns_that_more_is_worse(name):
     assert model.risk(features).std() > 0.1
 
 
-@given(st.integers(1, 83), st.lists(st.integers(0, 60), min_size=4, max_size=4))
-def test_a_faster_pace_never_raises_risk(day, extra):
-    projection = Projection(trained(), standing_on(NEXT.run(), day), 84)
+@given(
+    st.integers(1, 83), st.lists(st.integers(0, 60), min_size=4, max_size=4), st.sets(st.sampled_from(Work))
+)
+def test_doing_more_never_raises_risk(day, extra, work):
+    standing = standing_on(NEXT.run(), day)
+    projection = Projection(trained(), standing, 84, assessed=True)
     faster = projection.present.copy()
-    faster[list(projection.types)] += extra
+    faster[list(standing.types)] += extra
+    faster[list(work)] = 1.0
     assert (
         projection.predict_proba(faster)[:, 1] <= projection.predict_proba(projection.present)[:, 1] + 1e-12
     ).all()
@@ -82,6 +87,12 @@ def test_reasons_name_what_is_wrong():
     assert any(reason.startswith("No activity for 3") for reason in reasons[0])
     assert {len(own) for own in reasons} == {2, 3}
     assert not any("navigation" in reason or "nan" in reason for own in reasons for reason in own)
+
+
+def test_a_run_without_logs_moves_no_threshold():
+    other = simulate(100, seed=2).run()
+    blank = replace(other, activity=other.activity[:0], scores=other.scores[:0])
+    assert train([blank, earlier().run()]).quality == trained().quality
 
 
 def test_too_few_results_are_refused():

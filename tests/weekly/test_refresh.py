@@ -4,10 +4,11 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from services.core.errors import InputError, NotEnoughDataError
+from services.core.weekly import WeeklyCard
 from services.flows.cohorts import weekly_results
 from services.flows.teaching import course_settings
 from services.store.database import snapshot
-from tests.weekly.cohorts import simulate
+from tests.weekly.cohorts import simulate, uniform
 
 EARLIER, CURRENT = simulate(80, seed=1), simulate(50, seed=7)
 START = date(2024, 1, 1)
@@ -95,6 +96,30 @@ def test_groups_keep_their_ids_and_say_who_joined_and_left(school):
         assert (set(group.joined), set(group.left)) == (now - then, then - now)
 
 
+def test_the_card_says_what_the_model_learned_from_and_who_kept_their_plan(school):
+    def card():
+        with snapshot() as db:
+            return weekly_results.weekly_card(db, course_settings.get_course("lms", "2"))
+
+    cohort = simulate(120, seed=9)
+    cohort.load(school, "2", START)
+    assert card() == WeeklyCard()
+    at_risk = refresh(school, 28)["at_risk"]
+    facts = card().model
+    assert (facts.courses, facts.students, facts.failed) == (("old",), 80, EARLIER.roster["failed"].sum())
+    assert not card().follow_ups
+    refresh(school, 56)
+    (found,) = card().follow_ups
+    assert found.as_of == START + timedelta(28)
+    assert found.kept.students + found.others.students + found.left == at_risk
+    assert min(found.kept.students, found.others.students, found.left) > 0
+    assert found.kept.risk_after < found.others.risk_after
+    assert found.kept.passed / found.kept.with_result > found.others.passed / found.others.with_result
+    before = stored(school)
+    refresh(school, 56)
+    assert stored(school) == before
+
+
 def test_another_curriculum_teaches_when_the_course_has_no_run_but_another_source_never_does(school):
     CURRENT.load(school, "2", START, curriculum="physics")
     assert refresh(school, 42)["basis"] == "model"
@@ -134,11 +159,23 @@ def test_with_no_finished_run_the_rule_groups_by_weak_concept(service):
 
 def test_a_model_no_better_than_the_base_rate_is_not_promoted(service):
     service.add_source()
-    blank = replace(EARLIER, activity=EARLIER.activity[:0], scores=EARLIER.scores[:0])
-    blank.load(service, "old", date(2023, 1, 2))
+    replace(uniform(24, mark=0.7), roster=EARLIER.roster[:24].assign(left=None, failed=[0.0, 1.0] * 12)).load(
+        service, "old", date(2023, 1, 2)
+    )
     CURRENT.load(service, "2", START)
     assert service.run("train", "risk", "--source", "lms", "--course", "2")["promoted"] is False
     assert refresh(service, 42)["basis"] == "rule"
+
+
+def test_a_run_whose_results_make_no_sense_leaves_the_previous_model_in_use(school):
+    CURRENT.load(school, "2", START)
+    train = ("train", "risk", "--source", "lms", "--course", "2")
+    previous = school.run(*train)
+    mixed_up = simulate(40, seed=2)
+    replace(mixed_up, roster=mixed_up.roster.assign(failed=[0.0, 1.0] * 20)).load(
+        school, "new", date(2023, 6, 5)
+    )
+    assert school.run(*train) == previous
 
 
 def test_a_trained_model_is_reused_and_a_damaged_one_is_replaced(school):

@@ -1,7 +1,7 @@
 """Our own eight kinds of table."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -50,18 +50,9 @@ def _times(table: Table) -> list[datetime]:
     return table.required("time", cells.happened(table.time_parser("time")))
 
 
-def _agreed(table: Table, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
-    """Each key's value. Repeated rows may leave it blank, but may not contradict each other."""
-    first: dict[Hashable, tuple[int, Any]] = {}
-    for row, (key, value) in enumerate(zip(keys, values, strict=True)):
-        if value is not None and first.setdefault(key, (row, value))[1] != value:
-            raise table.error(row, column, f"it contradicts line {table.lines[first[key][0]]}")
-    return {key: value for key, (_, value) in first.items()}
-
-
 def _named(table: Table, ids: list[str]) -> list[Named]:
-    names = _agreed(table, "name", ids, table.optional("name", cells.name))
-    urls = _agreed(table, "url", ids, table.optional("url", cells.url))
+    names = table.agreed("name", ids, table.optional("name", cells.name))
+    urls = table.agreed("url", ids, table.optional("url", cells.url))
     return [Named(each, names.get(each), urls.get(each)) for each in dict.fromkeys(ids)]
 
 
@@ -74,7 +65,7 @@ def _links(table: Table) -> dict[str, Any]:
         zip(table.required("from", cells.identifier), table.required("to", cells.identifier), strict=True)
     )
     kinds = [kind or "prerequisite" for kind in table.optional("kind", cells.choice(LINK_KINDS))]
-    return {"links": _agreed(table, "kind", pairs, kinds)}
+    return {"links": table.agreed("kind", pairs, kinds)}
 
 
 def _questions(table: Table) -> dict[str, Any]:
@@ -114,9 +105,9 @@ def _scores(table: Table) -> dict[str, Any]:
 
     assessments = table.required("assessment", cells.identifier)
     keys = list(zip(_students(table), table.required("time", cells.happened(time)), assessments, strict=True))
-    tops = _agreed(table, "max", keys, table.required("max", positive))
+    tops = table.agreed("max", keys, table.required("max", positive))
     marks = table.optional("score", cells.or_blank(number))  # blank: not marked yet
-    scores = _agreed(table, "score", keys, marks)
+    scores = table.agreed("score", keys, marks)
     # Extensions give some students a later date than the assessment's own.
     due_dates: dict[str, Counter[datetime]] = {}
     for assessment, due in zip(assessments, table.optional("due", cells.or_blank(time)), strict=True):
@@ -138,11 +129,11 @@ def _roster(table: Table) -> dict[str, Any]:
         "result": cells.or_blank(cells.choice(RESULTS)),
     }
     values = {
-        column: _agreed(table, column, students, table.optional(column, parse))
+        column: table.agreed(column, students, table.optional(column, parse))
         for column, parse in parsers.items()
     }
     aliases: dict[str, list[str]] = {student: [] for student in students}
-    for alias, student in _agreed(table, "alias", *_alias_pairs(table, students)).items():
+    for alias, student in table.agreed("alias", *_alias_pairs(table, students)).items():
         if alias in aliases and alias != student:
             row = students.index(alias)
             raise table.error(row, "student", f"{alias!r} is also given as an alias of {student!r}")

@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from array import array
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -76,6 +76,14 @@ class Table:
         if ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
             raise self.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
         return ids
+
+    def agreed(self, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
+        """Each key's value. Repeated rows may leave it blank, but may not contradict each other."""
+        first: dict[Hashable, tuple[int, Any]] = {}
+        for row, (key, value) in enumerate(zip(keys, values, strict=True)):
+            if value is not None and first.setdefault(key, (row, value))[1] != value:
+                raise self.error(row, column, f"it contradicts line {self.lines[first[key][0]]}")
+        return {key: value for key, (_, value) in first.items()}
 
     def number_parser(self, *columns: str) -> Callable[[str], float]:
         """One decimal mark for these columns together."""

@@ -37,8 +37,8 @@ class Learned:
 
     @property
     def promoted(self) -> bool:
-        """A model that cannot beat the base rate on held-out students is never used."""
-        return self.model.gain >= _LEAST_GAIN
+        """To be used, a model must beat the base rate on held-out students, and on the latest run's."""
+        return min(self.model.gain, self.model.latest_gain) >= _LEAST_GAIN
 
 
 def train(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def train(course: Course, day: date | None, report: Progress = silently) -> dict
 
 
 def learn(course: Course, as_of: AsOf, report: Progress) -> Learned:
-    """From the curriculum's finished runs or, if they teach nothing, from the source's."""
+    """From the curriculum's finished runs; failing that, without the latest; failing that, the source's."""
     learned = None
     for courses in _choices(course, as_of):
         try:
@@ -80,10 +80,10 @@ def _choices(course: Course, as_of: AsOf) -> Iterator[list[Course]]:
     with snapshot() as db:
         finished = risk_models.finished_runs(db, course, as_of.date, as_of.cutoff)
     own = [run for run in finished if run.curriculum_id == course.curriculum_id]
-    if own:
-        yield own[:MAX_RUNS]
-    if len(own) < min(len(finished), MAX_RUNS):
-        yield [*own, *(run for run in finished if run not in own)][:MAX_RUNS]
+    everything = [*own, *(run for run in finished if run not in own)]
+    for runs in (own, everything) if len(own) < min(len(finished), MAX_RUNS) else (own,):
+        # Without its latest run, a choice gives the model that was in use before that run ended.
+        yield from filter(None, (runs[:MAX_RUNS], runs[1 : MAX_RUNS + 1]))
 
 
 def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Learned:
@@ -105,7 +105,14 @@ def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Lea
         )
     report("Training the risk model", 0, 1)
     model = training.train(list(runs.values()))
+    facts = {
+        "courses": [course.name or course.key for course in courses if course.key in runs],
+        "students": sum(int(run.students["failed"].count()) for run in runs.values()),
+        "failed": sum(int(run.students["failed"].sum()) for run in runs.values()),
+        "gain": model.gain,
+    }
+    pickled, signature = storage.dump_signed(model, name, secret_key())
     with transaction() as db:
-        version = risk_models.save_model(db, source_id, name, *storage.dump_signed(model, name, secret_key()))
+        version = risk_models.save_model(db, source_id, name, pickled, signature, facts)
     report("Training the risk model", 1, 1)
     return Learned(version, model, list(runs), list(runs.values()))

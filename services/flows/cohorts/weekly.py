@@ -1,7 +1,6 @@
 """The weekly job: score risk, group the students at risk, and plan for each group."""
 
 import hashlib
-from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,17 +9,17 @@ import orjson
 from services.core.errors import NotEnoughDataError
 from services.core.progress import Progress, silently
 from services.core.records import Course
+from services.core.runs import Run
 from services.core.weekly import AsOf, Findings
 from services.flows.batches import Batch
-from services.flows.cohorts import risk_training
+from services.flows.cohorts.follow_up import follow_up
+from services.flows.cohorts.reviewers import reviewer_for
 from services.flows.cohorts.weekly_schedule import summarise_inputs
 from services.flows.course_calendar import checked_as_of, is_running, so_far, start_of, today_in, week_start
 from services.flows.outbound.announcements import announce_review
 from services.flows.transaction import transaction
 from services.groups.concepts import WeakConcepts
 from services.groups.identity import number_groups
-from services.groups.review import ModelReview
-from services.groups.rule_review import RuleReview
 from services.store import courses, groups, histories, runs
 from services.store.database import snapshot
 
@@ -45,7 +44,13 @@ def refresh(course: Course, day: date | None, report: Progress = silently) -> di
         "at_risk": sum(student.at_risk for student in findings.risks),
         "individual_plans": sum(bool(s.plan and s.plan.within_reach) for s in findings.risks),
         "groups": [
-            {"name": g.name, "size": len(g.members), "validity": g.validity, "plan": g.plan.sentence}
+            {
+                "name": g.name,
+                "size": len(g.members),
+                "validity": g.validity,
+                "managed": g.managed,
+                "plan": g.plan.sentence,
+            }
             for g in findings.groups
         ],
     }
@@ -81,31 +86,24 @@ def keep_up(course_id: int, today: date) -> None:
             _review(course, so_far(course, today), silently, announce=True)
 
 
-def _reviewer(course: Course, as_of: AsOf, report: Progress) -> tuple[ModelReview | RuleReview, int | None]:
-    """With the version of its model."""
-    learned = None
-    with suppress(NotEnoughDataError):
-        learned = risk_training.learn(course, as_of, report)
-    report("Reviewing the course", 0, 3)
+def _load(course: Course, as_of: AsOf) -> tuple[Run, WeakConcepts]:
     with snapshot() as db:
-        run = runs.load_run(db, course, as_of.cutoff)
-        names = histories.concept_names(db, course)
-        weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), names)
-    report("Reviewing the course", 1, 3)
-    if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):
-        return RuleReview(run, as_of.days, weak), None
-    settings: dict[str, Any] = {"weak": weak, "locked": course.locked_levers, "method": course.group_method}
-    return ModelReview(run, as_of.days, learned.model, learned.runs, **settings), learned.version
+        weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), histories.concept_names(db, course))
+        return runs.load_run(db, course, as_of.cutoff), weak
 
 
 def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) -> Findings:
     with snapshot() as db:  # first, so that an import during the review gets another
         inputs = summarise_inputs(db, course, as_of.date)
-    reviewer, version = _reviewer(course, as_of, report)
+    report("Reviewing the course", 0, 3)
+    run, weak = _load(course, as_of)
+    report("Reviewing the course", 1, 3)
+    reviewer, version = reviewer_for(course, run, as_of, weak, report)
     findings = reviewer.findings()
     report("Reviewing the course", 2, 3)
     if findings.risks:
         _store(course, as_of, findings, version, inputs, announce)
+    follow_up(course, run, as_of)
     report("Reviewing the course", 3, 3)
     return findings
 
@@ -134,7 +132,8 @@ def _store(
 
 
 def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
-    reviewer, version = _reviewer(course, now, silently)
+    run, weak = _load(course, now)
+    reviewer, version = reviewer_for(course, run, now, weak)
     with snapshot() as db:
         review = groups.review_on(db, course.id, reviewed_on)
         assert review

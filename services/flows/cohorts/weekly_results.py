@@ -3,11 +3,11 @@
 from sqlalchemy import Connection
 
 from services.core.records import Course
-from services.core.weekly import GroupResult, Quality, Review
+from services.core.weekly import GroupResult, Quality, Review, WeeklyCard
 from services.flows.course_calendar import week_start
-from services.store import groups
+from services.store import follow_ups, groups, risk_models
 
-__all__ = ["GroupResult", "Review", "latest_review"]
+__all__ = ["GroupResult", "Review", "latest_review", "weekly_card"]
 
 
 def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = None) -> Review | None:
@@ -30,4 +30,17 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
         quality=review.quality and Quality(**review.quality),
         risks=groups.load_risks(db, review.id, enrolment_id),
         groups=tuple(result for result in results if result.members),
+    )
+
+
+def weekly_card(db: Connection, course: Course) -> WeeklyCard:
+    """The risk model in use, and how the plans of earlier reviews turned out."""
+    if not (review := groups.shown_review(db, course.id)):
+        return WeeklyCard()
+    return WeeklyCard(
+        basis=review.basis,
+        as_of=review.as_of,
+        model=review.model_id and risk_models.model_facts(db, review.model_id),
+        quality=review.quality and Quality(**review.quality),
+        follow_ups=follow_ups.summarise(db, course.id),
     )

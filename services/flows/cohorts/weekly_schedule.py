@@ -1,7 +1,7 @@
 """Queues the weekly job for the courses that need it. This imports no methods."""
 
 import hashlib
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import orjson
 import structlog
@@ -15,34 +15,37 @@ from services.store.database import is_outage, snapshot
 
 MAX_RUNS = 10  # that a model learns from
 
+Evidence = dict[tuple[int, datetime], list[list[int]]]  # by course and cutoff
+
 log = structlog.get_logger()
 
 
 def schedule() -> None:
     with snapshot() as db:
         every_course = courses.list_courses(db)
+    counted: Evidence = {}  # courses learn from the same finished runs
     for course in every_course:
         try:
             if is_running(course, today_in(course)):
                 with transaction() as db:
-                    schedule_course(db, course)
+                    schedule_course(db, course, counted)
         except Exception as error:
             if is_outage(error):
                 raise
             log.exception("Could not schedule the weekly job", course=course.id)
 
 
-def schedule_course(db: Connection, course: Course) -> None:
+def schedule_course(db: Connection, course: Course, counted: Evidence | None = None) -> None:
     """Queue the job once a day, and again when the course's settings or files have changed."""
     today = today_in(course)
-    if not is_running(course, today) or not (inputs := summarise_inputs(db, course, today)):
+    if not is_running(course, today) or not (inputs := summarise_inputs(db, course, today, counted)):
         return
     review = groups.review_before(db, course.id, today + timedelta(1))
     if not review or review.inputs != inputs or review.checked_at < start_of(course, today).cutoff:
         jobs.enqueue_course(db, Work.WEEKLY, course.id, {"as_of": today, "inputs": inputs})
 
 
-def summarise_inputs(db: Connection, course: Course, day: date) -> str:
+def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidence | None = None) -> str:
     """Changes with the week and with most imports, and not with live events. Empty with no students."""
     week = start_of(course, week_start(course, day))
     if not groups.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):
@@ -50,11 +53,15 @@ def summarise_inputs(db: Connection, course: Course, day: date) -> str:
     finished = risk_models.finished_runs(db, course, week.date, week.cutoff)
     own_first = sorted(finished, key=lambda run: run.curriculum_id != course.curriculum_id)[:MAX_RUNS]
     runs = [course, *own_first]
+    counted = {} if counted is None else counted
+    for run in runs:
+        if (run.id, week.cutoff) not in counted:
+            counted[run.id, week.cutoff] = risk_models.count_evidence(db, [run.id], week.cutoff)
     summary = [
         week.date,
         course.group_method,
         course.locked_levers,
         [(run.id, run.curriculum_id, run.starts_on, run.ends_on, run.timezone) for run in runs],
-        risk_models.count_evidence(db, [run.id for run in runs], week.cutoff),
+        [counted[run.id, week.cutoff] for run in runs],
     ]
     return hashlib.sha256(orjson.dumps(summary)).hexdigest()[:16]

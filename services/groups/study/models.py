@@ -21,6 +21,7 @@ from services.risk.candidates import Boosted, Logistic
 
 SEED = 42
 _TREES = 1000
+_CROSS_VALIDATED_TREES = 300
 _FOLDS = 5
 _TIME_LIMIT_SECONDS = 1800
 
@@ -120,9 +121,12 @@ def _autogluon(training: pd.DataFrame, validation: pd.DataFrame, folder: Path) -
 def cross_validated_f2(table: pd.DataFrame, failed: pd.Series) -> list[dict[str, Any]]:
     """Every student is judged by a model and a threshold that were fitted without them."""
     ranks = table.assign(total=table.sum(axis=1)).groupby("code_presentation").rank(pct=True)
-    extra_trees = ExtraTreesClassifier(300, max_features=1.0, min_samples_leaf=20, random_state=SEED)
+    extra_trees = ExtraTreesClassifier(
+        _CROSS_VALIDATED_TREES, max_features=1.0, min_samples_leaf=20, random_state=SEED
+    )
+    forest = RandomForestClassifier(_CROSS_VALIDATED_TREES, random_state=SEED)
     candidates = {
-        "SMOTE and random forest": (table, _with_smote(RandomForestClassifier(300, random_state=SEED))),
+        "SMOTE and random forest": (table, _with_smote(forest)),
         "SMOTE and the paper's extra trees": (table, _with_smote(extra_trees)),
         "Monotone models on ranks in the run": (ranks, _monotone),
     }

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -28,6 +29,7 @@ risk_models = Table(
     Column("fingerprint", Text, nullable=False),  # of the training data, the code and the libraries
     Column("pickled", LargeBinary, nullable=False),
     Column("signature", LargeBinary, nullable=False),
+    Column("facts", JSON, nullable=False),  # what it learned from, for the model card
     stamp("trained_at"),
     UniqueConstraint("source_id", "fingerprint"),
 )
@@ -47,6 +49,7 @@ reviews = Table(
     Column("digest", Text, nullable=False),  # of the findings, so that finding the same again writes nothing
     Column("inputs", Text, nullable=False),  # a cheap summary of what it was made from
     Column("checked_at", Moment, nullable=False),  # data before this has been looked at for newcomers
+    Column("followed", Boolean, nullable=False, server_default=false()),  # who kept its plans is known
     UniqueConstraint("course_id", "as_of"),
     Index("reviews_shown_idx", "course_id", unique=True, postgresql_where=text("shown")),
 )
@@ -72,4 +75,5 @@ risks = Table(
     Column("plan", JSON(none_as_null=True)),
     Column("group_number", Integer),
     Column("added_on", Date),  # for a student who became at risk after the review
+    Column("follow_up", Text),  # "kept", "others" or "left", once the plan's weeks are over
 )

@@ -1,0 +1,16 @@
+"""Records who kept their plan, once its weeks are over."""
+
+from services.core.records import Course
+from services.core.runs import Run
+from services.core.weekly import PLAN_WEEKS, AsOf
+from services.flows.transaction import transaction
+from services.groups.conduct import verdicts
+from services.store import follow_ups, groups
+
+
+def follow_up(course: Course, run: Run, as_of: AsOf) -> None:
+    with transaction() as db:
+        for review in follow_ups.due(db, course.id, as_of.days - 7 * PLAN_WEEKS):
+            planned = groups.load_groups(db, review.id).values()
+            found = verdicts(run, review.days, planned, groups.load_risks(db, review.id))
+            follow_ups.save(db, review.id, found)

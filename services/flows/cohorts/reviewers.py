@@ -1,0 +1,27 @@
+"""Who reviews a course: a risk model if one can be learned, or else the plain rule."""
+
+from contextlib import suppress
+from typing import Any
+
+from services.core.errors import NotEnoughDataError
+from services.core.progress import Progress, silently
+from services.core.records import Course
+from services.core.runs import Run
+from services.core.weekly import AsOf
+from services.flows.cohorts import risk_training
+from services.groups.concepts import WeakConcepts
+from services.groups.review import ModelReview
+from services.groups.rule_review import RuleReview
+
+
+def reviewer_for(
+    course: Course, run: Run, as_of: AsOf, weak: WeakConcepts, report: Progress = silently
+) -> tuple[ModelReview | RuleReview, int | None]:
+    """With the version of its model."""
+    learned = None
+    with suppress(NotEnoughDataError):
+        learned = risk_training.learn(course, as_of, report)
+    if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):
+        return RuleReview(run, as_of.days, weak), None
+    settings: dict[str, Any] = {"weak": weak, "locked": course.locked_levers, "method": course.group_method}
+    return ModelReview(run, as_of.days, learned.model, learned.runs, **settings), learned.version

@@ -1,0 +1,64 @@
+"""Every plan that a teacher might send: few asks, in round numbers, of things that the class really does."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from services.core.weekly import NAVIGATION, Lever, Work
+
+_ROUND_COUNTS = np.array([1, *(step * 10**power for power in range(10) for step in (2, 3, 5, 8, 10, 15))])
+_QUANTILES = (0.1, 0.25, 0.5, 0.75)  # of the paces of students on track
+_LEAST_COUNT = 2  # one click a week is no habit
+_MAX_TYPES = 4
+_MAX_MINIMUMS = 2
+_ROUND_MARKS = np.arange(4, 10) / 10
+_LEAST_RISE = 0.02
+_SLACK = 0.05
+
+
+def open_types(on_track: pd.DataFrame, locked: Collection[str]) -> list[str]:
+    """The activity types that may be asked for: those that students on track use most."""
+    used = on_track.quantile(_QUANTILES[-1]).sort_values(ascending=False, kind="stable")
+    used = used[[kind.casefold() not in {*locked, *NAVIGATION} for kind in used.index]]
+    return list(used.index[used >= (_LEAST_COUNT if used.max() >= _LEAST_COUNT else 1)][:_MAX_TYPES])
+
+
+def pace_levels(members: pd.DataFrame, on_track: pd.DataFrame) -> dict[str, np.ndarray]:
+    """For each type, round counts from the members' usual one up to a high one for students on track."""
+    levels = {}
+    for kind, now in members.median().items():
+        usual = on_track[kind].quantile(_QUANTILES).to_numpy()
+        least = _ROUND_COUNTS[_ROUND_COUNTS.searchsorted(max(now, min(_LEAST_COUNT, usual[-1] // 1)))]
+        if least <= usual[-1]:
+            rounded = _ROUND_COUNTS[_ROUND_COUNTS.searchsorted(usual[usual > least], "right") - 1]
+            levels[str(kind)] = np.unique([least, *rounded])
+    return levels
+
+
+def mark_to_aim_for(usual: float, on_track: float) -> float | None:
+    """The next round mark, unless that is above what students on track get."""
+    marks = _ROUND_MARKS[(usual + _LEAST_RISE < _ROUND_MARKS) & (on_track + _SLACK >= _ROUND_MARKS)]
+    return float(marks[0]) if len(marks) else None
+
+
+def menu(
+    paces: dict[str, np.ndarray], *, hand_in: bool, marks: Sequence[float], catch_up: bool
+) -> list[dict[Lever, float]]:
+    """The shortest plans first. Each sets a pace if there are `paces`, and a mark of 0 asks for none."""
+    minimums = [
+        dict(zip(kinds, counts, strict=True))
+        for size in range(bool(paces), _MAX_MINIMUMS + 1)
+        for kinds in combinations(paces, size)
+        for counts in product(*(paces[kind] for kind in kinds))
+    ]
+    plans: list[dict[Lever, float]] = [
+        {
+            lever: at
+            for lever, at in [(Work.NEXT, hand_in), (Work.MARK, goal), (Work.MISSED, missed), *pace.items()]
+            if at
+        }
+        for pace, goal, missed in product(minimums, marks, range(1 + catch_up))
+    ]
+    return sorted(filter(None, plans), key=len)
