@@ -8,6 +8,7 @@ from celery.worker import state
 
 from services import queue
 from services.core.logs import configure_logging
+from services.core.memory import collect_less
 from services.core.settings import settings
 from services.flows.upkeep import background, operations
 
@@ -45,6 +46,7 @@ def _prepare_child(**_: Any) -> None:
 
         planning.use_one_thread()
         device = planning.tracing_device().type if "gpu" in queues else device
+    collect_less()
     background.start_reporting()
     background.repeat(lambda: background.note_worker(queues, device), 10)
 

@@ -28,7 +28,7 @@ class Invented:
 
 
 def invent(key: int, *, scale: int, seed: int, curriculum: str, weeks_ago: int, weeks_sent: int) -> Invented:
-    """For each unit of scale: 200 students, 18 concepts, 180 questions, and one student's 300 extra answers."""
+    """A unit of scale is 200 students, 18 concepts, 180 questions, and one student's 300 extra answers."""
     course, rng = Invented(str(key)), random.Random(f"{seed} {key}")
     start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(weeks=weeks_ago)
     dates = {"start": start.date(), "end": (start + timedelta(weeks=WEEKS, days=-1)).date()}

@@ -10,6 +10,8 @@ from benchmarks.speed import files
 from benchmarks.speed.courses import Invented
 from benchmarks.speed.stopwatch import Stopwatch
 from benchmarks.stack import SOURCE, import_rows
+from services.core.memory import collect_less
+from services.core.records import Work
 from services.flows.students import planning
 from tests.support.lms import Lms
 
@@ -24,6 +26,7 @@ def start_as_a_worker_does() -> None:
     for name in (*HANDLERS.values(), *SCHEDULERS.values()):
         resolve_name(name)
     planning.use_one_thread()
+    collect_less()
 
 
 def load(watch: Stopwatch, earlier: Invented, course: Invented, folder: Path) -> None:
@@ -66,6 +69,8 @@ def run_schedulers(watch: Stopwatch, course: Invented) -> None:
 
 
 def _keep_jobs_of(watch: Stopwatch, course: Invented | None) -> None:
+    with watch.case("both runs"):
+        watch.settle(Work.REPLAN)
     others = "SELECT id FROM courses WHERE key IS DISTINCT FROM :key"
     watch.sql(f"DELETE FROM jobs WHERE course_id IN ({others})", key=course and course.key)
 

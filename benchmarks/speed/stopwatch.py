@@ -64,8 +64,10 @@ class Stopwatch(Service):
     def case(self, case: str | None) -> Iterator[None]:
         """Names what is special about the calls within. With None, they are not recorded."""
         outer, self._case = self._case, case
-        yield
-        self._case = outer
+        try:
+            yield
+        finally:
+            self._case = outer
 
     def note(self, name: str, seconds: float) -> None:
         if self._case is not None:

@@ -124,9 +124,8 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
             )
         with watch.case("a group's messages"):
             watch.settle(Work.DELIVER)
-        watch.sql("""
-            UPDATE deliveries SET state = 'failed', error = 'Refused.' WHERE id = (SELECT max(id) FROM deliveries)
-        """)
+        last_one = "id = (SELECT max(id) FROM deliveries)"
+        watch.sql(f"UPDATE deliveries SET state = 'failed', error = 'Refused.' WHERE {last_one}")
 
 
 def _crawl(watch: Stopwatch, address: str) -> dict[str, Page]:

@@ -602,6 +602,13 @@ def upgrade() -> None:
         ["enrolment_id", "occurred_at", "question", "attempt", sa.literal_column("coalesce(event_id, 0)")],
         unique=True,
     )
+    op.create_index(
+        "answers_unusual_idx",
+        "answers",
+        ["enrolment_id"],
+        unique=False,
+        postgresql_where=sa.text("correct IS NULL OR result IS NOT NULL"),
+    )
     op.create_table(
         "dropped_steps",
         sa.Column("enrolment_id", sa.BigInteger(), nullable=False),

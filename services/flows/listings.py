@@ -93,7 +93,9 @@ def list_plans(query: StudentQuery, path: str) -> PlanList:
 def list_risks(query: StudentQuery, path: str) -> RiskList:
     with snapshot() as db:
         course = courses.get_course(db, query.source, query.course)
-        review, key_of = weekly_results.latest_review(db, course), _students(db, course, query.student)
+        key_of = _students(db, course, query.student)
+        only = min(key_of, default=None) if query.student else None
+        review = weekly_results.latest_review(db, course, enrolment_id=only)
     if review is None:
         return RiskList(items=[])
     risks = {key_of[risk.student]: risk for risk in review.risks if risk.student in key_of}

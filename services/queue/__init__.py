@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
+from queue import Empty, SimpleQueue
 
 import redis
 import structlog
@@ -27,12 +27,13 @@ QUEUES = {
     Work.DELIVER: "deliver",
 }
 _SENT_SECONDS = 5  # how long a wake-up that nobody has taken stands in for further ones
-_PAUSE_SECONDS = 0.02
+# Each wake-up costs a worker about 15 ms, so a busy web process waits longer between them.
+_PAUSE_PER_REQUEST, _LONGEST_PAUSE = 0.02, 0.25
 _KEPT_SECONDS = 300  # wake-ups from while a queue had no worker are dropped, rather than run one by one
 # A task that hangs would keep its lease, so its process is killed.
 _TIME_LIMITS = {"gpu": 600, "cpu": 600, "deliver": 1800, "train": 6 * 3600, "weekly": 6 * 3600}
 
-_received: deque[list[int]] = deque()
+_received: SimpleQueue[list[int]] = SimpleQueue()
 
 log = structlog.get_logger()
 
@@ -52,8 +53,8 @@ def wake(kinds: Iterable[Work]) -> None:
 
 def events_received(event_ids: list[int]) -> None:
     """Log them and wake a worker from a background thread, so that a request waits for neither."""
-    _received.append(event_ids)
-    _alarm().set()
+    _received.put(event_ids)
+    _start_announcing()
 
 
 def woken(kind: Work) -> None:
@@ -94,19 +95,20 @@ def _warn_once(_minute: int, error: str) -> None:
 
 
 @cache
-def _alarm() -> threading.Event:
-    alarm = threading.Event()
+def _start_announcing() -> None:
+    """Two first requests at once may start two threads, which then share the work."""
+    threading.Thread(target=_announce, daemon=True).start()
 
-    def ring() -> None:
-        while alarm.wait():
-            alarm.clear()
-            if events := [each for _ in range(len(_received)) for each in _received.popleft()]:
-                log.info("Events received", events=events)
-            wake([Work.INTERPRET])
-            time.sleep(_PAUSE_SECONDS)
 
-    threading.Thread(target=ring, daemon=True).start()
-    return alarm
+def _announce() -> None:
+    while requests := [_received.get()]:
+        with suppress(Empty):
+            while True:
+                requests.append(_received.get_nowait())
+        if events := [each for request in requests for each in request]:
+            log.info("Events received", events=events)
+        wake([Work.INTERPRET])
+        time.sleep(min(len(requests) * _PAUSE_PER_REQUEST, _LONGEST_PAUSE))
 
 
 @cache

@@ -38,30 +38,46 @@ def unmapped_questions(db: Connection, course: Course) -> list[dict[str, Any]]:
 
 
 def quiz_coverage(db: Connection, course: Course) -> list[dict[str, Any]]:
-    """For each quiz, how many answers its events reported, and how many are known as right or wrong."""
-    statement = """
+    """For each quiz, the answers that its events left unmarked. Only if there are any are the rest read."""
+
+    def by_quiz(condition: str) -> str:
+        return f"""
+            SELECT quiz, count(*) FROM enrolments, LATERAL (
+                SELECT quiz FROM answers sent
+                WHERE enrolment_id = enrolments.id AND event_id IS NOT NULL AND NOT if_mapped AND {condition}
+                OFFSET 0
+            ) AS own WHERE course_id = :course AND role = 'student' GROUP BY quiz
+        """
+
+    never_marked = """correct IS NULL AND (
+        SELECT true FROM answers marked
+        WHERE marked.enrolment_id = sent.enrolment_id AND marked.question = sent.question
+            AND marked.event_id IS NULL
+            AND marked.occurred_at BETWEEN sent.occurred_at - interval '61 s' AND sent.occurred_at
+        LIMIT 1
+    ) IS NULL"""
+    statement = f"""
+        WITH unmarked AS MATERIALIZED ({by_quiz(never_marked)})
         SELECT quiz, (SELECT name FROM assessments WHERE course_id = :course AND key = quiz) AS name,
-            count(*) AS answers, count(*) FILTER (WHERE correct IS NOT NULL OR (
-                SELECT true FROM answers marked
-                WHERE marked.enrolment_id = sent.enrolment_id AND marked.question = sent.question
-                    AND marked.event_id IS NULL
-                    AND marked.occurred_at BETWEEN sent.occurred_at - interval '61 s' AND sent.occurred_at
-                LIMIT 1
-            )) AS usable
-        FROM answers sent JOIN enrolments ON enrolments.id = enrolment_id AND role = 'student'
-        WHERE course_id = :course AND quiz IS NOT NULL AND event_id IS NOT NULL AND NOT if_mapped
-        GROUP BY quiz ORDER BY quiz
+            coalesce(unmarked.count, 0) AS unmarked,
+            coalesce(1 - unmarked.count::float / reported.count, 1) AS usable_share
+        FROM (SELECT DISTINCT quiz FROM quiz_questions WHERE course_id = :course) AS quizzes
+        LEFT JOIN unmarked USING (quiz)
+        LEFT JOIN ({by_quiz("EXISTS (SELECT FROM unmarked)")}) AS reported USING (quiz)
+        ORDER BY usable_share, quiz
     """
     return _rows(db, text(statement), course=course.id)
 
 
-def rejections(db: Connection, source_id: int) -> list[dict[str, Any]]:
-    statement = """
+def rejections(db: Connection, source_id: int, course: str | None) -> list[dict[str, Any]]:
+    """A course's include those that named no course."""
+    statement = f"""
         SELECT course, rejection AS reason, count(*) AS events, max(event_id) AS latest_event
         FROM interpretations WHERE source_id = :source AND rejection IS NOT NULL
+            {"AND (course = :course OR course IS NULL)" if course else ""}
         GROUP BY course, rejection ORDER BY count(*) DESC, rejection, course
     """
-    return _rows(db, text(statement), source=source_id)
+    return _rows(db, text(statement), source=source_id, course=course)
 
 
 def last_event(db: Connection, source_id: int) -> dict[str, Any] | None:
@@ -76,8 +92,8 @@ def last_event(db: Connection, source_id: int) -> dict[str, Any] | None:
 def unlinked_people(db: Connection, course: Course) -> int:
     """Those known only by the `user_uuid` of their Canvas results."""
     statement = """
-        SELECT count(*) FROM enrolments JOIN people ON people.id = person_id
-        WHERE course_id = :course AND key !~ '^[0-9]+$'
-            AND EXISTS (SELECT FROM answers WHERE enrolment_id = enrolments.id AND result IS NOT NULL)
+        SELECT count(*) FROM enrolments WHERE course_id = :course
+            AND (SELECT key !~ '^[0-9]+$' FROM answers, people
+                 WHERE enrolment_id = enrolments.id AND result IS NOT NULL AND people.id = person_id LIMIT 1)
     """
     return db.scalar(text(statement), {"course": course.id})

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection, select, text
@@ -39,6 +39,15 @@ class PendingEvent(NamedTuple):
     received_at: datetime
     raw: RawEvent
 
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> "PendingEvent":
+        return cls._make((*row[:5], RawEvent(*row[5:])))
+
+
+class Claim(NamedTuple):
+    events: list[PendingEvent]
+    more: bool  # some were left behind; those that arrive later bring their own wake-up
+
 
 def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> list[int] | None:
     """Store, queue and commit those that are new, and return their ids. None if the secret has lapsed."""
@@ -71,7 +80,7 @@ def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]
     return set(db.exec_driver_sql(statement, values).scalars()) if raws else set()
 
 
-def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> list[PendingEvent]:
+def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> Claim:
     """Take live events off the queue, or else backfill. They return unless the transaction commits."""
     # A plan cached while these tables were small would go on scanning them whole.
     db.execute(text("SET LOCAL enable_seqscan = off"))
@@ -86,7 +95,7 @@ def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None
     bytes_before = accumulate((row.size or 0 for row in alike), initial=0)
     ids = [row.event_id for row, before in zip(alike, bytes_before, strict=False) if before < max_bytes]
     if not ids:
-        return []
+        return Claim([], more=False)
     taking = """
         WITH taken AS (
             DELETE FROM pending_events WHERE backfill IN (false, true) AND event_id = ANY(%s::bigint[])
@@ -98,7 +107,9 @@ def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None
     """
     with raw_cursor(db) as cursor:
         rows = cursor.execute(taking, (ids,), binary=True).fetchall()
-    return [PendingEvent._make((*row[:5], RawEvent(*row[5:]))) for row in sorted(rows)]
+    return Claim(
+        [*map(PendingEvent.from_row, sorted(rows))], more=len(locked) > len(ids) or len(ids) == limit
+    )
 
 
 def count_failure(db: Connection, event_id: int) -> int:
@@ -107,10 +118,6 @@ def count_failure(db: Connection, event_id: int) -> int:
         WHERE backfill IN (false, true) AND event_id = :id RETURNING attempts
     """
     return db.scalar(text(statement), {"id": event_id}) or 0
-
-
-def any_pending(db: Connection) -> bool:
-    return db.scalar(text("SELECT EXISTS (SELECT FROM pending_events)"))
 
 
 def count_pending_backfill(db: Connection) -> int:

@@ -48,9 +48,11 @@ def source_names(db: Connection) -> dict[str, str]:
 
 
 def group_validity(db: Connection) -> float | None:
-    """The mean over the groups of the last two weeks' reviews."""
+    """The mean over the groups of the hundred newest reviews, less any that are over two weeks old."""
     statement = """
-        SELECT avg((details->>'validity')::float) FROM review_groups JOIN reviews ON reviews.id = review_id
+        SELECT avg((details->>'validity')::float)
+        FROM (SELECT id, shown, as_of FROM reviews ORDER BY id DESC LIMIT 100) AS newest,
+            LATERAL (SELECT details FROM review_groups WHERE review_id = id OFFSET 0) AS own
         WHERE shown AND as_of > current_date - 14
     """
     return db.scalar(text(statement))

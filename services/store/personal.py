@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Table, delete, select, text
 
-from services.core.readings import RawEvent
 from services.store.events import PendingEvent
 from services.store.tables import metadata
 from services.store.tables.inbound import aliases, events, interpretations, people
@@ -24,7 +23,7 @@ def waiting_events(db: Connection, source_id: int) -> Iterator[PendingEvent]:
         FROM pending_events JOIN events ON id = event_id WHERE source_id = :source AND octet_length(body) > 0
     """
     for row in db.execute(text(statement).execution_options(yield_per=1000), {"source": source_id}):
-        yield PendingEvent._make((*row[:5], RawEvent(*row[5:])))
+        yield PendingEvent.from_row(row)
 
 
 def interpreted_events(db: Connection, source_id: int, ids: Collection[str]) -> set[int]:

@@ -35,11 +35,11 @@ def interpret_batch() -> int:
     claimed: list[PendingEvent] = []
     try:
         with transaction() as db:
-            claimed = events.claim(db, limit=BATCH_EVENTS, max_bytes=BATCH_BYTES)
+            claimed, more = events.claim(db, limit=BATCH_EVENTS, max_bytes=BATCH_BYTES)
+            if more:
+                queue.wake([Work.INTERPRET])  # before starting, so that an idle worker can take the rest
             if not claimed:
                 return 0
-            if events.any_pending(db):
-                queue.wake([Work.INTERPRET])  # before starting, so that an idle worker can take the rest
             with queue.counting_deaths(f"events:{claimed[0].id}") as deaths:
                 if deaths > 1:
                     raise SuspectBatchError
@@ -96,7 +96,7 @@ def _interpret_alone(event_id: int) -> None:
 
 def _take(event_id: int, reader: Callable[[PendingEvent], Reading]) -> None:
     with transaction() as db:
-        if not (claimed := events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id)):
+        if not (claimed := events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id).events):
             return
         with queue.counting_deaths(f"event:{event_id}") as deaths:
             deadly = Reading(rejection="failed: workers died while reading it")

@@ -28,11 +28,7 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> d
         chosen = courses.list_courses(db, course_table.c.source_id == source.id)
     refused = int(monitoring.read_totals(db).get(("intake_responses", ("401",)), 0))
     last = checkup.last_event(db, source.id)
-    rejected = [
-        row
-        for row in checkup.rejections(db, source.id)
-        if not course_key or row["course"] in (None, course_key)
-    ]
+    rejected = checkup.rejections(db, source.id, course_key)
     return {
         "source": source.name,
         "last_event": last and last["received_at"].astimezone(UTC).isoformat(timespec="seconds"),
@@ -57,9 +53,6 @@ def _source_problems(last: dict[str, Any] | None, rejected: int, refused: int) -
 
 
 def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
-    quizzes = [
-        row | {"usable_share": row["usable"] / row["answers"]} for row in checkup.quiz_coverage(db, course)
-    ]
     counted = counts.count_answers(db, course.id)
     report = {
         "course": course.key,
@@ -69,7 +62,7 @@ def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
         "concepts": len(histories.concept_details(db, course)),
         "quizzes_as_concepts": not histories.is_mapped(db, course.id),
         "unmapped_questions": checkup.unmapped_questions(db, course) if counted["unmapped_answers"] else [],
-        "quizzes": sorted(quizzes, key=lambda quiz: quiz["usable_share"]),
+        "quizzes": checkup.quiz_coverage(db, course),
     }
     return report | {"problems": list(_course_problems(course, report, checkup.unlinked_people(db, course)))}
 

@@ -58,7 +58,7 @@ def _gauges(db: Connection) -> Iterator[Metric]:
         "unreadable_secrets", "Stored secrets that no key decrypts.", background.unreadable_secrets(db)
     )
     if (validity := monitoring.group_validity(db)) is not None:
-        yield _gauge("group_plan_validity", "The mean validity of present group plans.", validity)
+        yield _gauge("group_plan_validity", "The mean validity of the newest group plans.", validity)
     oldest = GaugeMetricFamily(
         "recourse_oldest_pending_job_seconds", "The longest present wait.", labels=["priority"]
     )

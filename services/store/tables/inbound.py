@@ -225,6 +225,12 @@ answers = _fact(
     Column("if_mapped", Boolean, nullable=False, server_default=false()),
 )
 
+Index(
+    "answers_unusual_idx",
+    answers.c.enrolment_id,
+    postgresql_where=text("correct IS NULL OR result IS NOT NULL"),
+)
+
 activity = _fact(
     "activity",
     ("occurred_at", "type"),
