@@ -9,7 +9,7 @@ from services.core.learning import History
 from services.counterfactual.graph import ConceptGraph
 from services.tracing import Probe, TracingModel
 from services.tracing.devices import one_thread
-from services.tracing.items import Neighbours
+from services.tracing.items import Neighbours, typical
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Problem:
         self, model: TracingModel, cases: Sequence[Case], graph: ConceptGraph, neighbours: Neighbours
     ) -> None:
         self.cases, self.graph = cases, graph
-        targets = [(None, (case.target,)) for case in cases]
+        targets = [typical(case.target) for case in cases]
         self.probe = Probe(model, [case.history for case in cases], targets, neighbours)
         self.responses = self.probe.responses
         self.rows = np.arange(len(cases))

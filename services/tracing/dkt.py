@@ -1,6 +1,6 @@
 """Deep Knowledge Tracing (Piech et al., 2015): an LSTM over the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,9 +21,9 @@ class DKT(Network):
         self.lstm = nn.LSTM(shape.size, shape.size, batch_first=True)
         self.readout = ItemEmbedding(vocabulary, shape.size + 1, scale=0.03)  # weights, then a bias
 
-    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
-        hidden = self.hidden(mix(self.answer(items), answers, responses))[:, :-1]
-        return _read_out(self.dropout(hidden), nn.functional.embedding(answers, self.readout(items)))
+    def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        hidden = self.hidden(mix(self.answer(items), answers, responses))[:, :-1, None]
+        return _read_out(self.dropout(hidden), nn.functional.embedding(targets, self.readout(items)))
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """The hidden state before each input, and after the last."""
@@ -36,6 +36,23 @@ class DKT(Network):
 
     def reader(self, batch: Batch) -> "DKTReader":
         return DKTReader(self, batch)
+
+    def become_mean_of(self, members: Sequence[Network]) -> None:
+        """Lays narrower DKTs side by side, so that an ensemble is read in one pass of one LSTM."""
+        states, joined = [member.state_dict() for member in members], {}
+        for name in self.state_dict():
+            parts = [state[name] for state in states]
+            if name.startswith("readout"):
+                bias = torch.stack([part[:, -1:] for part in parts]).sum(dim=0)
+                joined[name] = torch.cat([*(part[:, :-1] for part in parts), bias], dim=1) / len(members)
+            elif name.startswith("answer"):  # wrong, then right
+                joined[name] = torch.cat([part.unflatten(1, (2, -1)) for part in parts], dim=2).flatten(1)
+            else:
+                gates = zip(*(part.chunk(4) for part in parts), strict=True)
+                joined[name] = torch.cat(
+                    [torch.block_diag(*g) if "weight" in name else torch.cat(g) for g in gates]
+                )
+        self.load_state_dict(joined)
 
     @staticmethod
     def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -26,17 +26,18 @@ class DKVMN(Network):
         self.summary = nn.Linear(2 * shape.size, shape.size)
         self.output = nn.Linear(shape.size, 1)
 
-    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
-        keys = nn.functional.embedding(answers, self.key(items))
-        weights = self.address(keys)
+    def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        table = self.key(items)
+        addresses = self.address(table)
+        queries, weights = (nn.functional.embedding(part, addresses) for part in (targets, answers))
         erased, added = self.write(mix(self.answer(items), answers, responses))
         memory, reads = self.initial.expand(len(answers), -1, -1), []
-        for weight, erase, add in zip(
-            *(part[:, :, None].unbind(1) for part in (weights, erased, added)), strict=True
+        for query, weight, erase, add in zip(
+            queries.unbind(1), *(part[:, :, None].unbind(1) for part in (weights, erased, added)), strict=True
         ):
-            reads.append(weight @ memory)
+            reads.append(query @ memory)
             memory = torch.addcmul(memory, weight.mT, torch.addcmul(add, memory, erase, value=-1))
-        return self.judge(torch.cat(reads, dim=1), keys)
+        return self.judge(torch.stack(reads, dim=1), nn.functional.embedding(targets, table))
 
     def address(self, keys: Tensor) -> Tensor:
         return (keys @ self.slot_keys.T).softmax(dim=-1)

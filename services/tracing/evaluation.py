@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from services.core.learning import History
 from services.tracing.devices import in_batches, one_thread
-from services.tracing.items import Items, Neighbours
+from services.tracing.items import Item, Items, Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
 from services.tracing.reader import Batch
@@ -19,6 +20,7 @@ from services.tracing.starter import WINDOW, Starter, StarterReader
 
 CALIBRATION_BINS = 10
 BATCH_SIZE = 64
+RANKS, RESAMPLES, LEAST_RESAMPLED = 200, 1000, 5
 
 
 def predict_answers(model: TracingModel, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
@@ -27,55 +29,75 @@ def predict_answers(model: TracingModel, histories: Sequence[History], neighbour
     if model.starter:
         logits += starter_logits(model.starter, histories, neighbours)
     if model.network:
-        logits += Windows(model, histories, model.network.window).logits(model.network)
+        logits += Windows(model, histories, model.network.window).logits(model.network)[:, 0]
     return logits
 
 
 @one_thread()
-def starter_logits(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
-    logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours)]
+def starter_logits(
+    starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
+) -> np.ndarray:
+    logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours, asked)]
     return torch.cat(logits).numpy()
 
 
 def prefixes(
-    starter: Starter, histories: Sequence[History], neighbours: Neighbours
+    starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
 ) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
-    """The answers, responses and targets that put each answer to the starter, a few rows at a time."""
+    """The answers, responses and targets that put each answer to the starter, a few rows at a time.
+
+    `asked` holds, for every answer in order, the position in its history of one to predict in its place.
+    """
     starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
+    done = 0
     for history in filter(len, histories):
+        places = slice(None) if asked is None else asked[done : done + len(history)]
+        done += len(history)
         items = Items((answer[:2] for answer in history), starter.vocabulary, starter.weights)
         answers, responses = items.encode([history], right_aligned=True)
         reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
-        asked, before, outcomes = (
-            items.tensor(answers[0]),
+        targets, before, outcomes = (
+            items.tensor(answers[0, places]),
             items.tensor(np.pad(answers[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
             items.tensor(np.pad(responses[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
         )
         for start in range(0, len(history), 2 * BATCH_SIZE):
             end = min(start + 2 * BATCH_SIZE, len(history))
-            yield reader, (before[start:end, -end:], outcomes[start:end, -end:], asked[start:end])
+            yield reader, (before[start:end, -end:], outcomes[start:end, -end:], targets[start:end])
 
 
 class Windows:
-    """Histories cut into windows, left-aligned on the model's device."""
+    """Histories cut into windows, left-aligned on the model's device.
 
-    def __init__(self, model: TracingModel, histories: Sequence[History], size: int) -> None:
+    The targets are each answer and, if given, one of `others` beside it.
+    """
+
+    def __init__(
+        self, model: TracingModel, histories: Sequence[History], size: int, others: Sequence[Item] = ()
+    ) -> None:
         windows = [
             history[start : start + size] for history in histories for start in range(0, len(history), size)
         ]
-        self.items: Items = model.items(answer[:2] for history in histories for answer in history)
+        self.items: Items = model.items(
+            chain((answer[:2] for history in histories for answer in history), others)
+        )
         answers, responses = self.items.encode(windows, right_aligned=False)
         self.lengths = np.array([len(window) for window in windows])
         self.answers, self.responses = self.items.tensor(answers), self.items.tensor(responses)
         self.present = self.answers > 0
+        self._targets = self.answers[..., None].repeat(1, 1, 2 if others else 1)
+        if others:
+            self._targets[self.present, 1] = self.items.tensor(
+                np.array([self.items.numbers[item] for item in others])
+            )
 
     def forward(self, network: Network, rows: np.ndarray) -> tuple[Tensor, tuple[Tensor, slice]]:
         """The logits of these windows, and where in the tensors they belong."""
         place = self.items.tensor(rows), slice(self.lengths[rows].max())
-        return network(self.items, self.answers[place], self.responses[place]), place
+        return network(self.items, self.answers[place], self.responses[place], self._targets[place]), place
 
     def logits(self, network: Network) -> np.ndarray:
-        logits = torch.zeros_like(self.responses)
+        logits = self.responses.new_zeros(self._targets.shape)
 
         def fill(rows: Sequence[int]) -> Sequence[int]:
             predicted, place = self.forward(network, np.array(rows))
@@ -112,3 +134,22 @@ def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
         "calibration": calibration,
         "answers": len(correct),
     }
+
+
+def auc_interval(correct: np.ndarray, logits: np.ndarray, students: np.ndarray) -> list[float] | None:
+    """The 95% interval from resampling students, who are numbered from 0. None if they are too few."""
+    count = students.max() + 1
+    if count < LEAST_RESAMPLED:
+        return None
+    # Counting each student's answers by rank makes every resample one product.
+    ranks = np.searchsorted(np.quantile(logits, np.arange(1, RANKS) / RANKS), logits)
+    tallies = np.zeros((2, count, RANKS))
+    np.add.at(tallies, (correct.astype(int), students, ranks), 1)
+    wrong, right = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES) @ tallies
+    ordered, pairs = (
+        (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1),
+        right.sum(axis=1) * wrong.sum(axis=1),
+    )
+    return (
+        np.quantile(ordered[pairs > 0] / pairs[pairs > 0], [0.025, 0.975]).tolist() if pairs.any() else None
+    )

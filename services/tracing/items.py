@@ -17,6 +17,11 @@ PADDING = 0
 """The item number of an empty place in a sequence."""
 
 
+def typical(concept: str) -> Item:
+    """A typical new question on a concept. The chance of getting it right is mastery."""
+    return f"\x1f{concept}", (concept,)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What a model was trained on. Rows count from 1, and 0 stands for everything else."""

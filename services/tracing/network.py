@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from services.tracing.items import PADDING, Items, Vocabulary
 from services.tracing.reader import Batch, Reader
 
-QUESTION_DROPOUT = 0.2  # mastery is asked of a concept with no question, so training must meet that too
+QUESTION_DROPOUT = 0.2  # questions are added after training, so training must meet unknown ones too
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Network(nn.Module, ABC):
         self.dropout = nn.Dropout(shape.dropout)
 
     @abstractmethod
-    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
-        """The logit of each answer given those before it. All are left-aligned [histories, columns]."""
+    def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        """The logit of each of `targets`, [histories, columns, any], given the answers in earlier columns."""
 
     @abstractmethod
     def reader(self, batch: Batch) -> Reader: ...

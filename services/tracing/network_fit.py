@@ -1,8 +1,8 @@
 """Fitting a network, with early stopping."""
 
 import copy
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,12 +11,15 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from services.core.learning import History
 from services.core.progress import Progress
 from services.tracing.devices import in_batches
-from services.tracing.evaluation import Windows, starter_logits
-from services.tracing.items import Neighbours
+from services.tracing.dkt import DKT
+from services.tracing.evaluation import Windows, outcomes, starter_logits
+from services.tracing.items import Neighbours, typical
+from services.tracing.later import later_answers
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
 
 LEAST_BATCHES = 8  # in an epoch, so that little data still gets enough steps
+MASTERY_WEIGHT = 0.5  # of a later answer in the loss, beside the next
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Schedule:
     epochs: int = 100
     patience: int = 5
     averaged_epochs: float = 1  # the weights kept are a moving average over about this long
+    members: int = 1  # DKT: its size is shared among this many, trained apart and averaged
 
 
 def fit_network(
@@ -39,10 +43,26 @@ def fit_network(
     progress: Progress,
 ) -> None:
     """Leaves `network` with the weights of lowest validation loss, on top of the model's starter."""
-    (windows, offsets), (checks, check_offsets) = (
-        _windows_and_offsets(model, network, histories, neighbours) for histories in (training, validation)
+    lessons, checks = (
+        _Examples(model, network, histories, neighbours) for histories in (training, validation)
     )
-    learner = copy.deepcopy(network).to(model.device).train().requires_grad_()
+    members = [network]
+    if schedule.members > 1:
+        shape = replace(network.shape, size=network.shape.size // schedule.members)
+        members = [DKT(model.vocabulary, shape) for _ in range(schedule.members)]
+    total = len(members) * schedule.epochs
+    for number, member in enumerate(members):
+        for epoch in _fit(member.to(model.device).eval().requires_grad_(False), lessons, checks, schedule):
+            progress(model.kind, number * schedule.epochs + epoch, total)
+    if isinstance(network, DKT) and schedule.members > 1:
+        network.become_mean_of(members)
+    progress(model.kind, total, total)
+
+
+def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: Schedule) -> Iterator[int]:
+    """Yields as each epoch begins."""
+    windows = lessons.windows
+    learner = copy.deepcopy(network).to(windows.answers.device).train().requires_grad_()
     optimiser = torch.optim.AdamW(
         learner.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
@@ -50,16 +70,12 @@ def fit_network(
     typical_answers = batch_size * windows.lengths.mean()
 
     def accumulate(rows: Sequence[int]) -> Sequence[int]:
-        logits, place = windows.forward(learner, np.array(rows))
-        loss = binary_cross_entropy_with_logits(
-            logits + offsets[place], windows.responses[place], windows.present[place], reduction="sum"
-        )
-        (loss / typical_answers).backward()
+        (lessons.loss(*windows.forward(learner, np.array(rows))) / typical_answers).backward()
         return rows
 
     best_loss, best_epoch, best_weights = np.inf, 0, network.state_dict()
     for epoch in range(schedule.epochs):
-        progress(model.kind, epoch, schedule.epochs)
+        yield epoch
         batches = _batches(windows.lengths, batch_size)
         for rows in batches:
             optimiser.zero_grad()
@@ -68,24 +84,42 @@ def fit_network(
             optimiser.step()
             for average, latest in zip(network.parameters(), learner.parameters(), strict=True):
                 average.lerp_(latest.detach(), 1 / (1 + len(batches) * schedule.averaged_epochs))
-        logits = checks.items.tensor(checks.logits(network)) + check_offsets[checks.present]
-        loss = binary_cross_entropy_with_logits(logits, checks.responses[checks.present]).item()
+        loss = checks.mean_loss(network)
         if loss < best_loss - 1e-4:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= schedule.patience:
             break
     network.load_state_dict(best_weights)
-    progress(model.kind, schedule.epochs, schedule.epochs)
 
 
-def _windows_and_offsets(
-    model: TracingModel, network: Network, histories: Sequence[History], neighbours: Neighbours
-) -> tuple[Windows, torch.Tensor]:
-    windows = Windows(model, histories, network.window)
-    offsets = torch.zeros_like(windows.responses)
-    if model.starter:
-        offsets[windows.present] = windows.items.tensor(starter_logits(model.starter, histories, neighbours))
-    return windows, offsets
+class _Examples:
+    """Each answer to predict and, where the network corrects a starter, a later one that teaches mastery."""
+
+    def __init__(
+        self, model: TracingModel, network: Network, histories: Sequence[History], neighbours: Neighbours
+    ) -> None:
+        correct = outcomes(histories)
+        offsets, labels, weights, others = [np.zeros(len(correct))], [correct], [np.ones(len(correct))], []
+        if model.starter:
+            later = [(history, *found) for history in histories for found in later_answers(history)]
+            places = np.array([place or 0 for *_, place in later])
+            offsets = [starter_logits(model.starter, histories, neighbours, at) for at in (None, places)]
+            labels.append(np.array([history[place or 0].correct for history, _, place in later]))
+            weights.append(np.array([MASTERY_WEIGHT * (place is not None) for *_, place in later]))
+            others = [typical(concept) for _, concept, _ in later]
+        self.windows = Windows(model, histories, network.window, others)
+        self._table = self.windows.responses.new_zeros(*self.windows.present.shape, 3, len(labels))
+        self._table[self.windows.present] = self.windows.items.tensor(
+            np.array([offsets, labels, weights]).transpose(2, 0, 1)
+        )
+
+    def loss(self, logits: torch.Tensor, place: torch.Tensor | tuple[torch.Tensor, slice]) -> torch.Tensor:
+        offsets, labels, weights = self._table[place].unbind(-2)
+        return binary_cross_entropy_with_logits(logits + offsets, labels, weights, reduction="sum")
+
+    def mean_loss(self, network: Network) -> float:
+        logits = self.windows.items.tensor(self.windows.logits(network))
+        return self.loss(logits, self.windows.present).item() / len(logits)
 
 
 def _batches(lengths: np.ndarray, size: int) -> list[list[int]]:

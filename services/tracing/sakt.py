@@ -48,13 +48,14 @@ class SAKT(Network):
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.blocks))
         self.output = nn.Linear(shape.size, 1)
 
-    def forward(self, items: Items, answers: Tensor, responses: Tensor) -> Tensor:
-        queries = nn.functional.embedding(answers, self.query(items))
+    def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
+        queries = nn.functional.embedding(targets, self.query(items))
         logits = self.unseen(queries[:, :1])
         if answers.shape[1] == 1:
             return logits
         earlier = mix(self.answer(items), answers[:, :-1], responses[:, :-1])
-        return torch.cat([logits, self.attend(queries[:, 1:], earlier)], dim=1)
+        attended = [self.attend(query, earlier) for query in queries[:, 1:].unbind(2)]
+        return torch.cat([logits, torch.stack(attended, dim=2)], dim=1)
 
     def attend(self, queries: Tensor, earlier: Tensor) -> Tensor:
         """The logit of each query, given the answers up to the one in its column."""

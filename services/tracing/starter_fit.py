@@ -9,7 +9,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from services.core.learning import History
 from services.tracing.devices import one_thread
 from services.tracing.evaluation import outcomes, prefixes
-from services.tracing.items import Items, Neighbours
+from services.tracing.items import Items, Neighbours, typical
+from services.tracing.later import first_attempts
 from services.tracing.starter import PRESET_EASINESS, Starter
 
 # Standard deviations of the priors.
@@ -25,6 +26,10 @@ def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neig
     items = Items((answer[:2] for history in histories for answer in history), starter.vocabulary, preset)
     asked = torch.tensor([items.numbers[answer[:2]] for history in histories for answer in history])
     counts = torch.bincount(asked, minlength=len(items.keys)).double()
+    first = torch.tensor([first for history in histories for first in first_attempts(history)])
+    firsts = torch.bincount(asked[first], minlength=len(items.keys)).double()
+    vocabulary = starter.vocabulary
+    typical_rows = [vocabulary.question_rows[typical(concept)[0]] for concept in vocabulary.concepts]
     correct = torch.tensor(outcomes(histories)).double()
     rows, shares, questions = items.concepts, items.shares, items.questions
     sizes = [1, len(starter.concept_easiness), len(starter.question_easiness), len(preset)]
@@ -48,14 +53,15 @@ def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neig
         on_weight = features.square().sum(dim=0) * WEIGHT_SPREAD**4
         curvature = 1 + 0.2 * torch.cat([counts.sum()[None], on_concept, on_question, on_weight])
         overall, easiness, weights = unpack(_minimise(loss, curvature))
-        # A concept is as easy as its questions are on average.
-        mass = shares * counts[:, None]
-        typical = (_sums(rows, mass * easiness[:, None], sizes[1]) + overall) / (
+        # A concept is as easy as its questions are on average. Retries would overweight the hard ones.
+        mass = shares * firsts[:, None]
+        usual = (_sums(rows, mass * easiness[:, None], sizes[1]) + overall) / (
             _sums(rows, mass, sizes[1]) + 1
         )
-        starter.concept_easiness[:, column] = typical
+        starter.concept_easiness[:, column] = usual
         answers = _sums(questions, counts, sizes[2]).clamp(min=1)
         starter.question_easiness[:, column] = _sums(questions, counts * easiness, sizes[2]) / answers
+        starter.question_easiness[typical_rows, column] = starter.concept_easiness[1:, column]
         starter.weights[:] = weights
 
     fit(0, torch.zeros(len(asked), len(preset), dtype=torch.float64))

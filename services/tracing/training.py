@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 
 from services.core.errors import InputError, NotEnoughDataError
 from services.core.learning import History, Syllabus
 from services.core.progress import Progress, silently
-from services.tracing.evaluation import outcomes, predict_answers, score
-from services.tracing.items import Vocabulary
+from services.tracing.devices import choose_device
+from services.tracing.evaluation import auc_interval, outcomes, predict_answers, score
+from services.tracing.items import Vocabulary, typical
 from services.tracing.model import KINDS, TracingModel
 from services.tracing.network import Shape
 from services.tracing.network_fit import Schedule, fit_network
@@ -26,7 +28,7 @@ NETWORK_STUDENTS = 200
 NETWORK_ANSWERS = 20_000
 
 SERVICE_RECIPES = {
-    "dkt": (Shape(64, window=100), Schedule(5e-3, 0.1, epochs=40, patience=3)),
+    "dkt": (Shape(128, window=100), Schedule(8e-3, 0.1, epochs=40, patience=3, members=4)),
     "dkvmn": (Shape(32, window=100, slots=16), Schedule(5e-3, 0.1, epochs=40, patience=3)),
     "sakt": (Shape(64, window=100, heads=4), Schedule(2e-3, 0.1, epochs=40, patience=3)),
 }
@@ -79,7 +81,7 @@ def train_model(
     syllabus: Syllabus,
     *,
     kind: str | None = None,
-    device: torch.device,
+    device: torch.device | None = None,
     progress: Progress = silently,
     paper: bool = False,
     seed: int = 0,
@@ -87,6 +89,7 @@ def train_model(
     """With `paper`, the network alone at the paper's size. With no `kind`, what suits the amount of data."""
     if kind not in (None, *KINDS):
         raise InputError(f"There is no model kind {kind!r}. Choose from {', '.join(KINDS)}.")
+    device = device or choose_device()
     keys = sorted((key for key in histories if histories[key]), key=lambda key: (_draw(key), key))
     ordered = [histories[key] for key in keys]
     students = list(dict.fromkeys(map(_student, keys)))
@@ -118,7 +121,9 @@ def train_model(
 def evaluate(model: TracingModel, histories: Mapping[str, History], syllabus: Syllabus) -> dict[str, Any]:
     ordered = [histories[key] for key in sorted(histories)]
     logits = predict_answers(model, ordered, find_neighbours(syllabus, model.inferred_links))
-    return score(outcomes(ordered), logits) | {"students": len({_student(key) for key in histories})}
+    names, students = np.unique([*map(_student, sorted(histories))], return_inverse=True)
+    interval = auc_interval(outcomes(ordered), logits, students.repeat([*map(len, ordered)]))
+    return score(outcomes(ordered), logits) | {"students": len(names), "auc_interval": interval}
 
 
 def cross_validate(
@@ -154,5 +159,6 @@ def _draw(key: str) -> float:
 
 def _vocabulary(histories: Sequence[History], *, with_questions: bool) -> Vocabulary:
     items = {answer[:2] for history in histories for answer in history}
-    questions = {question for question, _ in items if question is not None and with_questions}
-    return Vocabulary(tuple(sorted({c for _, concepts in items for c in concepts})), tuple(sorted(questions)))
+    concepts = sorted({concept for _, concepts in items for concept in concepts})
+    questions = {question for question, _ in (*items, *map(typical, concepts)) if question is not None}
+    return Vocabulary(tuple(concepts), tuple(sorted(questions)) if with_questions else ())

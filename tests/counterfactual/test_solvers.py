@@ -15,6 +15,7 @@ from services.counterfactual.problem import Case, probability
 from services.counterfactual.search import search
 from services.counterfactual.solvers import solve
 from services.tracing import Probe, load_pykt, preset_model
+from services.tracing.items import typical
 from tests.tracing.classroom import (
     CONCEPTS,
     DEVICES,
@@ -42,7 +43,7 @@ def trial(request, device):
 def predicted(trial, case, flips=()):
     """From a fresh history, by the differentiable path, which the search does not use."""
     history = [a._replace(correct=a.correct ^ (at in flips)) for at, a in enumerate(case.history)]
-    probe = Probe(trial.model, [history], [(None, (case.target,))], trial.neighbours)
+    probe = Probe(trial.model, [history], [typical(case.target)], trial.neighbours)
     return float(probability(probe.soft(np.array([0]), probe.tensor(probe.responses)).item()))
 
 

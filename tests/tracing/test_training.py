@@ -8,16 +8,22 @@ from services.core.errors import InputError, NotEnoughDataError
 from services.core.learning import Answer, Link, Syllabus
 from services.tracing import (
     KINDS,
+    TracingModel,
     cross_validate,
     dump_model,
+    evaluate,
     load_model,
     preset_model,
     split_students,
     train_challenger,
     train_model,
 )
+from services.tracing.evaluation import predict_answers
+from services.tracing.items import Vocabulary
+from services.tracing.later import later_answers
+from services.tracing.network import Shape
 from services.tracing.relations import find_neighbours, infer_links
-from tests.tracing.classroom import DEVICES, SYLLABUS, simulate
+from tests.tracing.classroom import DEVICES, SYLLABUS, answers, simulate
 
 CPU = torch.device("cpu")
 CLASS = simulate(60)
@@ -81,6 +87,40 @@ def test_cross_validation_tests_each_student_once():
     folds = cross_validate(CLASS, SYLLABUS, 3, kind="starter", device=CPU)
     assert [fold["students"] for fold in folds] == [20, 20, 20]
     assert all(fold["auc"] > 0.7 for fold in folds)
+
+
+def test_the_interval_of_the_auc_holds_it_and_narrows_with_more_students():
+    few, many = (evaluate(preset_model(), simulate(count), SYLLABUS) for count in (10, 60))
+    (low, high), (lower, higher) = many["auc_interval"], few["auc_interval"]
+    assert low < many["auc"] < high and high - low < higher - lower
+    assert evaluate(preset_model(), simulate(3), SYLLABUS)["auc_interval"] is None
+
+
+def test_mastery_is_taught_by_the_next_new_question_and_never_by_a_retry():
+    history = answers("a0- a0- b0+ a0+ a1+ b0+")
+    torch.manual_seed(0)
+    found = {(at, *later) for _ in range(200) for at, later in enumerate(later_answers(history))}
+    assert {(at, place) for at, concept, place in found if concept == "a"} == {
+        (0, 0), (1, 4), (2, 4), (3, 4), (4, 4), (5, None)
+    }  # fmt: skip
+    assert {(at, place) for at, concept, place in found if concept == "b"} == {
+        (3, None),
+        (4, None),
+        (5, None),
+    }
+
+
+def test_an_ensemble_predicts_the_mean_logit_of_its_members():
+    vocabulary = Vocabulary(SYLLABUS.concepts, tuple(SYLLABUS.questions))
+    whole, *members = (
+        TracingModel("dkt", vocabulary, Shape(size), with_starter=False) for size in (12, 4, 4, 4)
+    )
+    for member in members:
+        for weights in member.parameters():
+            weights.normal_()
+    whole.network.become_mean_of([member.network for member in members])
+    joined, *apart = (predict_answers(model, [CLASS["student-0"]], {}) for model in (whole, *members))
+    assert joined == pytest.approx(sum(apart) / 3, abs=1e-4)
 
 
 def test_a_graph_is_inferred_only_when_missing_and_is_saved_with_the_model():
