@@ -9,7 +9,8 @@ import numpy as np
 import torch
 
 from benchmarks.datasets import load_dbe_kt22
-from benchmarks.ktcf.suite import FULL_DATASETS, print_table, split, trained
+from benchmarks.ktcf.moments import Moment, mean, moments, planned
+from benchmarks.ktcf.suite import chosen_datasets, print_table, split, trained
 from benchmarks.support import data_dir
 from services.core.errors import NotEnoughDataError
 from services.core.learning import Counterfactual, History, Link, Plan, Syllabus
@@ -18,6 +19,7 @@ from services.counterfactual.problem import probability
 from services.counterfactual.steps import find_candidates, questions_by_concept
 from services.tracing import Probe, TracingModel, preset_model, train_challenger
 from services.tracing.evaluation import outcomes, predict_answers, score
+from services.tracing.items import typical
 from services.tracing.relations import find_neighbours
 
 CLASS_SIZE = 28
@@ -27,51 +29,36 @@ CHECK_SECONDS = 15 * 60
 GROWTH_DIVISOR, LEAST_GROWTH = 10, 50
 
 
-def moments(name: str) -> list[History]:
-    """Each test student just after one of their wrong answers, taken at random."""
-    random = np.random.default_rng(0)
-    wrong = [(h, [at for at, a in enumerate(h) if not a.correct]) for h in split(name).test.values()]
-    return [history[: random.choice(positions) + 1] for history, positions in wrong if positions]
-
-
-def plan_all(planner: Planner, histories: list[History]) -> list[list[Plan]]:
-    needs = [trace.needs[:3] for trace in planner.trace(histories)]
-    return planner.plan(histories, planner.explain(histories, needs))
-
-
 def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dict[str, Any]:
     """Drilling one concept has the limits of a plan: fifteen answers, to questions not yet got right."""
-    histories, random = moments(name), np.random.default_rng(0)
     planner, neighbours = Planner(model, syllabus), find_neighbours(syllabus, model.inferred_links)
-    planned = [
-        (h, plan) for h, plans in zip(histories, plan_all(planner, histories), strict=True) for plan in plans
-    ]
-    questions = questions_by_concept(syllabus)
+    when, _, plans = zip(*planned(planner, moments(name)), strict=True)
+    every = [plan.reaches_goal for *_, plan in planned(planner, moments(name), lambda _, trace: trace.needs)]
+    questions, random = questions_by_concept(syllabus), np.random.default_rng(0)
 
-    def drilling_works(history: History, plan: Plan, concept: str) -> bool:
+    def drilling_works(moment: Moment, plan: Plan, concept: str) -> bool:
         drilled = Counterfactual(concept, plan.mastery, plan.goal, (), False)
-        pool = find_candidates(history, drilled, (), (), questions).pools[concept]
-        probe = Probe(model, [history], [(None, (plan.target,))], neighbours, practice=pool)
+        pool = find_candidates(moment.past, drilled, (), (), questions).pools[concept]
+        probe = Probe(model, [moment.past], [typical(plan.target)], neighbours, practice=pool)
         tails = [pool[:count] for count in range(len(pool) + 1)]
         return bool(probability(probe.extended(np.zeros(len(tails), dtype=int), tails)).max() >= plan.goal)
 
-    def any_other(history: History, plan: Plan) -> str:
-        taught = {concept for answer in history for concept in answer.concepts} - {plan.target}
+    def any_other(moment: Moment, plan: Plan) -> str:
+        taught = {concept for answer in moment.past for concept in answer.concepts} - {plan.target}
         return random.choice(sorted(taught or set(syllabus.concepts) - {plan.target}))
 
-    misses = [plan for _, plan in planned if not plan.reaches_goal]
+    misses = [plan for plan in plans if not plan.reaches_goal]
     return {
         "Data": name,
         "Model": label,
-        "Plans": len(planned),
-        "Reach their goal": float(np.mean([plan.reaches_goal for _, plan in planned])),
-        "Target alone": float(np.mean([drilling_works(h, plan, plan.target) for h, plan in planned])),
-        "A random concept": float(np.mean([drilling_works(h, p, any_other(h, p)) for h, p in planned])),
+        "Plans": len(plans),
+        "Reach their goal": mean(when, [plan.reaches_goal for plan in plans]),
+        "Target alone": np.mean([*map(drilling_works, when, plans, (plan.target for plan in plans))]),
+        "A random concept": np.mean([*map(drilling_works, when, plans, map(any_other, when, plans))]),
+        "If every need had a plan": np.mean(every),
         "Misses out of questions": f"{sum(plan.steps[-1].review for plan in misses)} of {len(misses)}",
-        "Misses' mastery": float(np.mean([plan.mastery for plan in misses])),
-        "Misses' mastery after": float(np.mean([plan.mastery_after for plan in misses])),
-        "Steps": float(np.mean([len(plan.steps) for _, plan in planned])),
-        "Answers": float(np.mean([sum(step.correct_answers for step in plan.steps) for _, plan in planned])),
+        "Steps": np.mean([len(plan.steps) for plan in plans]),
+        "Answers": np.mean([sum(step.correct_answers for step in plan.steps) for plan in plans]),
     }
 
 
@@ -105,22 +92,17 @@ def fresh_classes() -> list[float]:
 
 
 def main() -> None:
-    rows = [
-        reach(name, "DKT", trained(name, "dkt", paper=False), split(name).syllabus) for name in FULL_DATASETS
-    ]
-    syllabus = split("dbe-kt22").syllabus
-    rows.append(reach("dbe-kt22", "preset starter", preset_model(), syllabus))
-    rows.append(reach("dbe-kt22", "the paper's DKT", trained("dbe-kt22", "dkt", paper=True), syllabus))
+    names = chosen_datasets()
+    rows = [reach(name, "DKT", trained(name, "dkt", paper=False), split(name).syllabus) for name in names]
+    dbe = names[-1]
+    model, syllabus = trained(dbe, "dkt", paper=False), split(dbe).syllabus
+    rows.append(reach(dbe, "preset starter", preset_model(), syllabus))
     # Two ways to relax the rules, which show what holds DBE-KT22's plans back.
-    model, neighbours = trained("dbe-kt22", "dkt", paper=False), find_neighbours(syllabus, ())
+    neighbours = find_neighbours(syllabus, ())
     direct = tuple(Link(a, b, "related") for a in sorted(neighbours) for b in sorted(neighbours[a]))
     farther = tuple(Link(a, c, "related") for a, b, _ in direct for c in sorted(neighbours[b] - {a}))
-    rows.append(
-        reach("dbe-kt22", "DKT, steps two links away", model, replace(syllabus, links=direct + farther))
-    )
-    rows.append(
-        reach("dbe-kt22", "DKT, questions never run out", model, Syllabus(syllabus.concepts, direct, {}))
-    )
+    rows.append(reach(dbe, "DKT, steps two links away", model, replace(syllabus, links=direct + farther)))
+    rows.append(reach(dbe, "DKT, questions never run out", model, Syllabus(syllabus.concepts, direct, {})))
     print_table(rows)
     aucs = fresh_classes()
     print(

@@ -1,5 +1,6 @@
 """The data sets with their splits, and the models and results cached from them."""
 
+import argparse
 import json
 import multiprocessing
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +23,7 @@ LOADERS = {
 }
 FULL_DATASETS = ("assist2017", "assist2009", "dbe-kt22")
 NETWORKS = ("dkt", "dkvmn", "sakt")
+VALIDATION = "-validation"  # after a name: a quarter of its training students stand in for the test students
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Split:
 @cache
 def split(name: str) -> Split:
     """The published split where there is one, and otherwise the service's own."""
+    if name.endswith(VALIDATION):
+        whole = split(name.removesuffix(VALIDATION))
+        checked = {key: whole.training[key] for key in sorted(whole.training)[::4]}
+        rest = {key: history for key, history in whole.training.items() if key not in checked}
+        return Split(rest, checked, whole.syllabus)
     data = LOADERS[name](data_dir())
     if not data.test_students:
         return Split(*split_students(data.histories), data.syllabus)
@@ -41,11 +48,19 @@ def split(name: str) -> Split:
     return Split(training, {key: data.histories[key] for key in sorted(data.test_students)}, data.syllabus)
 
 
-def trained(name: str, kind: str, *, paper: bool) -> TracingModel:
-    path = CACHE / f"{name}.{'paper' if paper else 'service'}.{kind}.safetensors"
+def chosen_datasets() -> list[str]:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--validation", action="store_true", help="leave the test students unseen")
+    return [name + VALIDATION * parser.parse_args().validation for name in FULL_DATASETS]
+
+
+def trained(name: str, kind: str, *, paper: bool, seed: int = 0) -> TracingModel:
+    path = CACHE / f"{name}.{'paper' if paper else 'service'}.{kind}{seed or ''}.safetensors"
     if not path.exists():
         data = split(name)
-        model = train_model(data.training, data.syllabus, kind=kind, device=choose_device(), paper=paper)
+        model = train_model(
+            data.training, data.syllabus, kind=kind, device=choose_device(), paper=paper, seed=seed
+        )
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(dump_model(model))
     return load_model(path.read_bytes(), choose_device())

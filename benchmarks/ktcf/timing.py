@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.ktcf.plans import moments
+from benchmarks.ktcf.moments import moments
 from benchmarks.ktcf.solvers import cases_of
 from benchmarks.ktcf.suite import FULL_DATASETS, NETWORKS, experiment, print_table, split, trained
 from services.counterfactual import METHODS, Planner
@@ -56,7 +56,8 @@ def solver_row(name: str, kind: str) -> dict[str, Any]:
 
 
 def planner_row(name: str, size: int) -> dict[str, Any]:
-    planner, histories = Planner(trained(name, "dkt", paper=False), split(name).syllabus), moments(name)
+    planner = Planner(trained(name, "dkt", paper=False), split(name).syllabus)
+    histories = [moment.past for moment in moments(name)]
     histories = [
         h for h, trace in zip(histories, planner.trace(histories), strict=True) if len(trace.needs) >= 3
     ]

@@ -21,6 +21,7 @@ class AdviceStep(BaseModel):
     concept: str
     correct_answers: int
     review: bool = Field(description="The questions left to get right run out, so the material needs review.")
+    questions: tuple[str, ...] = Field((), description="The questions that the prediction takes as right.")
 
 
 class WrongAnswer(BaseModel):

@@ -56,6 +56,7 @@ class Step:
     concept: str
     correct_answers: int
     review: bool  # the questions left to get right run out, after `correct_answers` (maybe 0) of them
+    questions: tuple[str, ...] = ()  # the ones that the model was shown as right, where answers name them
 
 
 @dataclass(frozen=True)

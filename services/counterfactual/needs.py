@@ -24,10 +24,13 @@ def find_failures(history: History, mastery: Mapping[str, float], threshold: flo
 
 
 def find_needs(history: History, mastery: Mapping[str, float], threshold: float) -> tuple[Need, ...]:
-    """A wrong question speaks for only one failing concept, its weakest. The lowest mastery comes first."""
+    """A wrong question speaks for only one failing concept, its weakest. The latest mistake comes first.
+
+    Students go on to fail what they have just failed, more than what they are weakest at.
+    """
     suspects = defaultdict(list)
     for concept, positions in find_failures(history, mastery, threshold).items():
         for position in positions:
             suspects[position].append((mastery[concept], concept))
-    weakest = {min(concepts) for concepts in suspects.values()}
-    return tuple(Need(concept, level) for level, concept in sorted(weakest))
+    weakest = dict.fromkeys(min(suspects[position]) for position in sorted(suspects, reverse=True))
+    return tuple(Need(concept, level) for level, concept in weakest)

@@ -25,7 +25,7 @@ from services.counterfactual.steps import (
 )
 from services.tracing import Probe, TracingModel
 from services.tracing.devices import in_batches, one_thread
-from services.tracing.items import Item
+from services.tracing.items import Item, typical
 from services.tracing.relations import find_neighbours, links_in_use
 
 MARGIN = 0.05  # over the threshold
@@ -97,7 +97,7 @@ class Planner:
         taught = [
             sorted({concept for answer in history for concept in answer.concepts}) for history in histories
         ]
-        if not (targets := [_alone(concept) for concepts in taught for concept in concepts]):
+        if not (targets := [typical(concept) for concepts in taught for concept in concepts]):
             return [Trace({}, ()) for _ in histories]
         probe = Probe(model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
         return [
@@ -127,15 +127,18 @@ class Planner:
         probe = Probe(
             model,
             histories,
-            [*map(_alone, targets)],
+            [*map(typical, targets)],
             self._neighbours,
-            others=[_alone(step) for candidates in options for step in candidates.diagnosed],
+            others=[typical(step) for candidates in options for step in candidates.prerequisites],
             practice=[item for candidates in options for pool in candidates.pools.values() for item in pool],
         )
-        levels = _present_mastery(probe, [candidates.diagnosed for candidates in options])
+        levels = _present_mastery(probe, [candidates.prerequisites for candidates in options])
         sizings = [
             Sizing(
-                found, candidates.pools, candidates.diagnosed, find_failures(history, level, self._threshold)
+                found,
+                candidates.pools,
+                candidates.diagnosed,
+                [*find_failures(history, level, self._threshold)],
             )
             for (history, found, _), candidates, level in zip(jobs, options, levels, strict=True)
         ]
@@ -171,13 +174,9 @@ class Planner:
         return self._ordered(frozenset(step for step, _ in practice), target)
 
 
-def _alone(concept: str) -> Item:
-    return None, (concept,)
-
-
 def _present_mastery(probe: Probe, concepts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
     rows = np.repeat(np.arange(len(concepts)), [*map(len, concepts)])
-    targets = [_alone(concept) for own in concepts for concept in own]
+    targets = [typical(concept) for own in concepts for concept in own]
     levels = _regrouped(
         _mastery(probe.extended(rows, [()] * len(rows), targets)) if targets else [], concepts
     )

@@ -1,8 +1,9 @@
 """Sizing a plan: the correct answers that the model needs to see appended to the real history."""
 
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, TypeVar
 
 from services.core.learning import Counterfactual
 from services.tracing.items import Item
@@ -10,18 +11,20 @@ from services.tracing.items import Item
 MAX_STEPS = 5
 MAX_ANSWERS = 15
 LEAST_GAIN = 0.002  # of mastery; an answer that adds less is padding
+SPARE = 0.08  # over the goal where it can be had, so that the plan outlasts a retraining
 
 Practice = tuple[tuple[str, Item], ...]
 """Correct answers to give, each as its step's concept and the item answered."""
 
-Routine = Generator[list[Practice], Any, None]
+Result = TypeVar("Result")
+Routine = Generator[list[Practice], Any, Result]
 
 
 class Sizing:
     """The search for one plan. It yields lists of practice, and is sent the mastery that each leads to.
 
-    `pools` holds the items left to get right on the target and on each candidate step. `diagnosed`
-    steps get the first try, and those of them that are `failing` themselves stay in any case.
+    `pools` holds the items left to get right on the target and on each candidate step. `required` steps
+    stay in any case. Others join only where the goal needs them, and the `diagnosed` get the first try.
     """
 
     def __init__(
@@ -29,64 +32,70 @@ class Sizing:
         found: Counterfactual,
         pools: Mapping[str, Sequence[Item]],
         diagnosed: Sequence[str],
-        failing: Collection[str],
+        required: Sequence[str],
     ) -> None:
-        self._target, self._goal = found.target, found.goal
+        self._target, self._goal, self._aim = found.target, found.goal, found.goal + SPARE
         self._drills = {step: tuple((step, item) for item in pool) for step, pool in pools.items() if pool}
-        self._diagnosed, self._failing = diagnosed, failing
+        self._diagnosed, self._required = diagnosed, required
         self._mastery: dict[Practice, float] = {(): found.mastery}
 
-    def run(self) -> Generator[list[Practice], Any, tuple[Practice, float]]:
-        drills = self._drills
-        yield from self._score(drill[:count] for drill in drills.values() for count in (1, len(drill)))
-        kept = [s for s in self._diagnosed if s in self._failing and self._gain(drills[s][:1]) >= 0]
-        kept = [*kept[: MAX_STEPS - 1], self._target]
-        useful = [s for s in drills if s not in kept and self._gain(drills[s][:1]) >= LEAST_GAIN]
-        useful.sort(key=lambda step: -self._gain(drills[step]))
-        named = [step for step in useful if step in self._diagnosed][: MAX_STEPS - len(kept)]
-        best: Practice = ()
-        for extra, seeded in ((named, named), (useful[: MAX_STEPS - len(kept)], [])):
-            order = self._order([drills[step] for step in kept + extra if step in drills], kept + seeded)
-            least = len({step for step, _ in order}.intersection(kept))
-            prefixes = [order[:count] for count in range(least, len(order) + 1)]
-            yield from self._score(prefixes)
-            if reaching := [prefix for prefix in prefixes if self._mastery[prefix] >= self._goal]:
-                best = reaching[0]
-                break
-            helping = [practice for practice in (best, *prefixes) if practice and self._gain(practice) >= 0]
-            best = max(helping, key=lambda p: self._gain(p) - LEAST_GAIN * len(p), default=())
-        while True:
-            options = _with_one_fewer(best, kept)
+    def run(self) -> Routine[tuple[Practice, float]]:
+        openings = [self._drills[step][:1] for step in self._required]
+        yield from self._score(openings)
+        start: Practice = ()
+        for (pick,) in openings:
+            if self._gain((pick,)) >= 0 and len(start) < MAX_STEPS - 1 and _is_new(pick[1], start):
+                start += (pick,)
+        kept = {self._target, *(step for step, _ in start)}
+        best = yield from self._drill_target(start)
+        for steps in ([*sorted(kept), *self._diagnosed], self._drills):
+            if self._mastery[best] < self._goal:
+                best = yield from self._climb(best, [step for step in steps if step in self._drills], kept)
+        best = yield from self._trim(best, kept)
+        return best, self._mastery[best]
+
+    def _drill_target(self, start: Practice) -> Routine[Practice]:
+        """`start` with the fewest answers on the target that reach the aim, or else with the best number."""
+        whole = (start + self._drills.get(self._target, ()))[:MAX_ANSWERS]
+        options = [whole[:count] for count in range(min(len(start) + 1, len(whole)), len(whole) + 1)]
+        yield from self._score(options)
+        helping = [practice for practice in options if self._gain(practice) >= 0]
+        return max(helping, key=lambda practice: min(self._mastery[practice], self._aim), default=())
+
+    def _climb(self, best: Practice, steps: Sequence[str], kept: Collection[str]) -> Routine[Practice]:
+        """Adds the answer that helps most, in place of another once the plan is full, while one helps."""
+        while self._mastery[best] < self._aim:
+            roomy = _with_one_fewer(best, kept) if len(best) == MAX_ANSWERS else [best]
+            options = [longer for practice in roomy for longer in self._with_one_more(practice, steps)]
             yield from self._score(options)
-            reached = self._mastery[best] >= self._goal
-            enough = self._goal if reached else max(self._mastery[best] - LEAST_GAIN, self._mastery[()])
+            better = max(options, key=self._gain, default=best)
+            if self._gain(better) < self._gain(best) + LEAST_GAIN:
+                break
+            best = better
+        return best
+
+    def _trim(self, best: Practice, kept: Collection[str]) -> Routine[Practice]:
+        """Drops answers that the aim does not need, or that add almost nothing."""
+        while True:
+            options, level = _with_one_fewer(best, kept), self._mastery[best]
+            yield from self._score(options)
+            floor = self._goal if level >= self._goal else self._mastery[()]
+            enough = self._aim if level >= self._aim else max(level - LEAST_GAIN, floor)
             if not (spare := [option for option in options if self._mastery[option] >= enough]):
-                return best, self._mastery[best]
+                return best
             best = max(spare, key=self._gain)
 
-    def _order(self, drills: list[Practice], first: Sequence[str]) -> Practice:
-        """One answer on each step in `first`, then the rest by estimated gain, with no question twice."""
-        ranked = []
-        for drill in drills:
-            opening, later = self._gain(drill[:1]), len(drill) - 1
-            average = (self._gain(drill) - opening) / max(later, 1)
-            for number, pick in enumerate(drill):
-                # Returns diminish: later answers share their gain along a falling line.
-                falling = 2 * average * (len(drill) - number) / len(drill)
-                gain = min(opening, falling) if number else opening
-                rank = first.index(pick[0]) if pick[0] in first and not number else len(first)
-                ranked.append((rank, -gain, number, pick))
-        order, used = [], set()
-        for *_, (step, item) in sorted(ranked, key=lambda entry: entry[:3]):
-            if item[0] is None or item[0] not in used:
-                order.append((step, item))
-                used.add(item[0])
-        return tuple(order[:MAX_ANSWERS])
+    def _with_one_more(self, practice: Practice, steps: Sequence[str]) -> Iterator[Practice]:
+        present = {self._target, *(step for step, _ in practice)}
+        for step in steps:
+            if step in present or len(present) < MAX_STEPS:
+                unused = (pick for pick in self._drills[step] if _is_new(pick[1], practice))
+                yield from ((*practice, pick) for pick in islice(unused, 1))
 
     def _gain(self, practice: Practice) -> float:
         return self._mastery[practice] - self._mastery[()]
 
-    def _score(self, options: Iterable[Practice]) -> Routine:
+    def _score(self, options: Iterable[Practice]) -> Routine[None]:
         if new := [practice for practice in dict.fromkeys(options) if practice not in self._mastery]:
             self._mastery.update(zip(new, (yield new), strict=True))
 
@@ -98,3 +107,7 @@ def _with_one_fewer(practice: Practice, kept: Collection[str]) -> list[Practice]
     return [
         practice[:n] + practice[n + 1 :] for step, n in last.items() if counts[step] > 1 or step not in kept
     ]
+
+
+def _is_new(item: Item, practice: Practice) -> bool:
+    return item[0] is None or all(item != used for _, used in practice)

@@ -17,6 +17,7 @@ EVIDENCE_PER_STEP = 3
 class Candidates:
     pools: dict[str, list[Item]]  # what is left to get right, on the target and on each possible step
     diagnosed: list[str]  # the steps that the counterfactual named, and prerequisites with a wrong answer
+    prerequisites: list[str]  # those prerequisites
 
 
 def questions_by_concept(syllabus: Syllabus) -> dict[str, list[Item]]:
@@ -58,7 +59,8 @@ def find_candidates(
 
     usable = ((step, items) for step in dict.fromkeys(diagnosed + ranked) if (items := pool(step)))
     pools = {found.target: pool(found.target), **dict(islice(usable, MOST_CANDIDATES))}
-    return Candidates(pools, [step for step in dict.fromkeys(diagnosed) if step in pools])
+    diagnosed = [step for step in dict.fromkeys(diagnosed) if step in pools]
+    return Candidates(pools, diagnosed, [step for step in diagnosed if step in prerequisites])
 
 
 def write_steps(
@@ -67,7 +69,11 @@ def write_steps(
     """The target is to be reviewed when its `left` questions run out before the goal."""
     counts, target = Counter(step for step, _ in practice), path[-1]
     ran_out = not counts[target] or (not reaches_goal and counts[target] == left < MAX_ANSWERS)
-    return tuple(Step(concept, counts[concept], review=ran_out and concept == target) for concept in path)
+    questions = {
+        concept: tuple(question for step, (question, _) in practice if step == concept and question)
+        for concept in path
+    }
+    return tuple(Step(step, counts[step], ran_out and step == target, questions[step]) for step in path)
 
 
 def find_evidence(history: History, path: Sequence[str], flips: Collection[int]) -> tuple[int, ...]:

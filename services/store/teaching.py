@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.records import Work
@@ -32,6 +32,29 @@ def set_verdict(db: Connection, plan_id: int, verdict: str | None, set_aside_unt
     db.execute(
         update(plans).where(plans.c.id == plan_id).values(verdict=verdict, set_aside_until=set_aside_until)
     )
+
+
+def last_shared(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[int, str], datetime]:
+    """When a plan was last sent, by enrolment and target."""
+    key = plans.c.enrolment_id, plans.c.target
+    rows = select(*key, func.max(plan_actions.c.created_at)).join_from(plans, plan_actions).group_by(*key)
+    rows = rows.where(plans.c.enrolment_id.in_(enrolment_ids), plan_actions.c.action == "shared")
+    return {(enrolment_id, target): when for enrolment_id, target, when in db.execute(rows)}
+
+
+def lapsed_aside(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[int, str], dict[str, Any]]:
+    """By enrolment and target, the verdict on a last plan that lapsed and would still be set aside."""
+    key = plans.c.enrolment_id, plans.c.target
+    last = select(func.max(plans.c.id)).where(plans.c.enrolment_id.in_(enrolment_ids)).group_by(*key)
+    rows = select(*key, plans.c.verdict, plans.c.set_aside_until).where(
+        plans.c.id.in_(last.correlate(None)),
+        plans.c.state == "unconfirmed",
+        plans.c.set_aside_until > func.now(),
+    )
+    return {
+        (row.enrolment_id, row.target): {"verdict": row.verdict, "set_aside_until": row.set_aside_until}
+        for row in db.execute(rows)
+    }
 
 
 def drop_step(db: Connection, enrolment_id: int, concept: str) -> None:

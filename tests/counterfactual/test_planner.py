@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from benchmarks.datasets import load_dbe_kt22
 from services.core.errors import InputError
-from services.core.learning import Answer, Need, Step, Trace
+from services.core.learning import Answer, Link, Need, Step, Trace
 from services.counterfactual import SOLVERS, Planner
 from services.counterfactual.needs import find_needs
+from services.counterfactual.sizing import SPARE
 from services.tracing import preset_model, train_model
 from services.tracing.relations import find_neighbours
 from tests.tracing.classroom import (
@@ -54,7 +55,9 @@ def check_rules(plan, found, history, syllabus):
     assert sum(step.correct_answers for step in plan.steps) <= 15
     for step in plan.steps:
         left = [q for q, asked in syllabus.questions.items() if step.concept in asked and q not in solved]
-        assert step.correct_answers <= len(left) and (step.correct_answers or step.review)
+        assert set(step.questions) <= set(left) and (step.correct_answers or step.review)
+    questions = [question for step in plan.steps for question in step.questions]
+    assert len(set(questions)) == sum(step.correct_answers for step in plan.steps)
     assert plan.mastery_after >= plan.mastery and plan.reaches_goal == (plan.mastery_after >= plan.goal)
     assert plan.goal >= min(max(0.55, plan.mastery + 0.1), 0.99) - 1e-9
     assert plan.evidence and not any(history[at].correct for at in plan.evidence + found.flips)
@@ -105,6 +108,7 @@ def test_an_empty_history_has_no_needs():
         ("a0- a1- a2+ a3+", {"a": 0.8}, ""),
         ("ab-", {"a": 0.4, "b": 0.3}, "b"),
         ("a0- ab-", {"a": 0.4, "b": 0.3}, "ba"),
+        ("b0- a0-", {"a": 0.4, "b": 0.1}, "ab"),  # the latest mistake, not the lowest mastery
     ],
 )
 def test_what_needs_help(text, mastery, needs):
@@ -114,10 +118,11 @@ def test_what_needs_help(text, mastery, needs):
 def test_mastery_after_is_the_prediction_once_the_plan_is_done():
     plan = plans("f0- f1-")["f"]
     (step,) = plan.steps
-    done = answers("f0- f1- " + " ".join(["f1+", "f0+", "f2+", "f3+", "f4+"][: step.correct_answers]))
+    done = answers("f0- f1- " + " ".join(f"{question}+" for question in step.questions))
+    assert step.questions[:2] == ("f1", "f0") and len(step.questions) == step.correct_answers
     planner = Planner(preset_model(), SYLLABUS)
     almost, after = (trace.mastery["f"] for trace in planner.trace([done[:-1], done]))
-    assert almost < plan.goal <= after == plan.mastery_after
+    assert almost < plan.goal + SPARE <= after == plan.mastery_after
 
 
 def test_a_failing_prerequisite_comes_first_unless_the_teacher_dropped_it():
@@ -125,6 +130,14 @@ def test_a_failing_prerequisite_comes_first_unless_the_teacher_dropped_it():
     assert concepts(plans(text)["c"]) == ["b", "c"]
     assert concepts(plans(text)["b"]) == ["b"]  # c builds on b, so it is no step towards it
     assert concepts(plans(text, excluded={"b"})["c"]) == ["c"]
+
+
+def test_a_related_concept_joins_only_when_the_target_cannot_reach_the_goal_alone():
+    linked = replace(SYLLABUS, links=(Link("b", "f", "related"),))
+    scarce = replace(linked, questions={q: c for q, c in QUESTIONS.items() if q == "f0" or "f" not in c})
+    text = "b0- b1- f0- f0- f0-"
+    assert concepts(plans(text, syllabus=linked)["f"]) == ["f"]
+    assert concepts(plans(text, syllabus=scarce)["f"]) == ["b", "f"]
 
 
 def test_with_no_question_left_the_step_is_to_review():

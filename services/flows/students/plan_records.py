@@ -10,7 +10,7 @@ from services.core.advice import Advice, PlanInputs, WrongAnswer
 from services.core.learning import Answer, History, Need, Plan
 from services.core.records import Course
 from services.flows.outbound.announcements import announce_plans
-from services.store import plans
+from services.store import plans, teaching
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def record_outcomes(
 ) -> None:
     """Make each enrolment's open plans those of its outcome."""
     unmatched = plans.open_plans(db, outcomes)
-    rows = []
+    set_aside, rows = teaching.lapsed_aside(db, outcomes), []
     for enrolment_id, outcome in outcomes.items():
         for rank, plan in enumerate(outcome.plans, 1):
             advice = _advice(plan, outcome.history).model_dump(mode="json")
@@ -48,6 +48,7 @@ def record_outcomes(
                     "advice": advice,
                     "inputs": _inputs(course, outcome.history).model_dump(mode="json"),
                     "correct_at_opening": outcome.correct_on(plan.target),
+                    **set_aside.get((enrolment_id, plan.target), {"verdict": None, "set_aside_until": None}),
                 }
             )
     plans.save_plans(db, rows, backfill=backfill)

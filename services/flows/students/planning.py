@@ -5,6 +5,7 @@ Each job hands the next the history that it read, so a chain stays consistent wh
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import chain
 
@@ -15,7 +16,7 @@ from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
-from services.core.learning import Answer, Counterfactual, Need
+from services.core.learning import Answer, Counterfactual, History, Need
 from services.core.records import Course, Work
 from services.core.tallies import tally
 from services.counterfactual import Planner
@@ -29,6 +30,8 @@ from services.store.database import snapshot
 from services.tracing import choose_device
 
 log = structlog.get_logger()
+
+_SENT_KEPT = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -65,14 +68,17 @@ def trace(batch: Batch) -> None:
         course = courses.course_by_id(db, batch.course_id)
         planner, _ = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, [job.enrolment_id for job in batch.jobs if job.enrolment_id])
+        shared = teaching.last_shared(db, answers)
     timelines = trace_timelines(planner, course, answers, redraw=batch.backfill)
     with batch.finish() as (db, held):
         record_timelines(db, {key: timelines[key] for key in held}, redraw=batch.backfill)
         # Students with no need go on too: their plans must close after any older result still on its way.
         needs = {key: timelines[key][-1].trace.needs if timelines[key] else () for key in held}
-        _hand_on(
-            db, Work.EXPLAIN, {key: Case(course.revision, answers[key], needs[key]) for key in held}, batch
-        )
+        cases = {
+            key: Case(course.revision, answers[key], _sent_kept_open(needs[key], key, answers[key], shared))
+            for key in held
+        }
+        _hand_on(db, Work.EXPLAIN, cases, batch)
 
 
 def explain(batch: Batch) -> None:
@@ -108,6 +114,19 @@ def size(batch: Batch) -> None:
         progress.plans_stored(db, {key: events for key, events in batch.events.items() if key in outcomes})
     for plan in chain(*made):
         tally("plans", "true" if plan.reaches_goal else "false")
+
+
+def _sent_kept_open(
+    needs: Sequence[Need], key: int, history: History, shared: Mapping[tuple[int, str], datetime]
+) -> list[Need]:
+    """Newer mistakes do not push out a plan that the student was sent and may be working on."""
+
+    def was_sent(need: Need) -> bool:
+        when = shared.get((key, need.concept))
+        return when is not None and (when + _SENT_KEPT).timestamp() > history[-1].time
+
+    chosen = sorted(needs, key=was_sent, reverse=True)[:MAX_OPEN_PLANS]
+    return sorted(needs, key=lambda need: need not in chosen)
 
 
 def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | None, dict[int, Case]]:
