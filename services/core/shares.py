@@ -1,4 +1,4 @@
-"""A count out of a total, with how far chance could move it."""
+"""Shares that pages show, and how far chance could move them."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -35,3 +35,11 @@ class Share:
             return other.differs_from(self)
         chance = sqrt((self.rate - self.interval[0]) ** 2 + (other.interval[1] - other.rate) ** 2)
         return self.rate - other.rate > chance
+
+
+def auc_interval(auc: float, positives: int, negatives: int) -> tuple[float, float]:
+    """Hanley and McNeil's, at 95%, with Newcombe's correction for groups of unequal size."""
+    others = (positives + negatives) / 2 - 1
+    dependence = 1 + others * (1 - auc) / (2 - auc) + others * auc / (1 + auc)
+    spread = Z_95 * sqrt(auc * (1 - auc) * dependence / (positives * negatives))
+    return max(auc - spread, 0), min(auc + spread, 1)

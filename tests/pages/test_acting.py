@@ -6,7 +6,7 @@ from sqlalchemy import event
 
 from services.local.simulation import simulate
 from services.store.database import engine
-from tests.support.course import STRUGGLE, answers, play_run
+from tests.support.course import QUESTIONS, STRUGGLE, answers, play_run
 from tests.support.pages import Page, page_of_person, teacher_page
 
 
@@ -131,3 +131,18 @@ def test_an_empty_course_says_what_is_missing(service):
     assert "No marked answers have arrived" in today.text
     assert "need the course's dates" in today.follow("Groups").text
     assert "No students are known" in today.follow("Students").text
+
+
+def test_a_students_page_names_the_questions_behind_each_step(service, today):
+    named = [
+        each | {"name": f"Sum {each['question']}", "url": f"https://lms.example/q{each['question']}"}
+        for each in QUESTIONS
+    ]
+    service.import_rows("questions", named)
+    service.settle()
+    expected = service.items("plans")[0]["steps"][-1]["questions"]
+    step = today.follow("Ada").soup.select_one(".steps").select("li")[-1]
+    assert expected and [link.get_text() for link in step.select("small a")] == [
+        f"Sum {key}" for key in expected
+    ]
+    assert "For example" not in today.follow("Today").text

@@ -19,7 +19,9 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     live.settle()
     live.sql("UPDATE plans SET opened_at = now() - interval '3 weeks'")
     today = teacher_page(live)
-    urls = [url for url in today.crawl() if not url.endswith(".csv")]
+    pages = today.crawl()
+    assert [url for url, each in pages.items() if each.status != 200] == []
+    urls = [url for url in pages if not url.endswith(".csv")]
     urls += [page_of_person(live, "2001", "student").url, f"{today.url}students/0"]
     assert len(urls) > 14
 
@@ -48,6 +50,6 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     assert page.get_by_role("status").inner_text() == "Sent."
     tab_to("Model")
     card = " ".join(page.locator("main").inner_text().split())
-    assert "Sent to the student 1 " in card and card.count("that it had not seen") == 2
-    assert "Missed, of all who did" in card and "These figures are observational" in card
+    assert "Sent to the student 1 " in card and card.count("had not seen") == 2
+    assert "but were not flagged" in card and "These figures are observational" in card
     assert len(live.sql("SELECT id FROM notes")) == 1

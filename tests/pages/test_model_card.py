@@ -3,13 +3,14 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sqlalchemy import event
 
-from services.core.shares import Share
+from services.core.shares import Share, auc_interval
 from services.core.weekly import FollowUp, Outcome, WeeklyCard
 from services.flows.cohorts import weekly_results
 from services.store.database import engine
@@ -59,11 +60,15 @@ def card(service):
 
 def test_a_new_course_says_that_nothing_is_measured(service, today):
     service.post(service.source, answers(8, [(99, False), (98, True)], hours=1))
+    [essay] = answers(8, [(13, True)], hours=2)
+    del essay["result"]["success"]
+    service.post(service.source, [essay])
     service.settle()
     card = today.follow("how far to trust it")
     data = dict(facts(card, "The data"))
     assert (data["Students"], data["Answers that count"]) == ("3, of whom 2 have answers that count", "10")
     assert data["Left out: no concept"].startswith("2 answers")
+    assert data["Left out: no mark"].startswith("1 answer ")
     assert data["Latest answer"].startswith("2 Mar 2026")
     assert "Not measured. Mastery comes from a preset model" in card.text
     assert "need the course's dates" in card.text and card.text.count("too early to say") == 2
@@ -163,3 +168,12 @@ def test_the_interval_is_wilsons(counts):
     assert Share(*counts, counts[1]).interval == pytest.approx(
         binomtest(*counts).proportion_ci(method="wilson"), abs=1e-4
     )
+
+
+def test_the_interval_of_an_auc_holds_the_truth_about_95_times_in_100():
+    random, truth, held = np.random.default_rng(0), norm.cdf(1.2 / 2**0.5), 0
+    for _ in range(1000):
+        auc = (random.normal(1.2, size=(60, 1)) > random.normal(size=120)).mean()
+        low, high = auc_interval(auc, 60, 120)
+        held += low <= truth <= high
+    assert 925 <= held <= 975

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from flask import Flask, g, redirect, request, url_for
 from werkzeug import Response
 
-from services.core.shares import Share
+from services.core.shares import Share, auc_interval
 from services.core.weekly import MIN_STUDENTS
 from services.core.wording import lever_name
 from webhooks.pages import charts
@@ -30,7 +30,7 @@ def register(app: Flask) -> None:
     for each in (day, percent, span, chance, counted, sentence):
         app.add_template_filter(each)
     app.add_template_filter(lever_name, "lever")
-    for helper in (this_page, share, charts.path_graph, charts.timeline_series):
+    for helper in (this_page, share, auc_interval, charts.path_graph, charts.timeline_series):
         app.add_template_global(helper)
     app.jinja_env.globals["min_students"] = MIN_STUDENTS
     app.context_processor(

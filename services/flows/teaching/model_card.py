@@ -25,7 +25,7 @@ def model_card(course: Course) -> dict[str, Any]:
                 "answering": len(days),
                 "lately": sum(day > week_ago for day in days),
                 "latest": max(days, default=None),
-                "unmarked": sum(quiz["answers"] - quiz["usable"] for quiz in quizzes),
+                "unmarked": sum(quiz["unmarked"] for quiz in quizzes),
                 "links": len(classroom.list_links(db, course.curriculum_id)),
                 "other_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
                 **counts.count_answers(db, course.id),
