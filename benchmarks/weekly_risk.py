@@ -5,37 +5,18 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline
+from imblearn.pipeline import Pipeline, make_pipeline
 from scipy.special import logit
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import fbeta_score, roc_auc_score
 
-from benchmarks.oulad import load_run
-from benchmarks.support import data_dir
+from benchmarks.weekly_runs import CONSECUTIVE, TEST, model_of, run_of
 from services.core.runs import Run
 from services.risk.features import Features
-from services.risk.model import RiskModel
 from services.risk.standing import standing_on
-from services.risk.training import train
 
 WEEKS = (4, 8, 16)
-A_YEAR_APART = [(module, "2013J", "2014J") for module in ("AAA", "BBB", "DDD", "EEE")]
-CONSECUTIVE = [
-    ("BBB", "2013B", "2013J"),
-    ("BBB", "2013J", "2014B"),
-    ("BBB", "2014B", "2014J"),
-    ("DDD", "2013B", "2013J"),
-    ("DDD", "2013J", "2014B"),
-    ("DDD", "2014B", "2014J"),
-    ("EEE", "2013J", "2014B"),
-    ("EEE", "2014B", "2014J"),
-]
-
-
-@cache
-def run_of(module: str, presentation: str) -> Run:
-    return load_run(data_dir() / "oulad", module, presentation)
 
 
 def totals(run: Run, week: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -46,7 +27,7 @@ def totals(run: Run, week: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 @cache
-def paper_recipe(module: str, presentation: str, week: int) -> dict[str, object]:
+def paper_recipe(module: str, presentation: str, week: int) -> dict[str, Pipeline]:
     """SMOTE and each of the paper's two models on click totals up to the week, with withdrawals as fails."""
     forests = {
         "forest": RandomForestClassifier(1000, random_state=42),
@@ -56,11 +37,6 @@ def paper_recipe(module: str, presentation: str, week: int) -> dict[str, object]
     return {
         name: make_pipeline(SMOTE(random_state=42), forest).fit(*known) for name, forest in forests.items()
     }
-
-
-@cache
-def model_of(module: str, presentation: str) -> RiskModel:
-    return train([run_of(module, presentation)])
 
 
 def measure(module: str, earlier: str, later: str) -> list[dict[str, object]]:
@@ -95,7 +71,7 @@ def measure(module: str, earlier: str, later: str) -> list[dict[str, object]]:
 
 
 def main() -> None:
-    for pairs in (A_YEAR_APART, CONSECUTIVE):
+    for pairs in (TEST, CONSECUTIVE):
         results = pd.DataFrame(row for pair in pairs for row in measure(*pair))
         print(results.round(3).to_string(index=False))
         print(

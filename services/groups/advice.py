@@ -28,11 +28,11 @@ def out_of_reach(sign: str | None) -> Advice:
     return Advice(sentence, instead.tasks, within_reach=False)
 
 
-def plan_advice(asks: Mapping[Lever, float], weeks: int, days: float, *, away: bool) -> Advice:
-    """Students who keep such a pace spread it over `days` a week. Those `away` need a word first."""
+def plan_advice(asks: Mapping[Lever, float], weeks: int, days: float, sign: str | None) -> Advice:
+    """Students who keep such a pace spread it over `days` a week. `sign` is what worries most."""
     minimums = {kind: round(count) for kind, count in asks.items() if isinstance(kind, str)}
     mark, tasks = asks.get(Work.MARK), []
-    if mark:
+    if sign == "marks":
         tasks.append("Go over the feedback on marked work, and ask about anything that is unclear.")
     if Work.NEXT in asks:
         aim = f", aiming for at least {mark:.0%}" if mark else ""
@@ -45,5 +45,5 @@ def plan_advice(asks: Mapping[Lever, float], weeks: int, days: float, *, away: b
         days = min(round(days), max(minimums.values()))
         spread = f", spread over {amount(days, 'day')}" if days > 1 else ""
         tasks.append(f"For {period}, {pace}{spread}.")
-    sentence = " ".join([_REACH_THEM, *tasks] if away else tasks)
+    sentence = " ".join([_REACH_THEM, *tasks] if sign == "recency" else tasks)
     return Advice(sentence, tuple(tasks), minimums, Work.MISSED in asks, Work.NEXT in asks, mark)

@@ -1,6 +1,6 @@
 """Every plan that a teacher might send: few asks, in round numbers, of things that the class really does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import combinations, product
 
 import numpy as np
@@ -14,8 +14,7 @@ _LEAST_COUNT = 2  # one click a week is no habit
 _MAX_TYPES = 4
 _MAX_MINIMUMS = 2
 _ROUND_MARKS = np.arange(4, 10) / 10
-_LEAST_RISE = 0.02
-_SLACK = 0.05
+_MARK_STEP = 0.1
 
 
 def open_types(on_track: pd.DataFrame, locked: Collection[str]) -> list[str]:
@@ -37,16 +36,18 @@ def pace_levels(members: pd.DataFrame, on_track: pd.DataFrame) -> dict[str, np.n
     return levels
 
 
-def mark_to_aim_for(usual: float, on_track: float) -> float | None:
-    """The next round mark, unless that is above what students on track get."""
-    marks = _ROUND_MARKS[(usual + _LEAST_RISE < _ROUND_MARKS) & (on_track + _SLACK >= _ROUND_MARKS)]
-    return float(marks[0]) if len(marks) else None
+def mark_to_aim_for(usual: float, on_track: float, *, higher: bool) -> float | None:
+    """The usual mark rounded down, or the next round one, and at most what students on track get."""
+    if np.isnan(usual):
+        return None
+    mark = min(usual + higher * _MARK_STEP, on_track + _MARK_STEP / 2)
+    return float(_ROUND_MARKS[max(_ROUND_MARKS.searchsorted(mark + 1e-9) - 1, 0)])
 
 
 def menu(
-    paces: dict[str, np.ndarray], *, hand_in: bool, marks: Sequence[float], catch_up: bool
+    paces: dict[str, np.ndarray], *, hand_in: bool, mark: float | None, catch_up: bool
 ) -> list[dict[Lever, float]]:
-    """The shortest plans first. Each sets a pace if there are `paces`, and a mark of 0 asks for none."""
+    """The shortest plans first. Each sets a pace if there are `paces`, and may ask for missed work."""
     minimums = [
         dict(zip(kinds, counts, strict=True))
         for size in range(bool(paces), _MAX_MINIMUMS + 1)
@@ -56,9 +57,9 @@ def menu(
     plans: list[dict[Lever, float]] = [
         {
             lever: at
-            for lever, at in [(Work.NEXT, hand_in), (Work.MARK, goal), (Work.MISSED, missed), *pace.items()]
+            for lever, at in [(Work.NEXT, hand_in), (Work.MARK, mark), (Work.MISSED, missed), *pace.items()]
             if at
         }
-        for pace, goal, missed in product(minimums, marks, range(1 + catch_up))
+        for pace, missed in product(minimums, range(1 + catch_up))
     ]
     return sorted(filter(None, plans), key=len)

@@ -58,6 +58,7 @@ class Pacer:
         self._projection = Projection(model, standing, run.length, assessed=self._precedent.assessed)
         self._goal = Goal(self._projection)
         self._locked = {name.casefold() for name in locked}
+        self._hand_in = self._precedent.assessed and Work.NEXT.value not in self._locked
         self._on_track = self._paces_on_track(at_risk)
         self._mark_on_track = np.fmax(median(standing.mark[~at_risk]), median(standing.mark))
         self._types = menu.open_types(self._on_track, self._locked)
@@ -74,7 +75,8 @@ class Pacer:
         plans, shares = self._options(rows, done)
         tried = np.vstack([sample.plan_of({}), plans])
         risks = sample.risk_under(tried, np.arange(len(sample.members))).mean(axis=1)
-        if not (good := (risks[0] - risks[1:]) * shares).any():
+        good = (risks[0] - risks[1:]) * shares
+        if not len(plans) or not (good.any() or self._hand_in):
             return replace(group, plan=self._out_of_reach(rows), validity=0.0)
         order = np.lexsort([-good, np.isfinite(plans).sum(axis=1), good < _AS_GOOD * good.max()])
         plan = plans[order[0]]
@@ -125,17 +127,15 @@ class Pacer:
 
     def _options(self, rows: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The plans that suit these students, and the share of `done` that keeps each, the highest first."""
-        hand_in = self._precedent.assessed and Work.NEXT.value not in self._locked
-        mark = menu.mark_to_aim_for(median(self._standing.mark[rows]), self._mark_on_track)
-        marks = [0, mark] if mark and hand_in and Work.MARK.value not in self._locked else [0]
         # Students who are active already are asked for better work, and not for more clicks.
-        busy = hand_in and not is_quiet(self._points[rows])
+        busy = self._hand_in and not is_quiet(self._points[rows])
+        present = self._projection.present[self._types].iloc[rows]
+        usual, higher = median(self._standing.mark[rows]), busy and self.scoring_low(rows)
+        mark = menu.mark_to_aim_for(usual, self._mark_on_track, higher=higher)
         asks = menu.menu(
-            {}
-            if busy
-            else menu.pace_levels(self._projection.present[self._types].iloc[rows], self._on_track),
-            hand_in=hand_in,
-            marks=marks[-1:] if busy and self.scoring_low(rows) else marks,
+            {} if busy else menu.pace_levels(present, self._on_track),
+            hand_in=self._hand_in,
+            mark=mark if self._hand_in and Work.MARK.value not in self._locked else None,
             catch_up=self._signs["missing"][rows].mean() >= _MOST and Work.MISSED.value not in self._locked,
         )
         plans = np.array([*map(self._problem(rows).plan_of, asks)]).reshape(len(asks), len(self._levers))
@@ -165,12 +165,15 @@ class Pacer:
         doing = problem.members.copy()
         doing[self._levers] = np.maximum(problem.values, plan)
         days = float(np.median(self._projection.active_days(doing)))
-        away = self._signs["recency"][rows].mean() >= _MOST
-        return advice.plan_advice(problem.minimums_of(plan), self._projection.weeks, days, away=away)
+        sign = self._main_sign(rows)
+        return advice.plan_advice(problem.minimums_of(plan), self._projection.weeks, days, sign)
+
+    def _main_sign(self, rows: np.ndarray) -> str | None:
+        """The gravest warning sign that most of the students show."""
+        return next((sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST), None)
 
     def _out_of_reach(self, rows: np.ndarray) -> Advice:
-        common = (sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST)
-        return advice.out_of_reach(next(common, None))
+        return advice.out_of_reach(self._main_sign(rows))
 
     def _paces_on_track(self, at_risk: np.ndarray) -> pd.DataFrame:
         """Classmates on track, since counts drift between runs; with too few, those who passed before."""

@@ -1,0 +1,139 @@
+"""At equal risk, did the members who kept their group's plan pass more often? Observational."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import bootstrap
+
+from benchmarks.weekly_runs import Pair, chosen_pairs, review_of, run_of
+from services.core.weekly import PLAN_WEEKS, Work
+from services.groups.conduct import conduct, kept
+from services.risk.standing import standing_on
+
+WEEKS = (4, 8, 12, 16)
+RISK_BANDS = 5
+PLAN = "The plan"
+NEXT = "Hand in the next assessment"
+MEDIAN = "Be as active as the median student on track"
+ACTIVE = "Be active, at like effort"
+BOTH = "Hand it in and be active, at like effort"
+MARK = "Hand it in with a good mark, at like effort"
+RULES = (PLAN, NEXT, MEDIAN, ACTIVE, BOTH, MARK)
+
+
+def members(pair: Pair, week: int) -> Iterator[pd.DataFrame]:
+    """For each group, a row a member. Those who left have no figures for the plan and the rules."""
+    run, day = run_of(pair[0], pair[2]), 7 * week
+    findings, later = review_of(pair, day), review_of(pair, day + 7 * PLAN_WEEKS)
+    done = conduct(run, day, PLAN_WEEKS).set_axis(run.students.index)
+    risks = pd.DataFrame(map(vars, findings.risks)).set_index("student")
+    on_track = np.median(standing_on(run, day).pace.sum(axis=1)[~risks["at_risk"]])
+    everyone = pd.DataFrame(
+        {
+            "risk": risks["risk"],
+            "reached": risks["plan"].isna(),
+            "passed": 1 - run.students["failed"],
+            "out_of_risk": {own.student: float(not own.at_risk) for own in later.risks},
+            "activity": done.drop(columns=list(Work)).sum(axis=1),
+            "mark": done[Work.MARK],
+            NEXT: done[Work.NEXT],
+        }
+    )
+    for group in findings.groups:
+        own = everyone.loc[list(group.members)]
+        stayed = own.dropna(subset="out_of_risk")
+        if (keeping := kept(group.plan, done)) is not None:
+            count = keeping[stayed.index].sum()
+            own[PLAN] = keeping[stayed.index].astype(float)
+            own[MEDIAN] = (stayed["activity"] >= on_track).astype(float)
+            own[ACTIVE] = _highest(stayed["activity"], count)
+            own[BOTH] = _highest(stayed["activity"] + 1e9 * stayed[NEXT], count)
+            own[MARK] = _highest(stayed["mark"] + stayed[NEXT], count)
+        band = (own["risk"].rank(pct=True) * RISK_BANDS).apply(np.ceil).astype(str)
+        stratum = f"{pair} {week} {group.name} " + band
+        yield own.assign(module=pair[0], week=week, group=group.name, managed=group.managed, stratum=stratum)
+
+
+def _highest(values: pd.Series, count: int) -> pd.Series:
+    """Like effort: a bar, set with hindsight, that as many members clear as kept the plan."""
+    return (values.rank(method="first", ascending=False) <= count).astype(float)
+
+
+def _terms(rows: pd.DataFrame, rule: str) -> np.ndarray:
+    """For each student, the two sums whose ratio is the difference in pass rate within strata."""
+    keeping, passed = (
+        rows[name] - rows.groupby("stratum")[name].transform("mean") for name in (rule, "passed")
+    )
+    return pd.DataFrame({"top": keeping * passed, "bottom": keeping**2}).groupby(level=0).sum().to_numpy().T
+
+
+def gain(rows: pd.DataFrame, rule: str, less: str | None = None) -> str:
+    """In points, with a 95% interval from resampling students."""
+
+    def statistic(*sums: np.ndarray, axis: int = -1) -> np.ndarray:
+        totals = [own.sum(axis) for own in sums]
+        return 100 * (totals[0] / totals[1] - (totals[2] / totals[3] if less else 0))
+
+    terms = [own for name in filter(None, (rule, less)) for own in _terms(rows, name)]
+    low, high = bootstrap(
+        terms, statistic, n_resamples=2000, batch=200, paired=True, method="percentile", random_state=0
+    ).confidence_interval
+    return f"{statistic(*terms):+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def summary(rows: pd.DataFrame, rule: str) -> dict[str, object]:
+    passed = rows.groupby(rule)["passed"].mean()
+    return {
+        "plans": len(rows),
+        "students": rows.index.nunique(),
+        "kept": rows[rule].mean(),
+        "passed if kept": passed.get(1),
+        "if not": passed.get(0),
+        "gain at equal risk": gain(rows, rule),
+    }
+
+
+def show(title: str, rows: dict[str, dict[str, object]]) -> None:
+    print(f"\n{title}\n{pd.DataFrame.from_dict(rows, orient='index').round(3).to_string()}")
+
+
+def main() -> None:
+    given = pd.concat(own for pair in chosen_pairs(__doc__) for week in WEEKS for own in members(pair, week))
+    stayed = given.dropna(subset="out_of_risk")
+    rows = stayed.dropna(subset=[PLAN, NEXT])
+    print(
+        f"{len(given)} plans for members. {len(given) - len(stayed)} withdrew within {PLAN_WEEKS} weeks, and "
+        f"{len(stayed) - len(rows)} had no assessment due in them or nothing to keep. Both are left out."
+    )
+    leads = {rule: {"the plan's lead": "" if rule == PLAN else gain(rows, PLAN, rule)} for rule in RULES}
+    show("Against plain rules", {rule: summary(rows, rule) | leads[rule] for rule in RULES})
+    handed_in = rows[rows[NEXT] == 1]
+    show(
+        "Among those who handed in the next assessment",
+        {
+            rule: summary(handed_in, rule)
+            | {"the plan's lead": gain(handed_in, PLAN, rule) if rule != PLAN else ""}
+            for rule in (PLAN, MEDIAN, BOTH, MARK)
+        },
+    )
+    for column in ("module", "group"):
+        parts = {str(name): own for name, own in rows.groupby(column) if own[PLAN].sum() >= 20}
+        show(f"The plan, by {column}", {name: summary(own, PLAN) for name, own in parts.items()})
+    keepers, others, foretold = rows[rows[PLAN] == 1], rows[rows[PLAN] == 0], rows.dropna(subset="managed")
+    shares = {
+        "All members, expected out of risk if they keep the plan": given["reached"],
+        "Those who kept it, expected out of risk": keepers["reached"],
+        "Those who kept it, out of risk afterwards": keepers["out_of_risk"],
+        "The others, out of risk afterwards": others["out_of_risk"],
+        "Kept by similar students before": foretold["managed"],
+        "Kept by those members": foretold[PLAN],
+    }
+    show(
+        "What the page foretells",
+        {name: {"plans": len(own), "share": own.mean()} for name, own in shares.items()},
+    )
+
+
+if __name__ == "__main__":
+    main()
