@@ -52,7 +52,8 @@ def members(pair: Pair, week: int) -> Iterator[pd.DataFrame]:
             own[MARK] = _highest(stayed["mark"] + stayed[NEXT], count)
         band = (own["risk"].rank(pct=True) * RISK_BANDS).apply(np.ceil).astype(str)
         stratum = f"{pair} {week} {group.name} " + band
-        yield own.assign(module=pair[0], week=week, group=group.name, managed=group.managed, stratum=stratum)
+        managed = np.nan if group.managed is None else group.managed
+        yield own.assign(module=pair[0], group=group.name, managed=managed, stratum=stratum)
 
 
 def _highest(values: pd.Series, count: int) -> pd.Series:

@@ -71,10 +71,10 @@ class Group(BaseModel):
     )
     plan: Advice
     first_step: Advice | None = Field(
-        description="An easier start, where few similar students kept the pace."
+        description="An easier start, where few similar students kept the plan."
     )
     similar: int | None = Field(description="Students like these in earlier runs.")
-    managed: float | None = Field(description="The share of them who kept the pace.")
+    managed: float | None = Field(description="The share of them who did all that the plan asks.")
     chart: Sequence[ChartStep]
 
 
