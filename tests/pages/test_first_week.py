@@ -61,3 +61,11 @@ def test_the_class_list_comes_back_with_final_results(service, today):
         == 200
     )
     assert service.sql("SELECT result FROM enrolments") == [("pass",)] * 3
+
+
+def test_a_bank_with_no_tags_or_categories_says_that_it_mapped_nothing(today):
+    bank = """<quiz>
+      <question type="category"><category><text>$course$/top/Default for Maths</text></category></question>
+      <!-- question: 5 --><question type="truefalse"><name><text>Sums</text></name></question>
+    </quiz>"""
+    assert "1 row, of which 1 had no tag or category" in upload(today, "moodle-questions", bank).text

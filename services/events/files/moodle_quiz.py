@@ -50,6 +50,9 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
             question_map += [(question, concept.id) for concept in (tags if use_tags else category[-1:])]
     return Upload(
         rows=len(questions),
+        skipped_rows=len(
+            {question.id for question in questions} - {question for question, _ in question_map}
+        ),
         concepts=list(concepts.values()),
         links=related_links(list(concepts.values()), pairs),
         questions=questions,
