@@ -1,7 +1,7 @@
 """Predicting every answer from those before it, and scoring the predictions."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -20,6 +20,7 @@ from services.tracing.starter import WINDOW, Starter, StarterReader
 
 CALIBRATION_BINS = 10
 BATCH_SIZE = 64
+SHARED_ITEMS = 400
 RANKS, RESAMPLES, LEAST_RESAMPLED = 200, 1000, 5
 
 
@@ -50,20 +51,39 @@ def prefixes(
     """
     starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
     done = 0
-    for history in filter(len, histories):
-        places = slice(None) if asked is None else asked[done : done + len(history)]
-        done += len(history)
-        items = Items((answer[:2] for answer in history), starter.vocabulary, starter.weights)
-        answers, responses = items.encode([history], right_aligned=True)
+    for group in _sharing_items(filter(len, histories)):
+        items = Items((answer[:2] for h in group for answer in h), starter.vocabulary, starter.weights)
+        answers, responses = items.encode(group, right_aligned=False)
         reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
-        targets, before, outcomes = (
-            items.tensor(answers[0, places]),
-            items.tensor(np.pad(answers[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
-            items.tensor(np.pad(responses[0], (WINDOW, 0))).unfold(0, WINDOW, 1),
+        before, outcomes = (
+            items.tensor(np.pad(part, ((0, 0), (WINDOW, 0)))).unfold(1, WINDOW, 1)
+            for part in (answers, responses)
         )
-        for start in range(0, len(history), 2 * BATCH_SIZE):
-            end = min(start + 2 * BATCH_SIZE, len(history))
-            yield reader, (before[start:end, -end:], outcomes[start:end, -end:], targets[start:end])
+        for row, length in enumerate(map(len, group)):
+            targets = items.tensor(
+                answers[row] if asked is None else answers[row, asked[done : done + length]]
+            )
+            done += length
+            for start in range(0, length, 2 * BATCH_SIZE):
+                end = min(start + 2 * BATCH_SIZE, length)
+                yield (
+                    reader,
+                    (before[row, start:end, -end:], outcomes[row, start:end, -end:], targets[start:end]),
+                )
+
+
+def _sharing_items(histories: Iterable[History]) -> Iterator[list[History]]:
+    """Runs of histories with few enough items between them for one table of their relations."""
+    group: list[History] = []
+    items: set[Item] = set()
+    for history in histories:
+        items.update(own := {answer[:2] for answer in history})
+        if group and (len(items) > SHARED_ITEMS or len(group) == BATCH_SIZE):
+            yield group
+            group, items = [], own
+        group.append(history)
+    if group:
+        yield group
 
 
 class Windows:

@@ -15,10 +15,10 @@ ANY, NEIGHBOUR, CONCEPT, QUESTION = range(4)
 # Each kind of evidence: the answers it looks at, how fast they fade, and its preset weight.
 EVIDENCE = (
     (ANY, 0.005, 0.6),
-    (ANY, 0.15, 0.5),
-    (NEIGHBOUR, 0.1, 0.25),
-    (CONCEPT, 0.05, 0.4),
-    (CONCEPT, 0.5, 0.8),
+    (ANY, 0.15, 0.3),
+    (NEIGHBOUR, 0.1, 0.15),
+    (CONCEPT, 0.05, 0.3),
+    (CONCEPT, 0.5, 0.45),
     (QUESTION, 0.5, 0.2),
 )
 PRESET_EASINESS = 0.6

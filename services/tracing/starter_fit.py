@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
+from scipy.optimize import minimize
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -76,16 +78,12 @@ def _sums(rows: Tensor, values: Tensor, size: int) -> Tensor:
 def _minimise(loss: Callable[[Tensor], Tensor], curvature: Tensor) -> Tensor:
     """L-BFGS, with each parameter scaled by a guess at the loss's curvature so that it converges soon."""
     scale = curvature.rsqrt()
-    scaled = torch.zeros_like(scale, requires_grad=True)
-    optimiser = torch.optim.LBFGS(
-        [scaled], max_iter=200, history_size=20, tolerance_change=1e-3, line_search_fn="strong_wolfe"
-    )
 
-    def evaluate() -> Tensor:
-        optimiser.zero_grad()
+    def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
+        scaled = torch.tensor(point, requires_grad=True)
         value = loss(scaled * scale)
-        value.backward()
-        return value.detach()
+        return value.item(), torch.autograd.grad(value, scaled)[0].numpy()
 
-    optimiser.step(evaluate)
-    return scaled.detach() * scale
+    # SciPy's, since torch's optimisers take longer to import than this takes to run.
+    found = minimize(evaluate, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"ftol": 1e-8})
+    return torch.tensor(found.x) * scale
