@@ -26,7 +26,7 @@ _ACTIONS = {
 _STEPS = {
     AS_KEPT: "the rest that those who kept it did",
     Work.NEXT.value: "the next assessment handed in",
-    Work.MARK.value: "a better mark in it",
+    Work.MARK.value: "the mark asked for",
     Work.MISSED.value: "missed work handed in",
 }
 FAIRNESS_MEASURES = {

@@ -70,7 +70,7 @@ class Pacer:
         self, group: Group, rows: np.ndarray, centres: np.ndarray, place: int, method: GroupMethod
     ) -> Group:
         """The plan that should do most good: its fall in risk times the share who keep it."""
-        problem, sample = self._problem(rows), self._problem(rows[spread(len(rows), _SCORED_MEMBERS)])
+        sample = self._problem(rows[spread(len(rows), _SCORED_MEMBERS)])
         done = self._done(centres, place)
         plans, shares = self._options(rows, done)
         tried = np.vstack([sample.plan_of({}), plans])
@@ -90,7 +90,7 @@ class Pacer:
             group = replace(group, similar=len(similar), managed=float(managed.mean()))
         if (group.managed or 0) < _FEW and len(said.asks()) > 1:
             first = dict([next(iter(said.asks().items()))])
-            group = replace(group, first_step=self._in_words(rows, problem.plan_of(first)))
+            group = replace(group, first_step=advice.plan_advice(first, self._projection.weeks, 0, None))
         return group
 
     def reaches(self, plan: Advice, rows: np.ndarray, centres: np.ndarray, place: int) -> np.ndarray:

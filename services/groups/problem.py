@@ -49,9 +49,10 @@ class Problem:
 
     @cached_property
     def decimals(self) -> np.ndarray:
-        """For each lever, the decimal places that split its range into a hundred steps or more."""
-        ranges = np.ptp(self.everyone, axis=0)
-        return np.maximum(2 - np.floor(np.log10(np.where(ranges > 0, ranges, 10))), 1).astype(int)
+        """For each lever, 0 if it is a count, or else the decimal places that give it a hundred steps."""
+        whole, ranges = (self.everyone % 1 == 0).all(axis=0), np.ptp(self.everyone, axis=0)
+        needed = np.maximum(2 - np.floor(np.log10(np.where(ranges > 0, ranges, 1))), 1)
+        return np.where(whole, 0, needed).astype(int)
 
     def risk(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The risk of the members at `rows` if their levers had these values."""

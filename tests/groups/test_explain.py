@@ -11,6 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from services.core.errors import InputError
 from services.groups import dice, explain_group
 from services.groups.chart import greedy_steps
+from services.groups.dice import Dice
 from services.groups.problem import Problem
 from services.groups.search import levels_reached
 from services.groups.warren import select_members
@@ -154,3 +155,10 @@ def test_the_paper_method_finds_a_lever_whose_values_are_tiny():
     passing = pd.DataFrame({"other": np.arange(8.0), "tiny": np.linspace(5e-5, 9e-5, 8)})
     found = explain_group(Model(), members, passing, method="paper", max_changes=1)
     assert (list(found.minimums), found.validity) == (["tiny"], 1)
+
+
+def test_dice_changes_counts_by_whole_numbers():
+    members, passing = (frame.round() for frame in frames())
+    found = Dice(Problem(Linear([0.1, 0.1, 0.1, 0.1], 6), members, passing, COLUMNS)).counterfactuals(0, 3, 0)
+    assert len(found) == 3
+    assert (found % 1 == 0).all()
