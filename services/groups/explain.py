@@ -8,7 +8,7 @@ import pandas as pd
 from services.core.errors import InputError
 from services.core.weekly import GroupMethod
 from services.groups.problem import Classifier, GroupExplanation, Problem
-from services.groups.search import levels_reached, search
+from services.groups.search import search
 from services.groups.warren import paper_plan
 
 
@@ -40,7 +40,7 @@ def explain_group(
         return problem.measure(problem.plan_of({}))
     if method == "paper":
         return problem.measure(paper_plan(problem), overwrite=True)
-    return problem.measure(search(problem, levels_reached(problem)))
+    return problem.measure(search(problem))
 
 
 def _check(name: str, frame: pd.DataFrame, levers: list[Hashable]) -> None:

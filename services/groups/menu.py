@@ -41,7 +41,7 @@ def mark_to_aim_for(usual: float, on_track: float, *, higher: bool) -> float | N
     if np.isnan(usual):
         return None
     mark = min(usual + higher * _MARK_STEP, on_track + _MARK_STEP / 2)
-    return float(_ROUND_MARKS[max(_ROUND_MARKS.searchsorted(mark + 1e-9) - 1, 0)])
+    return float(_ROUND_MARKS[max(int(_ROUND_MARKS.searchsorted(mark + 1e-9)) - 1, 0)])
 
 
 def menu(

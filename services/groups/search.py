@@ -5,13 +5,13 @@ races, cheapest first, against the members who are hardest to move, so few plans
 """
 
 import math
-from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
 from services.groups.problem import Problem, spread
 
+_COVERAGE = 0.995
 _PROBE_MEMBERS = 16
 _MAX_MEMBERS = 600
 _BEAM_LEVELS = 4
@@ -23,24 +23,25 @@ _FRONT_RUNNERS = 3
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.875, 0.925, 0.975)
 
 
-def levels_reached(problem: Problem, quantiles: Sequence[float] = _QUANTILES) -> list[np.ndarray]:
+def levels_reached(problem: Problem) -> list[np.ndarray]:
     """For each lever, values that passing students have and that some member lacks, ascending."""
     passing = problem.passing[list(problem.levers)].to_numpy(float)
-    levels = np.quantile(passing, quantiles, axis=0, method="nearest").T
+    levels = np.quantile(passing, _QUANTILES, axis=0, method="nearest").T
     return [
         np.unique(own[own > least]) for own, least in zip(levels, problem.values.min(axis=0), strict=True)
     ]
 
 
-def search(problem: Problem, levels: list[np.ndarray], coverage: float = 0.995) -> np.ndarray:
-    """The cheapest plan found that reaches `coverage` of as many members as the strongest plan found."""
+def search(problem: Problem) -> np.ndarray:
+    """The cheapest plan found that reaches nearly as many members as the strongest plan found."""
+    levels = levels_reached(problem)
     nothing = np.full((1, len(levels)), -np.inf)
     by_risk = np.argsort(problem.risk_under(nothing, np.arange(len(problem.members)))[0], kind="stable")
     rows = by_risk[spread(len(by_risk), _MAX_MEMBERS)]
     finalists = np.vstack([nothing, _beam(problem, levels, rows[spread(len(rows), _PROBE_MEMBERS)])])
     risks = problem.risk_under(finalists, rows)
     reached = (risks < problem.threshold).sum(axis=1)
-    needed = math.ceil(coverage * reached.max())
+    needed = math.ceil(_COVERAGE * reached.max())
 
     plans = np.unique(np.vstack([finalists, *(_grid(plan, levels) for plan in finalists)]), axis=0)
     costs = _costs(problem, plans, rows)
