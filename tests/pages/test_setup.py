@@ -162,8 +162,6 @@ def test_every_lever_of_the_plans_can_be_locked(service, today):
         "missed work",
         "next assessment",
         "next mark",
-        "next assessment",
-        "next mark",
         "questions",
         "quiz",
         "rare",

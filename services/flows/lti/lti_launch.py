@@ -85,7 +85,7 @@ def _close_teacher_pages(platform: Platform, launch: Launch) -> None:
 
 
 def _member(db: Connection, platform: Platform, participant: Participant) -> tuple[Member, bool]:
-    """Who it is, and whether they were matched. A teacher has no events, so needs only a name of their own."""
+    """Who it is, and whether they were matched. A teacher has no events, so needs only a name."""
     if member := lti_people.match(db, platform, [participant]).get(participant.subject):
         return member, True
     return Member(f"unmatched:{participant.subject}", participant.name, participant.role), False
