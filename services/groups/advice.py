@@ -38,7 +38,7 @@ def plan_advice(asks: Mapping[Lever, float], weeks: int, days: float, sign: str 
         aim = f", aiming for at least {mark:.0%}" if mark else ""
         tasks.append(f"Hand in the next assessment on time{aim}.")
     if Work.MISSED in asks:
-        tasks.append("Hand in the missed work.")
+        tasks.append("Hand in any missed work.")
     if minimums:
         period = f"the next {weeks} weeks" if weeks > 1 else "the next week"
         pace = listed([weekly_ask(count, kind) for kind, count in minimums.items()])

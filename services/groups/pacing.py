@@ -26,17 +26,28 @@ _FEW = 0.25
 _HARDLY_ANY = 0.05
 _AS_GOOD = 0.9  # a plan that does this share of the best one's good wins if it is shorter
 _SCORED_MEMBERS = 120
+_SCORED_PRECEDENTS, _PROBED_MEMBERS = 1000, 8
 _PLANS_AT_ONCE = 16
 _ENOUGH_KEEPERS = 5
 
 
-def _as_kept(plans: np.ndarray, done: np.ndarray) -> np.ndarray:
-    """Each plan, raised to the medians of those who kept it. Hardly anyone does exactly the least asked."""
-    raised = plans.copy()
-    for plan in raised:
+def _as_kept(problem: Problem, plans: np.ndarray, done: np.ndarray) -> np.ndarray:
+    """For each plan, the weeks of one student who kept it: the middle one, by what they would do for risk.
+
+    Hardly anyone does exactly the least asked, and hardly anyone is as good as the median at everything.
+    """
+    done = done[spread(len(done), _SCORED_PRECEDENTS)]
+    members = spread(len(problem.members), _PROBED_MEMBERS)
+    done = done[np.argsort(problem.risk_under(done, members, overwrite=True).mean(axis=1), kind="stable")]
+    doing = plans.copy()
+    for plan in doing:
         if len(keepers := done[(done >= plan).all(axis=1)]) >= _ENOUGH_KEEPERS:
-            plan[:] = np.quantile(keepers, 0.5, axis=0, method="lower")
-    return raised
+            plan[:] = keepers[len(keepers) // 2]
+    return doing
+
+
+def _reached(problem: Problem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return problem.risk_under(doing, rows, overwrite=True) < problem.threshold
 
 
 class Pacer:
@@ -98,8 +109,8 @@ class Pacer:
         if not plan.within_reach:
             return np.zeros(len(rows), dtype=bool)
         problem = self._problem(rows)
-        doing = _as_kept(problem.plan_of(plan.asks())[None], self._done(centres, place))
-        return problem.risk_under(doing, np.arange(len(rows)))[0] < problem.threshold
+        doing = _as_kept(problem, problem.plan_of(plan.asks())[None], self._done(centres, place))
+        return _reached(problem, doing, np.arange(len(rows)))[0]
 
     def scoring_low(self, rows: np.ndarray) -> bool:
         return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
@@ -108,12 +119,13 @@ class Pacer:
         """For each of some students who are alike, the most often kept plan that reaches them."""
         done = self._done(self._points[rows].mean(axis=0, keepdims=True), 0)
         plans, shares = self._options(rows, done)
-        problem, doing = self._problem(rows), _as_kept(plans[shares >= _HARDLY_ANY], done)
+        problem = self._problem(rows)
+        doing = _as_kept(problem, plans[shares >= _HARDLY_ANY], done)
         strongest = doing.max(axis=0, initial=-np.inf, keepdims=True)
         left = np.flatnonzero(problem.risk_under(strongest, np.arange(len(rows)))[0] < problem.threshold)
         choice = np.full(len(rows), -1)
         for first in range(0, len(doing), _PLANS_AT_ONCE):
-            reached = problem.risk_under(doing[first : first + _PLANS_AT_ONCE], left) < problem.threshold
+            reached = _reached(problem, doing[first : first + _PLANS_AT_ONCE], left)
             found = reached.any(axis=0)
             choice[left[found]], left = first + reached.argmax(axis=0)[found], left[~found]
         said = {at: self._in_words(rows[choice == at], plans[at]) for at in set(choice) - {-1}}
@@ -148,7 +160,8 @@ class Pacer:
         """The next assessment comes first, since its mark means nothing without it."""
         problem = replace(self._problem(rows), model=self._projection)
         steps = greedy_steps(problem, plan, first=Work.NEXT)
-        as_kept = float(problem.risk_under(_as_kept(plan[None], done), np.arange(len(rows))).mean())
+        doing = _as_kept(problem, plan[None], done)
+        as_kept = float(problem.risk_under(doing, np.arange(len(rows)), overwrite=True).mean())
         return (*steps, ChartStep(AS_KEPT, None, None, as_kept)) if as_kept < steps[-1].risk else tuple(steps)
 
     def _with_warrens_pace(self, sample: Problem, plan: np.ndarray) -> np.ndarray:
