@@ -49,6 +49,7 @@ def time_everything(size: str, seed: int) -> None:
             pages = visiting.connect(watch, lms, course, invent(13, weeks_ago=0, weeks_sent=0, **runs))
             visiting.read_pages(watch, lms, course, pages)
             operating.run_schedulers(watch, course)
+            operating.check_fairness(watch, earlier, folder)
             operating.look_after(watch, course)
             visiting.submit_forms(watch, course, pages, folder)
             operating.import_exports(watch, course, folder)

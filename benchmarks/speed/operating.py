@@ -11,8 +11,8 @@ from benchmarks.speed.courses import Invented
 from benchmarks.speed.stopwatch import Stopwatch
 from benchmarks.stack import SOURCE, import_rows
 from services.core.memory import collect_less
-from services.core.records import Work
 from services.flows.students import planning
+from services.local.client import write_table
 from tests.support.lms import Lms
 
 
@@ -48,7 +48,7 @@ def train_and_plan(watch: Stopwatch, course: Invented) -> None:
     watch.run("models", "unpin", *here)
     watch.run("models", "list", *here)
     watch.run("configure", *here, "--threshold", 0.6)
-    _keep_jobs_of(watch, course)
+    watch.drop_jobs(but=course.key)
     with watch.case("the class"):
         watch.settle()
     watch.run("train", "risk", *here)
@@ -62,17 +62,10 @@ def run_schedulers(watch: Stopwatch, course: Invented) -> None:
     watch.sql("UPDATE reviews SET checked_at = checked_at - interval '1 day', inputs = ''")
     for name in SCHEDULERS:
         watch.schedule(name)
-    _keep_jobs_of(watch, course)
+    watch.drop_jobs(but=course.key)
     with watch.case("the class"):
         watch.settle()
-    _keep_jobs_of(watch, None)
-
-
-def _keep_jobs_of(watch: Stopwatch, course: Invented | None) -> None:
-    with watch.case("both runs"):
-        watch.settle(Work.REPLAN)
-    others = "SELECT id FROM courses WHERE key IS DISTINCT FROM :key"
-    watch.sql(f"DELETE FROM jobs WHERE course_id IN ({others})", key=course and course.key)
+    watch.drop_jobs()
 
 
 def look_after(watch: Stopwatch, course: Invented) -> None:
@@ -122,6 +115,11 @@ def import_exports(watch: Stopwatch, course: Invented, folder: Path) -> None:
 def explain(watch: Stopwatch, course: Invented, folder: Path) -> None:
     tables = files.write_tables(course, folder)
     watch.run("explain", tables["answers"], "--questions", tables["questions"], "--links", tables["links"])
+
+
+def check_fairness(watch: Stopwatch, earlier: Invented, folder: Path) -> None:
+    bands = [{"student": student, "band": student % 3} for student in earlier.column("roster", "student")]
+    watch.run("fairness", write_table(folder / "bands.csv", bands), *place(earlier.key))
 
 
 def start_up(watch: Stopwatch, home: Path) -> None:

@@ -1,16 +1,19 @@
 """The service as its users call it, with every call timed under the name that the app has for it."""
 
 import json
+import re
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import httpx
 import typer
-from werkzeug.routing import Map
+from werkzeug.routing import Map, Rule
 
 from benchmarks.commands import measure
 from benchmarks.stack import SOURCE
@@ -30,7 +33,7 @@ def everything() -> set[str]:
     from worker.tasks import SCHEDULERS  # Celery reads the settings as it is imported
 
     requests = {
-        f"{method} {rule}"
+        _request_name(method, rule)
         for rule in _routes().iter_rules()
         for method in (rule.methods or set()) - {"HEAD", "OPTIONS"}
     }
@@ -43,6 +46,10 @@ def _commands(command: Any, name: str) -> Iterator[str]:
         yield name
     for word, each in getattr(command, "commands", {}).items():
         yield from _commands(each, f"{name} {word}")
+
+
+def _request_name(method: str, rule: Rule) -> str:
+    return f"{method} {re.sub('<[^>]*:', '<', str(rule))}"
 
 
 @cache
@@ -94,17 +101,40 @@ class Stopwatch(Service):
 
     def settle(self, *only: Work) -> None:
         """Records, for each kind, the time for all that was waiting."""
-        from worker.tasks import drain
-
         spent: dict[Work, float] = defaultdict(float)
-        while waiting := [kind for kind in only or Work if kind in _waiting()]:
+        while kind := next(filter(_waiting().__contains__, only or Work), None):
             started = time.perf_counter()
-            drain(waiting[0])
-            spent[waiting[0]] += time.perf_counter() - started
+            self.drain(kind)
+            spent[kind] += time.perf_counter() - started
         if failures := self.sql("SELECT DISTINCT kind, error FROM jobs WHERE error IS NOT NULL"):
             raise RuntimeError(f"Jobs failed: {failures}")
         for kind, seconds in spent.items():
             self.note(f"job {kind}", seconds)
+
+    def drop_jobs(self, but: str | None = None) -> None:
+        """Those of every course but one, once their students have been queued."""
+        with self.case("both runs" if but else None):
+            self.settle(Work.REPLAN)
+        others = "SELECT id FROM courses WHERE key IS DISTINCT FROM :key"
+        self.sql(f"DELETE FROM jobs WHERE course_id IN ({others})", key=but)
+
+    @contextmanager
+    def planning(self) -> Iterator[None]:
+        """A worker for the forms that wait for a student's new plan."""
+        done = threading.Event()
+
+        def work() -> None:
+            while not done.wait(0.02):
+                for kind in sorted(_waiting() & {Work.TRACE, Work.EXPLAIN, Work.SIZE}):
+                    self.drain(kind)
+
+        with ThreadPoolExecutor(1) as pool:
+            working = pool.submit(work)
+            try:
+                yield
+            finally:
+                done.set()
+        working.result()
 
     def _note_response(self, response: httpx.Response) -> None:
         response.read()
@@ -112,7 +142,7 @@ class Stopwatch(Service):
         if response.is_error and self._case != REFUSED:
             raise RuntimeError(f"{request.method} {request.url}: {response.status_code} {response.text}")
         rule, _ = _routes().bind("").match(request.url.path, request.method, return_rule=True)
-        self.note(f"{request.method} {rule}", response.elapsed.total_seconds())
+        self.note(_request_name(request.method, rule), response.elapsed.total_seconds())
 
 
 def _waiting() -> set[Work]:

@@ -1,6 +1,7 @@
 """What senders, API clients, probes, teachers and students do over HTTP."""
 
 import random
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -117,11 +118,12 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
     }
     upload = {"file": ("scores.csv", files.write_tables(course, folder)["scores"].read_bytes())}
     for _ in range(3):
-        for url, fields in _forms(watch, address).values():
-            last = url.rpartition("/")[2]
-            watch.http.post(
-                url, data=fields | filled.get(last, {}), files=upload if last == "uploads" else None
-            )
+        for url, fields in sorted(_forms(watch, address).values(), key=lambda form: "/staff" in form[0]):
+            last = url.partition("?")[0].rpartition("/")[2]
+            sent = {"data": fields | filled.get(last, {}), "files": upload if last == "uploads" else None}
+            with watch.planning() if last in ("drop", "restore") else nullcontext():
+                watch.http.post(url, **sent)
+            watch.drop_jobs()
         with watch.case("a group's messages"):
             watch.settle(Work.DELIVER)
         last_one = "id = (SELECT max(id) FROM deliveries)"

@@ -45,17 +45,14 @@ def recount_answers(db: Connection, enrolment_ids: Collection[int]) -> None:
 
 def count_answers(db: Connection, course_id: int | None = None) -> dict[str, int]:
     """Counts from before a change to their course are made again here, until a worker has renewed them."""
-    kept = f"""
-        answer_counts kept JOIN enrolments ON enrolments.id = kept.enrolment_id
-        JOIN courses ON courses.id = course_id {"AND course_id = :course" if course_id else ""}
-    """
     statement = f"""
-        SELECT coalesce(sum(answers), 0)::bigint AS answers,
-               coalesce(sum(unmapped), 0)::bigint AS unmapped_answers
+        SELECT coalesce(sum(counts[1]), 0) AS answers,
+               coalesce(sum(counts[2]), 0) AS unmapped_answers
         FROM (
-            SELECT answers, unmapped FROM {kept} WHERE kept.revision = courses.revision
-            UNION ALL SELECT own.* FROM {kept}, LATERAL ({_ANSWERS_OF_ENROLMENT}) own
-            WHERE kept.revision <> courses.revision
+            SELECT CASE WHEN kept.revision = courses.revision THEN ARRAY[kept.answers, kept.unmapped]
+                ELSE (SELECT ARRAY[answers, unmapped]::int[] FROM ({_ANSWERS_OF_ENROLMENT}) own) END AS counts
+            FROM answer_counts kept JOIN enrolments ON enrolments.id = kept.enrolment_id
+            JOIN courses ON courses.id = course_id {"AND course_id = :course" if course_id else ""} OFFSET 0
         ) AS each_student
     """
     return dict(db.execute(text(statement), {"course": course_id}).mappings().one())

@@ -64,7 +64,10 @@ def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, 
     """Each enrolment's answers that have concepts, in event order."""
     statement = f"""
         SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
-        FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = ANY(CAST(:ids AS bigint[]))
+        FROM unnest(CAST(:ids AS bigint[])) AS asked, LATERAL (
+            -- A student at a time, or the planner would read every course's questions.
+            SELECT * FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = asked OFFSET 0
+        ) AS own
         ORDER BY enrolment_id, occurred_at, attempt, question COLLATE "C", part COLLATE "C", concepts, correct
     """
     histories: dict[int, list[Answer]] = {enrolment_id: [] for enrolment_id in enrolment_ids}
