@@ -489,6 +489,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("digest"),
     )
+    op.create_index(op.f("page_links_expires_at_idx"), "page_links", ["expires_at"], unique=False)
+    op.create_index(op.f("page_links_person_id_idx"), "page_links", ["person_id"], unique=False)
     op.create_table(
         "question_concepts",
         sa.Column("course_id", sa.BigInteger(), nullable=False),
@@ -680,6 +682,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("enrolment_id", "key"),
     )
+    op.create_index(op.f("notes_teacher_id_idx"), "notes", ["teacher_id"], unique=False)
     op.create_table(
         "plans",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
@@ -797,6 +800,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("plan_actions_plan_id_idx"), "plan_actions", ["plan_id"], unique=False)
+    op.create_index(op.f("plan_actions_teacher_id_idx"), "plan_actions", ["teacher_id"], unique=False)
     op.create_table(
         "plan_revisions",
         sa.Column("plan_id", sa.BigInteger(), nullable=False),

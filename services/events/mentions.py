@@ -31,7 +31,8 @@ def others_named(format: Format, text: bytes, event: Any, person: str | None) ->
     if format == "xapi":
         if person and sum(map(text.count, _AGENT_KEYS)) < 2:  # most statements name only their actor
             return []
-        named = set(map(agent_id, _objects(event)))
+        vouching = dig(event, "authority")  # the sender's account in a record store, whose names are its own
+        named = {agent_id(part) for part in _objects(event) if part is not vouching}
     elif format == "caliper":
         named = {caliper.entity_id(each) for part in _objects(event) for each in _caliper_people(part)}
     else:

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, text
 
 from services.core.records import Course
-from services.store.histories import counted_answers
-from services.store.tables.inbound import questions
+from services.store.histories import COUNTED_ANSWERS
 
 
-def _rows(db: Connection, statement: Any, **values: Any) -> list[dict[str, Any]]:
-    return [dict(row) for row in db.execute(statement, values).mappings()]
+def _rows(db: Connection, statement: str, **values: Any) -> list[dict[str, Any]]:
+    return [dict(row) for row in db.execute(text(statement), values).mappings()]
 
 
 def count_course(db: Connection, course: Course) -> dict[str, int]:
@@ -20,21 +19,19 @@ def count_course(db: Connection, course: Course) -> dict[str, int]:
                (SELECT count(*) FROM links WHERE curriculum_id = :curriculum) AS links
         FROM enrolments WHERE course_id = :course
     """
-    return _rows(db, text(statement), course=course.id, curriculum=course.curriculum_id)[0]
+    return _rows(db, statement, course=course.id, curriculum=course.curriculum_id)[0]
 
 
 def unmapped_questions(db: Connection, course: Course) -> list[dict[str, Any]]:
-    counted = counted_answers.c
-    name = select(questions.c.name).where(
-        questions.c.course_id == course.id, questions.c.key == counted.question
-    )
-    statement = (
-        select(counted.question, name.scalar_subquery().label("name"), func.count().label("answers"))
-        .where(counted.course_id == course.id, ~counted.mapped)
-        .group_by(counted.question)
-        .order_by(func.count().desc(), counted.question)
-    )
-    return _rows(db, statement)
+    statement = f"""
+        SELECT question, (SELECT name FROM questions WHERE course_id = :course AND key = question) AS name,
+            count(*) AS answers
+        FROM enrolments, LATERAL (
+            SELECT question FROM ({COUNTED_ANSWERS}) counted
+            WHERE enrolment_id = enrolments.id AND NOT mapped OFFSET 0
+        ) AS own WHERE course_id = :course GROUP BY question ORDER BY count(*) DESC, question
+    """
+    return _rows(db, statement, course=course.id)
 
 
 def quiz_coverage(db: Connection, course: Course) -> list[dict[str, Any]]:
@@ -66,7 +63,7 @@ def quiz_coverage(db: Connection, course: Course) -> list[dict[str, Any]]:
         LEFT JOIN ({by_quiz("EXISTS (SELECT FROM unmarked)")}) AS reported USING (quiz)
         ORDER BY usable_share, quiz
     """
-    return _rows(db, text(statement), course=course.id)
+    return _rows(db, statement, course=course.id)
 
 
 def rejections(db: Connection, source_id: int, course: str | None) -> list[dict[str, Any]]:
@@ -77,7 +74,7 @@ def rejections(db: Connection, source_id: int, course: str | None) -> list[dict[
             {"AND (course = :course OR course IS NULL)" if course else ""}
         GROUP BY course, rejection ORDER BY count(*) DESC, rejection, course
     """
-    return _rows(db, text(statement), source=source_id, course=course)
+    return _rows(db, statement, source=source_id, course=course)
 
 
 def last_event(db: Connection, source_id: int) -> dict[str, Any] | None:
@@ -86,7 +83,7 @@ def last_event(db: Connection, source_id: int) -> dict[str, Any] | None:
         SELECT occurred_at, received_at FROM events WHERE source_id = :source AND occurred_at <= now()
         ORDER BY occurred_at DESC LIMIT 1
     """
-    return next(iter(_rows(db, text(statement), source=source_id)), None)
+    return next(iter(_rows(db, statement, source=source_id)), None)
 
 
 def unlinked_people(db: Connection, course: Course) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, text
 
+from services.core.tallies import Key
 from services.store.histories import COUNTED_ANSWERS
 from services.store.monitoring import add_to_totals
 
@@ -16,7 +17,8 @@ _ANSWERS_OF_ENROLMENT = f"""
 def add_events(db: Connection, source_id: int, interpreted: int, rejected: int) -> None:
     """Intake never comes here, and a source is interpreted by one worker at a time, so nothing waits."""
     amounts = {"events": interpreted, "rejected_events": rejected}
-    if changes := {(name, (str(source_id),)): amount for name, amount in amounts.items() if amount}:
+    changes: dict[Key, float] = {(name, (str(source_id),)): n for name, n in amounts.items() if n}
+    if changes:
         add_to_totals(db, changes)
 
 

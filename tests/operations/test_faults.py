@@ -15,6 +15,7 @@ from itertools import count
 import httpx
 import psutil
 import pytest
+import redis
 from kombu.exceptions import OperationalError
 
 from benchmarks.support import ROOT
@@ -226,3 +227,20 @@ def test_publishing_to_a_paused_or_stopped_broker_ends_in_an_error(servers):
     for away in (paused, stopped):
         with ThreadPoolExecutor(1) as pool, away(servers.redis), pytest.raises(OperationalError):
             pool.submit(queue._sender().send_task, "worker.drain", [Work.SIZE]).result(timeout=30)
+
+
+def test_a_worker_outlives_a_failover_of_the_broker(service, servers):
+    worker = celery_worker(servers.home, "failover", "deliver")
+    with ExitStack() as cleanup:
+        broker = cleanup.enter_context(redis.Redis.from_url(servers.redis.url))
+        worker.start()
+        cleanup.callback(stop_together, [worker])
+        worker.wait_until(lambda: broker.info()["blocked_clients"])
+        try:
+            broker.replicaof("127.0.0.1", broker.get_connection_kwargs()["port"])  # now it is read-only
+            worker.wait_until(lambda: "ResponseError" in worker.log.read_text())
+        finally:
+            broker.replicaof("NO", "ONE")
+        queue.wake([Work.DELIVER])
+        worker.wait_until(lambda: not broker.exists(f"recourse:waking:{Work.DELIVER}", "deliver"))
+        worker.check()

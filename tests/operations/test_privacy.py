@@ -295,3 +295,9 @@ def test_the_audit_log_says_who_saw_or_changed_what(service, lms):
     service.sql("UPDATE audit_log SET at = now() - interval '731 days'")
     retention.expire()
     assert [each["action"] for each in service.run("audit")] == ["expire audit entries"]
+
+
+def test_a_record_stores_account_is_not_taken_for_the_student_of_the_same_name(service, source):
+    vouched = {"authority": {"account": {"homePage": "https://lrs.test", "name": ADA}}}
+    deliver(service, source, [each | vouched for each in course.answers(2, [(10, True)])])
+    assert erase(service)["mentions"] == 0

@@ -81,7 +81,7 @@ page_links = Table(
     metadata,
     Column("digest", LargeBinary, primary_key=True),
     belongs_to("course_id", "courses"),
-    belongs_to("person_id", "people", nullable=True),  # null: an operator's link
+    belongs_to("person_id", "people", nullable=True, index=True),  # null: an operator's link
     Column("role", Text, nullable=False),  # teacher or student
-    Column("expires_at", Moment, nullable=False),
+    Column("expires_at", Moment, nullable=False, index=True),
 )

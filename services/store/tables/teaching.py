@@ -6,7 +6,7 @@ from services.store.tables.base import belongs_to, identity, metadata, stamp
 
 
 def _teacher() -> Column[int]:
-    return Column("teacher_id", BigInteger, ForeignKey("people.id", ondelete="SET NULL"))
+    return Column("teacher_id", BigInteger, ForeignKey("people.id", ondelete="SET NULL"), index=True)
 
 
 plan_actions = Table(
