@@ -14,10 +14,12 @@ import pandas as pd
 from benchmarks import oulad
 from benchmarks.commands import measure
 from benchmarks.intake import load, servers
-from benchmarks.support import CACHE, data_dir
+from benchmarks.speed import neighbours
+from benchmarks.stack import SOURCE
+from benchmarks.support import data_dir
 
 SHAPES = {"single statements": (1000, 1), "batches of 100": (100, 100)}  # requests a round, and their size
-FULL_HOME = CACHE / "intake-full"
+STORED = 10_000_000
 Contender = Callable[[list[bytes]], dict[str, float]]  # posts the requests; returns seconds by name
 
 
@@ -70,38 +72,17 @@ def against_ralph(folder: Path, given: argparse.Namespace) -> None:
         race([*contenders, storing("Recourse", alone.add_source("lms")), interpreting(busy)], given.rounds)
 
 
-def fill(_: Path, given: argparse.Namespace) -> None:
-    """Real statements, copied by PostgreSQL under new times and fingerprints. Goes on where it stopped."""
-    copies = """
-        INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
-        SELECT source_id, format, timestamptz '2024-01-01' + make_interval(secs => 3 * (%(stored)s + id)),
-               gen_random_uuid(), body
-        FROM events WHERE id <= least(10000, %(wanted)s - %(stored)s)
-    """
-    with servers.recourse(FULL_HOME) as service, service.connect() as db:
-        if not (stored := db.execute("SELECT count(*) FROM events").fetchone()[0]):
-            load.post_all(service.add_source("lms"), load.bodies(load.traffic(seed=1), 100, 100))
-            db.execute("DELETE FROM pending_events")
-            stored = 10_000
-        while stored < given.events:
-            stored += db.execute(copies, {"stored": stored, "wanted": given.events}).rowcount
-            print(f"\r{stored:,} events", end="", flush=True)
-        db.execute("VACUUM ANALYZE events")
-        print(",", db.execute("SELECT pg_size_pretty(pg_total_relation_size('events'))").fetchone()[0])
-
-
 def at_scale(folder: Path, given: argparse.Namespace) -> None:
-    if not FULL_HOME.exists():
-        raise SystemExit("Run `python -m benchmarks.intake fill` first.")
-    with servers.recourse(folder) as empty, servers.recourse(FULL_HOME) as full, full.connect() as db:
-        # The same source as the stored events, without what an earlier run of this added.
-        db.execute("DELETE FROM events WHERE id IN (SELECT event_id FROM pending_events)")
-        db.execute("TRUNCATE pending_events")
-        stored = db.execute("SELECT reltuples FROM pg_class WHERE relname = 'events'").fetchone()[0]
-        endpoint = load.Endpoint(**full.run("source", "rotate", "lms"))
+    if not neighbours.is_filled(STORED):
+        neighbours.fill(STORED)
+    with (
+        neighbours.copy_of(STORED) as home,
+        servers.recourse(home) as full,
+        servers.recourse(folder) as empty,
+    ):
+        endpoint = load.Endpoint(**full.run("source", "rotate", SOURCE))
         race(
-            [storing("Empty", empty.add_source("lms")), storing(f"{stored:,.0f} stored", endpoint)],
-            given.rounds,
+            [storing("Empty", empty.add_source("lms")), storing(f"{STORED:,} stored", endpoint)], given.rounds
         )
 
 
@@ -132,11 +113,10 @@ def importing(folder: Path, _: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"ralph": against_ralph, "fill": fill, "scale": at_scale, "import": importing}
+    parts = {"ralph": against_ralph, "scale": at_scale, "import": importing}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--events", type=int, default=10_000_000, help="for fill")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         parts[arguments.part](Path(scratch), arguments)
