@@ -33,6 +33,7 @@ LEAST_RISE = 0.1  # over present mastery
 HIGHEST_GOAL = 0.99
 DECIMALS = 4
 TRACE_COST = 6  # in cases, since a student brings a row for every concept
+TRACED_CONCEPTS = 1000  # at a time, since memory grows with their square
 GPU_STUDENTS = 32  # with fewer, a GPU spends longer starting its many small steps than a CPU does on them
 
 Result = TypeVar("Result")
@@ -99,6 +100,8 @@ class Planner:
         ]
         if not (targets := [typical(concept) for concepts in taught for concept in concepts]):
             return [Trace({}, ()) for _ in histories]
+        if len(set(targets)) > TRACED_CONCEPTS and (half := len(histories) // 2):
+            return self._trace(model, histories[:half]) + self._trace(model, histories[half:])
         probe = Probe(model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
         return [
             Trace(mastery, find_needs(history, mastery, self._threshold))

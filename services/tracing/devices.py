@@ -1,7 +1,7 @@
 """Choosing a device, and fitting work into its memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -33,20 +33,24 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def within_memory(attempt: Callable[[int], Result], size: int) -> Result:
+    """The result of `attempt` at a batch size that is halved whenever the device runs out of memory."""
+    while size > 1:
+        with suppress(torch.OutOfMemoryError):
+            return attempt(size)
+        size //= 2
+    return attempt(1)
+
+
 def in_batches(
     work: Callable[[Sequence[Job]], Sequence[Result]], jobs: Sequence[Job], size: int
 ) -> list[Result]:
-    """The results of `work` on slices of `jobs`, which are halved whenever the device runs out of memory."""
+    """A result for each job, from `work` on slices that fit in memory. A slice may be begun twice."""
     results: list[Result] = []
-    done = 0
-    while done < len(jobs):
-        batch = jobs[done : done + size]
-        try:
-            results.extend(work(batch))
-        except torch.OutOfMemoryError:
-            if len(batch) == 1:
-                raise
-            size = len(batch) // 2
-        else:
-            done += len(batch)
-    return results
+
+    def finish(size: int) -> list[Result]:
+        for start in range(len(results), len(jobs), size):
+            results.extend(work(jobs[start : start + size]))
+        return results
+
+    return within_memory(finish, min(size, len(jobs)))

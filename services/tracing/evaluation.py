@@ -1,26 +1,18 @@
-"""Predicting every answer from those before it, and scoring the predictions."""
+"""Scoring a model's predictions of every answer."""
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from sklearn.metrics import log_loss, roc_auc_score
-from torch import Tensor
 
 from services.core.learning import History
-from services.tracing.devices import in_batches, one_thread
-from services.tracing.items import Item, Items, Neighbours
+from services.tracing.items import Neighbours
 from services.tracing.model import TracingModel
-from services.tracing.network import Network
-from services.tracing.reader import Batch
-from services.tracing.starter import WINDOW, Starter, StarterReader
+from services.tracing.replay import Windows, starter_logits
 
 CALIBRATION_BINS = 10
-BATCH_SIZE = 64
-SHARED_ITEMS = 400
 RANKS, RESAMPLES, LEAST_RESAMPLED = 200, 1000, 5
 
 
@@ -32,101 +24,6 @@ def predict_answers(model: TracingModel, histories: Sequence[History], neighbour
     if model.network:
         logits += Windows(model, histories, model.network.window).logits(model.network)[:, 0]
     return logits
-
-
-@one_thread()
-def starter_logits(
-    starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
-) -> np.ndarray:
-    logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours, asked)]
-    return torch.cat(logits).numpy()
-
-
-def prefixes(
-    starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
-) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
-    """The answers, responses and targets that put each answer to the starter, a few rows at a time.
-
-    `asked` holds, for every answer in order, the position in its history of one to predict in its place.
-    """
-    starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
-    done = 0
-    for group in _sharing_items(filter(len, histories)):
-        items = Items((answer[:2] for h in group for answer in h), starter.vocabulary, starter.weights)
-        answers, responses = items.encode(group, right_aligned=False)
-        reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
-        before, outcomes = (
-            items.tensor(np.pad(part, ((0, 0), (WINDOW, 0)))).unfold(1, WINDOW, 1)
-            for part in (answers, responses)
-        )
-        for row, length in enumerate(map(len, group)):
-            targets = items.tensor(
-                answers[row] if asked is None else answers[row, asked[done : done + length]]
-            )
-            done += length
-            for start in range(0, length, 2 * BATCH_SIZE):
-                end = min(start + 2 * BATCH_SIZE, length)
-                yield (
-                    reader,
-                    (before[row, start:end, -end:], outcomes[row, start:end, -end:], targets[start:end]),
-                )
-
-
-def _sharing_items(histories: Iterable[History]) -> Iterator[list[History]]:
-    """Runs of histories with few enough items between them for one table of their relations."""
-    group: list[History] = []
-    items: set[Item] = set()
-    for history in histories:
-        items.update(own := {answer[:2] for answer in history})
-        if group and (len(items) > SHARED_ITEMS or len(group) == BATCH_SIZE):
-            yield group
-            group, items = [], own
-        group.append(history)
-    if group:
-        yield group
-
-
-class Windows:
-    """Histories cut into windows, left-aligned on the model's device.
-
-    The targets are each answer and, if given, one of `others` beside it.
-    """
-
-    def __init__(
-        self, model: TracingModel, histories: Sequence[History], size: int, others: Sequence[Item] = ()
-    ) -> None:
-        windows = [
-            history[start : start + size] for history in histories for start in range(0, len(history), size)
-        ]
-        self.items: Items = model.items(
-            chain((answer[:2] for history in histories for answer in history), others)
-        )
-        answers, responses = self.items.encode(windows, right_aligned=False)
-        self.lengths = np.array([len(window) for window in windows])
-        self.answers, self.responses = self.items.tensor(answers), self.items.tensor(responses)
-        self.present = self.answers > 0
-        self._targets = self.answers[..., None].repeat(1, 1, 2 if others else 1)
-        if others:
-            self._targets[self.present, 1] = self.items.tensor(
-                np.array([self.items.numbers[item] for item in others])
-            )
-
-    def forward(self, network: Network, rows: np.ndarray) -> tuple[Tensor, tuple[Tensor, slice]]:
-        """The logits of these windows, and where in the tensors they belong."""
-        place = self.items.tensor(rows), slice(self.lengths[rows].max())
-        return network(self.items, self.answers[place], self.responses[place], self._targets[place]), place
-
-    def logits(self, network: Network) -> np.ndarray:
-        logits = self.responses.new_zeros(self._targets.shape)
-
-        def fill(rows: Sequence[int]) -> Sequence[int]:
-            predicted, place = self.forward(network, np.array(rows))
-            logits[place] = predicted
-            return rows
-
-        with torch.no_grad():
-            in_batches(fill, np.argsort(self.lengths).tolist(), BATCH_SIZE)
-        return logits[self.present].cpu().numpy()
 
 
 def outcomes(histories: Sequence[History]) -> np.ndarray:
@@ -166,10 +63,7 @@ def auc_interval(correct: np.ndarray, logits: np.ndarray, students: np.ndarray) 
     tallies = np.zeros((2, count, RANKS))
     np.add.at(tallies, (correct.astype(int), students, ranks), 1)
     wrong, right = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES) @ tallies
-    ordered, pairs = (
-        (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1),
-        right.sum(axis=1) * wrong.sum(axis=1),
-    )
-    return (
-        np.quantile(ordered[pairs > 0] / pairs[pairs > 0], [0.025, 0.975]).tolist() if pairs.any() else None
-    )
+    ordered = (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1)
+    pairs = right.sum(axis=1) * wrong.sum(axis=1)
+    aucs = ordered[pairs > 0] / pairs[pairs > 0]
+    return np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) else None

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,13 +11,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
 from services.core.progress import Progress
-from services.tracing.devices import in_batches
+from services.tracing.devices import within_memory
 from services.tracing.dkt import DKT
-from services.tracing.evaluation import Windows, outcomes, starter_logits
+from services.tracing.evaluation import outcomes
 from services.tracing.items import Neighbours, typical
 from services.tracing.later import later_answers
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
+from services.tracing.replay import Windows, starter_logits
 
 LEAST_BATCHES = 8  # in an epoch, so that little data still gets enough steps
 MASTERY_WEIGHT = 0.5  # of a later answer in the loss, beside the next
@@ -29,7 +31,6 @@ class Schedule:
     batch_size: int = 32
     epochs: int = 100
     patience: int = 5
-    averaged_epochs: float = 1  # the weights kept are a moving average over about this long
     members: int = 1  # DKT: its size is shared among this many, trained apart and averaged
 
 
@@ -60,7 +61,7 @@ def fit_network(
 
 
 def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: Schedule) -> Iterator[int]:
-    """Yields as each epoch begins."""
+    """Yields as each epoch begins. `network` follows the weights' moving average over about an epoch."""
     windows = lessons.windows
     learner = copy.deepcopy(network).to(windows.answers.device).train().requires_grad_()
     optimiser = torch.optim.AdamW(
@@ -69,21 +70,22 @@ def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: 
     batch_size = min(schedule.batch_size, max(len(windows.lengths) // LEAST_BATCHES, 1))
     typical_answers = batch_size * windows.lengths.mean()
 
-    def accumulate(rows: Sequence[int]) -> Sequence[int]:
-        (lessons.loss(*windows.forward(learner, np.array(rows))) / typical_answers).backward()
-        return rows
+    def find_gradients(rows: Sequence[int], size: int) -> None:
+        optimiser.zero_grad()  # a pass that ran out of memory has left some of its own
+        for start in range(0, len(rows), size):
+            predicted = windows.forward(learner, np.array(rows[start : start + size]))
+            (lessons.loss(*predicted) / typical_answers).backward()
 
     best_loss, best_epoch, best_weights = np.inf, 0, network.state_dict()
     for epoch in range(schedule.epochs):
         yield epoch
         batches = _batches(windows.lengths, batch_size)
         for rows in batches:
-            optimiser.zero_grad()
-            in_batches(accumulate, rows, len(rows))
+            within_memory(partial(find_gradients, rows), len(rows))
             torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0)
             optimiser.step()
             for average, latest in zip(network.parameters(), learner.parameters(), strict=True):
-                average.lerp_(latest.detach(), 1 / (1 + len(batches) * schedule.averaged_epochs))
+                average.lerp_(latest.detach(), 1 / (1 + len(batches)))
         loss = checks.mean_loss(network)
         if loss < best_loss - 1e-4:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())

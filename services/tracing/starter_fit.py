@@ -10,9 +10,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
 from services.tracing.devices import one_thread
-from services.tracing.evaluation import outcomes, prefixes
+from services.tracing.evaluation import outcomes
 from services.tracing.items import Items, Neighbours, typical
 from services.tracing.later import first_attempts
+from services.tracing.replay import prefixes
 from services.tracing.starter import PRESET_EASINESS, Starter
 
 # Standard deviations of the priors.

@@ -42,7 +42,6 @@ PAPER_RECIPES = {
 @dataclass(frozen=True)
 class Challenger:
     model: TracingModel
-    kind: str
     metrics: dict[str, Any]
     incumbent_metrics: dict[str, Any]
     better: bool  # it has the lower log loss on the held-out students
@@ -73,7 +72,7 @@ def train_challenger(
     metrics["training_students"] = len({_student(key) for key in training})
     metrics["training_answers"] = sum(map(len, training.values()))
     better = metrics["log_loss"] < incumbent_metrics["log_loss"] - 1e-6
-    return Challenger(model, model.kind, metrics, incumbent_metrics, better)
+    return Challenger(model, metrics, incumbent_metrics, better)
 
 
 def train_model(

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from functools import cache
 from unittest.mock import patch
@@ -92,6 +93,17 @@ def test_real_plans_keep_the_rules_and_do_not_depend_on_the_batch(data_dir):
     for history, (_, found, planned) in zip(batch, results, strict=True):
         for plan, counterfactual in zip(planned, found, strict=True):
             check_rules(plan, counterfactual, history, data.syllabus)
+
+
+def test_memory_does_not_grow_with_the_square_of_a_batchs_concepts():
+    batch = [[Answer(f"{n}.{at}", (f"{n}.{at}",), at % 3 > 0, at) for at in range(120)] for n in range(16)]
+    planner = Planner(preset_model(), SYLLABUS)
+    tracemalloc.start()
+    traces = planner.trace(batch)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+    assert traces[::15] == [planner.trace([history])[0] for history in batch[::15]]
 
 
 def test_an_empty_history_has_no_needs():

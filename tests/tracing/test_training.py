@@ -1,11 +1,13 @@
 import json
 from dataclasses import replace
+from itertools import count
 
 import pytest
 import torch
 
 from services.core.errors import InputError, NotEnoughDataError
 from services.core.learning import Answer, Link, Syllabus
+from services.core.progress import silently
 from services.tracing import (
     KINDS,
     TracingModel,
@@ -22,6 +24,7 @@ from services.tracing.evaluation import predict_answers
 from services.tracing.items import Vocabulary
 from services.tracing.later import later_answers
 from services.tracing.network import Shape
+from services.tracing.network_fit import Schedule, fit_network
 from services.tracing.relations import find_neighbours, infer_links
 from tests.tracing.classroom import DEVICES, SYLLABUS, answers, simulate
 
@@ -40,7 +43,7 @@ def challenge(histories=CLASS, syllabus=SYLLABUS, *, incumbent=None, device=CPU,
 def test_every_kind_beats_the_preset_and_reports_its_progress(kind, device):
     stages = []
     result = challenge(kind=kind, device=torch.device(device), progress=lambda *stage: stages.append(stage))
-    assert result.better and result.kind == kind
+    assert result.better and result.model.kind == kind
     assert result.metrics["auc"] > result.incumbent_metrics["auc"] + 0.03
     assert json.loads(json.dumps(result.metrics, allow_nan=False)) == result.metrics
     assert stages[-1][0] == kind and stages[-1][1] == stages[-1][2]
@@ -48,7 +51,7 @@ def test_every_kind_beats_the_preset_and_reports_its_progress(kind, device):
 
 def test_a_small_class_gets_the_starter_and_an_equal_model_is_not_promoted():
     first = challenge()
-    assert first.kind == "starter"
+    assert first.model.kind == "starter"
     assert not challenge(incumbent=first.model).better
 
 
@@ -121,6 +124,25 @@ def test_an_ensemble_predicts_the_mean_logit_of_its_members():
     whole.network.become_mean_of([member.network for member in members])
     joined, *apart = (predict_answers(model, [CLASS["student-0"]], {}) for model in (whole, *members))
     assert joined == pytest.approx(sum(apart) / 3, abs=1e-4)
+
+
+def test_running_out_of_memory_in_a_backward_pass_counts_no_gradient_twice(monkeypatch):
+    backward, passes, histories = torch.Tensor.backward, count(), list(CLASS.values())
+
+    def failing_at_the_end(loss):
+        backward(loss)
+        if next(passes) in (0, 2):  # the whole batch, then its second half
+            raise torch.OutOfMemoryError
+
+    def fitted():
+        torch.manual_seed(0)
+        model = TracingModel("dkt", Vocabulary(SYLLABUS.concepts), Shape(4, dropout=0), with_starter=False)
+        fit_network(model, model.network, histories, histories, {}, Schedule(0.1, 0, epochs=1), silently)
+        return model.state_dict()
+
+    expected = fitted()
+    monkeypatch.setattr(torch.Tensor, "backward", failing_at_the_end)
+    torch.testing.assert_close(fitted(), expected, atol=1e-4, rtol=0)
 
 
 def test_a_graph_is_inferred_only_when_missing_and_is_saved_with_the_model():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from services import tracing
+from services.core.advice import MAX_OPEN_PLANS
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
 from services.core.progress import Progress
 from services.counterfactual import Planner
@@ -13,7 +14,6 @@ from services.counterfactual.experiment import Experiment, summarise
 from services.counterfactual.solvers import find_solver
 from services.flows.students.answer_logs import Log
 
-PLANS_PER_STUDENT = 3
 TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")
 STUDENTS_AT_A_TIME = 200
 
@@ -39,7 +39,7 @@ def plan_students(
     for start in range(0, len(students), STUDENTS_AT_A_TIME):
         batch = students[start : start + STUDENTS_AT_A_TIME]
         histories = [log.histories[student] for student in batch]
-        needs = [trace.needs[:PLANS_PER_STUDENT] for trace in planner.trace(histories)]
+        needs = [trace.needs[:MAX_OPEN_PLANS] for trace in planner.trace(histories)]
         planned = planner.plan(histories, planner.explain(histories, needs))
         plans += [
             {"student": s} | asdict(plan) for s, own in zip(batch, planned, strict=True) for plan in own

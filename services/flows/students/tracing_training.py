@@ -40,7 +40,7 @@ def train(
     with transaction() as db:
         pinned = models.get_curriculum(db, curriculum_id, lock=True).model_pinned
         version = models.add_model(
-            db, curriculum_id, trained.kind, dump_model(trained.model), trained.metrics
+            db, curriculum_id, trained.model.kind, dump_model(trained.model), trained.metrics
         )
         # Beating a model that has been replaced meanwhile proves nothing.
         promoted = pin or (
@@ -50,7 +50,7 @@ def train(
             model_versions.switch(db, curriculum_id, version, pinned=pin)
     return {
         "version": version,
-        "kind": trained.kind,
+        "kind": trained.model.kind,
         "metrics": trained.metrics,
         "previous_metrics": trained.incumbent_metrics,
         "promoted": promoted,
