@@ -1,6 +1,5 @@
 """Commands for a course's tracing models and settings."""
 
-from collections.abc import Collection
 from typing import Annotated, Literal
 
 import typer
@@ -82,15 +81,11 @@ def configure(
     """Show a course's settings, after changing any that are given."""
     from services.flows.teaching import course_settings
 
-    if solver:
+    if solver is not None:
         from services.counterfactual import SOLVERS
 
-        _require_one_of(SOLVERS, solver)
+        if solver not in SOLVERS:
+            raise InputError(f"There is no solver named {solver!r}. Choose from: {', '.join(SOLVERS)}.")
     values = {"threshold": threshold, "solver": solver, "group_method": group_method}
     changed = course_settings.configure(course_settings.get_course(source, course), **values)
     show({name: getattr(changed, name) for name in values}, as_json)
-
-
-def _require_one_of(names: Collection[str], name: str) -> None:
-    if name not in names:
-        raise InputError(f"There is no solver named {name!r}. Choose from: {', '.join(names)}.")

@@ -67,7 +67,8 @@ def test_mistakes_are_named(service):
         service.run("models", "pin", 12345, *COURSE)
     with pytest.raises(InputError, match="nothing earlier"):
         service.run("models", "rollback", *COURSE)
-    with pytest.raises(InputError, match="no solver named 'guess'"):
-        service.run("configure", *COURSE, "--solver", "guess")
+    for solver in ("guess", ""):
+        with pytest.raises(InputError, match=f"no solver named '{solver}'"):
+            service.run("configure", *COURSE, "--solver", solver)
     with pytest.raises(InputError, match="threshold"):
         service.run("configure", *COURSE, "--threshold", "50")
