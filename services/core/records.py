@@ -6,6 +6,8 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
+from services.core.weekly import GroupMethod
+
 
 class SourceKind(StrEnum):
     MOODLE = "moodle"
@@ -34,7 +36,7 @@ class Course:
     timezone: str
     threshold: float
     solver: str
-    group_method: str
+    group_method: GroupMethod
     locked_levers: list[str]
     revision: int  # rises with every change to the mapping, graph, model or settings behind its plans
 

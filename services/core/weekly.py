@@ -45,7 +45,8 @@ class Advice:
     def asks(self) -> dict[Lever, float]:
         """The least that keeps the plan. Handing in counts as 1."""
         work = {Work.NEXT: self.hand_in, Work.MARK: self.mark, Work.MISSED: self.catch_up}
-        return {lever: float(at) for lever, at in [*work.items(), *self.minimums.items()] if at}
+        levels: list[tuple[Lever, float | None]] = [*work.items(), *self.minimums.items()]
+        return {lever: float(at) for lever, at in levels if at}
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,7 @@ def report(reviews: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[dict[str
     """A row for each value of each attribute. `reviews` are `outcomes`, and both are indexed by student."""
     sums, counts = reviews.groupby(level=0).sum(), reviews.groupby(level=0).count()
     for attribute, values in attributes.reindex(sums.index).fillna(BLANK).items():
-        # A rare value may itself name somebody, so it is not printed.
-        labels = values.where(values.map(values.value_counts()) >= MIN_STUDENTS, POOLED)
+        labels = _pooled(values)
         sizes, covered = labels.value_counts(), (counts > 0).groupby(labels).sum()
         shown = {measure: _safe_to_show(covered[measure], sizes, measure) for measure in MEASURES}
         for label, students in sums.groupby(labels).groups.items():
@@ -63,6 +62,19 @@ def report(reviews: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[dict[str
                 else None
                 for measure in MEASURES
             }
+
+
+def _pooled(values: pd.Series) -> pd.Series:
+    """A rare value may itself name somebody, so it is not printed.
+
+    A pool of a handful joins the smallest group, or the others' counts would give away its results.
+    """
+    sizes = values.value_counts().sort_index()
+    named = sizes[sizes >= MIN_STUDENTS]
+    if len(named) and 0 < len(values) - named.sum() < MIN_STUDENTS:
+        smallest = named.idxmin()
+        return values.where(values.isin(named.index.drop(smallest)), f"{smallest} and {POOLED}")
+    return values.where(values.isin(named.index), POOLED)
 
 
 def _safe_to_show(covered: pd.Series, sizes: pd.Series, measure: str) -> pd.Series:

@@ -93,6 +93,8 @@ class Pacer:
         plan = plans[order[0]]
         if method == "paper" and self._types:
             plan = self._with_warrens_pace(sample, plan)
+            if not np.isfinite(plan).any():
+                return replace(group, plan=self._out_of_reach(rows), validity=0.0)
         said = self._in_words(rows, plan)
         validity = float(self.reaches(said, rows, centres, place).mean())
         group = replace(group, plan=said, validity=validity, chart=self._chart(rows, plan, done))

@@ -32,14 +32,8 @@ class ModelReview:
         locked: Collection[str] = (),
         method: GroupMethod = "search",
     ) -> None:
-        self._run, self._model, self._earlier, self._locked, self._method = (
-            run,
-            model,
-            earlier,
-            locked,
-            method,
-        )
-        self._weak = weak
+        self._run, self._model, self._earlier = run, model, earlier
+        self._weak, self._locked, self._method = weak, locked, method
         self._standing = standing_on(run, day)
         self._ids = run.students.index.to_numpy()[self._standing.students]
         self._features = Features(self._standing, model.types)(self._standing)

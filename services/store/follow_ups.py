@@ -3,20 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Connection, Row, select, text, update
+from sqlalchemy import Connection, Row, func, select, text, update
 
+from services.core.records import Course
 from services.core.weekly import PLAN_WEEKS, FollowUp, Outcome, Verdict
 from services.store.tables.weekly import reviews
 
 _LATE_EVENT_DAYS = 7
 
 
-def due(db: Connection, course_id: int, last_day: int) -> Sequence[Row[Any]]:
-    """Reviews up to that day of the course that have no follow-up, or whose late events may yet change it."""
-    open_still = ~reviews.c.followed | (reviews.c.days > last_day - _LATE_EVENT_DAYS)
-    found = select(reviews).where(reviews.c.course_id == course_id, reviews.c.days <= last_day, open_still)
+def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, int]]:
+    """The id and day of each review up to `last_day` whose follow-up is missing or may yet change."""
+    # The course's start may have been corrected since the review counted its days.
+    whole_days = reviews.c.as_of - course.starts_on
+    day = func.greatest(whole_days, func.least(reviews.c.days, whole_days + 1))
+    open_still = ~reviews.c.followed | (day > last_day - _LATE_EVENT_DAYS)
+    found = select(reviews.c.id, day).where(reviews.c.course_id == course.id, day <= last_day, open_still)
     return db.execute(found).all()
 
 
@@ -34,26 +37,35 @@ def save(db: Connection, review_id: int, verdicts: Mapping[int, Verdict]) -> Non
     db.execute(update(reviews).where(reviews.c.id == review_id, ~reviews.c.followed).values(followed=True))
 
 
-def summarise(db: Connection, course_id: int) -> tuple[FollowUp, ...]:
-    """The newest first. Later risk is from the first review after the plan's weeks."""
+def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp, ...]:
+    """The newest first. Later risk is from the first review after the plan's weeks.
+
+    Results count once the course has ended, since early ones are no fair sample. They are read as in
+    training: leaving is a fail, and so is silence where nobody is said to have failed.
+    """
     statement = """
         WITH pairs AS MATERIALIZED (
             SELECT id, as_of, (
-                SELECT id FROM reviews later WHERE course_id = :course AND days >= reviews.days + :days
+                SELECT id FROM reviews later WHERE course_id = :course AND as_of >= reviews.as_of + :days
                 ORDER BY as_of LIMIT 1) AS later_id
             FROM reviews WHERE course_id = :course AND followed
+        ), reported AS (
+            SELECT :ended AND bool_or(result = 'pass') AS any_passes, bool_or(result = 'fail') AS any_fails
+            FROM enrolments WHERE course_id = :course AND role = 'student'
         )
         SELECT as_of, earlier.follow_up, count(*), avg(earlier.risk), avg(later.risk),
-            count(*) FILTER (WHERE NOT later.at_risk), count(result), count(*) FILTER (WHERE result = 'pass')
-        FROM pairs JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
+            count(*) FILTER (WHERE NOT later.at_risk),
+            count(*) FILTER (WHERE any_passes AND (result IS NOT NULL OR left_at < now() OR NOT any_fails)),
+            count(*) FILTER (WHERE any_passes AND result = 'pass')
+        FROM reported, pairs
+        JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
         JOIN enrolments e ON e.id = earlier.enrolment_id
         LEFT JOIN risks later ON (later.review_id, later.enrolment_id) = (later_id, e.id)
         GROUP BY as_of, earlier.follow_up ORDER BY as_of DESC
     """
     outcomes: dict[date, dict[Verdict, Outcome]] = defaultdict(lambda: defaultdict(Outcome))
-    for as_of, verdict, *figures in db.execute(
-        text(statement), {"course": course_id, "days": 7 * PLAN_WEEKS}
-    ):
+    values = {"course": course_id, "days": 7 * PLAN_WEEKS, "ended": ended}
+    for as_of, verdict, *figures in db.execute(text(statement), values):
         outcomes[as_of][verdict] = Outcome(*figures)
     return tuple(
         FollowUp(day, own["kept"], own["others"], own["left"].students) for day, own in outcomes.items()

@@ -33,18 +33,17 @@ def finished_runs(db: Connection, course: Course, before: date, cutoff: datetime
     return sorted(found, key=lambda run: (run.ends_on, run.key), reverse=True)
 
 
-def count_evidence(db: Connection, course_ids: list[int], cutoff: datetime) -> list[list[int]]:
+def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int]:
     """Counts that change when a file is imported, found by probing indexes rather than reading facts."""
     having = ", ".join(
         f"count((SELECT 1 FROM {facts} WHERE enrolment_id = e.id AND occurred_at < :cutoff LIMIT 1))"
         for facts in ("activity", "scores", "answers")
     )
     statement = f"""
-        SELECT course_id, count(*), count(*) FILTER (WHERE left_at < :cutoff), {having} FROM enrolments e
-        WHERE course_id = ANY(:ids) AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
-        GROUP BY course_id ORDER BY course_id
+        SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having} FROM enrolments e
+        WHERE course_id = :course AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
     """
-    return [list(row) for row in db.execute(text(statement), {"ids": course_ids, "cutoff": cutoff})]
+    return list(db.execute(text(statement), {"course": course_id, "cutoff": cutoff}).one())
 
 
 def find_model(db: Connection, source_id: int, fingerprint: str) -> Row[Any] | None:

@@ -149,6 +149,14 @@ def test_the_paper_method_plans_for_the_same_groups():
     )
 
 
+def test_where_the_paper_method_finds_nothing_to_ask_for_it_says_so(monkeypatch):
+    monkeypatch.setattr("services.groups.pacing.paper_plan", lambda problem: np.zeros(len(problem.levers)))
+    findings = review(replace(CLASS, scores=CLASS.scores[:0]), method="paper")
+    assert_everyone_at_risk_has_advice(findings)
+    assert findings.groups
+    assert all(group.plan.sentence.startswith("No plan within reach") for group in findings.groups)
+
+
 def test_nobody_at_risk():
     cohort = uniform(15, mark=0.9)
     for findings in (review(cohort), RuleReview(cohort.run(), 42, NONE).findings()):

@@ -93,12 +93,25 @@ def test_no_figure_covers_or_gives_away_a_handful(sizes, seed):
     reviews = pd.DataFrame(values, columns=list(FAIRNESS_MEASURES)).where(random.random(values.shape) < 0.6)
     rows = list(fairness.report(reviews, attributes))
     assert sum(row["students"] for row in rows) == sum(sizes)
-    assert all(row["students"] >= 10 or row["group"] == fairness.POOLED for row in rows)
+    assert all(row["students"] >= min(10, sum(sizes)) for row in rows)
     for measure in FAIRNESS_MEASURES:
         shown = [row[measure] for row in rows if row[measure]]
         assert all(cell["students"] >= 10 and cell["low"] <= cell["value"] <= cell["high"] for cell in shown)
         hidden = reviews[measure].count() - sum(cell["students"] for cell in shown)
         assert not shown or hidden not in range(1, 10)
+
+
+def test_the_result_of_a_student_like_no_other_cannot_be_worked_out():
+    failed = np.r_[np.arange(40) < 12, np.arange(50) < 35, True]
+    reviews = pd.DataFrame(
+        {"missed": np.where(failed, 0, np.nan), "false_alarms": np.where(failed, np.nan, 0)}
+    )
+    attributes = pd.DataFrame({"gender": ["f"] * 40 + ["m"] * 50 + ["x"]})
+    rows = fairness.report(reviews.reindex(columns=list(FAIRNESS_MEASURES)), attributes)
+    assert [(row["group"], row["students"], row["missed"]["students"]) for row in rows] == [
+        ("f and (small groups)", 41, 13),
+        ("m", 50, 35),
+    ]
 
 
 def test_seeing_the_same_students_again_narrows_no_interval():

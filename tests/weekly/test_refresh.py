@@ -40,6 +40,11 @@ def latest():
         return weekly_results.latest_review(db, course_settings.get_course("lms", "2"))
 
 
+def card():
+    with snapshot() as db:
+        return weekly_results.weekly_card(db, course_settings.get_course("lms", "2"))
+
+
 def stored(service):
     return [service.sql(f"SELECT xmin::text, ctid::text FROM {table} ORDER BY 2") for table in TABLES]
 
@@ -97,10 +102,6 @@ def test_groups_keep_their_ids_and_say_who_joined_and_left(school):
 
 
 def test_the_card_says_what_the_model_learned_from_and_who_kept_their_plan(school):
-    def card():
-        with snapshot() as db:
-            return weekly_results.weekly_card(db, course_settings.get_course("lms", "2"))
-
     cohort = simulate(120, seed=9)
     cohort.load(school, "2", START)
     assert card() == WeeklyCard()
@@ -118,6 +119,29 @@ def test_the_card_says_what_the_model_learned_from_and_who_kept_their_plan(schoo
     before = stored(school)
     refresh(school, 56)
     assert stored(school) == before
+
+
+def test_the_card_counts_results_once_the_course_is_over_and_silence_among_passes_as_a_fail(school):
+    cohort = simulate(120, seed=9)
+    passes = cohort.roster.assign(failed=cohort.roster["failed"].where(cohort.roster["failed"] == 0))
+    replace(cohort, roster=passes).load(school, "2", START)
+    refresh(school, 28)
+    refresh(school, 56)
+    others = card().follow_ups[0].others
+    assert 0 < others.passed < others.with_result == others.students
+    school.import_rows("course", [{"start": START, "end": datetime.now(UTC).date() + timedelta(1)}])
+    others = card().follow_ups[0].others
+    assert (others.passed, others.with_result) == (0, 0)
+
+
+def test_a_plan_is_followed_over_its_own_weeks_after_the_start_is_corrected(school):
+    CURRENT.load(school, "2", START)
+    refresh(school, 28)
+    school.import_rows("course", [{"start": START - timedelta(21), "end": START + timedelta(83)}])
+    refresh(school, 42)
+    assert not card().follow_ups
+    refresh(school, 56)
+    assert [found.as_of for found in card().follow_ups] == [START + timedelta(28)]
 
 
 def test_another_curriculum_teaches_when_the_course_has_no_run_but_another_source_never_does(school):

@@ -89,7 +89,7 @@ def _notes(
         yield f"Students who are not in the file, and count as {fairness.BLANK}: {len(unlisted)}."
     if reviews["risk_error"].isna().any():
         yield "Some reviews had no earlier run to learn from. They used the plain rule, which gives no risk."
-    if any(group["group"] == fairness.POOLED for group in groups):
+    if any(group["group"].endswith(fairness.POOLED) for group in groups):
         yield f"Values of under {MIN_STUDENTS} students are pooled as {fairness.POOLED}. Try wider bands."
     if any(None in group.values() for group in groups):
         yield f"Figures that cover under {MIN_STUDENTS} students, or would give those away, are withheld."

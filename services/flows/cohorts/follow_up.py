@@ -10,7 +10,7 @@ from services.store import follow_ups, groups
 
 def follow_up(course: Course, run: Run, as_of: AsOf) -> None:
     with transaction() as db:
-        for review in follow_ups.due(db, course.id, as_of.days - 7 * PLAN_WEEKS):
-            planned = groups.load_groups(db, review.id).values()
-            found = verdicts(run, review.days, planned, groups.load_risks(db, review.id))
-            follow_ups.save(db, review.id, found)
+        for review_id, day in follow_ups.due(db, course, as_of.days - 7 * PLAN_WEEKS):
+            planned = groups.load_groups(db, review_id).values()
+            found = verdicts(run, day, planned, groups.load_risks(db, review_id))
+            follow_ups.save(db, review_id, found)

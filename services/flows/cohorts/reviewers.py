@@ -1,7 +1,6 @@
 """Who reviews a course: a risk model if one can be learned, or else the plain rule."""
 
 from contextlib import suppress
-from typing import Any
 
 from services.core.errors import NotEnoughDataError
 from services.core.progress import Progress, silently
@@ -23,5 +22,8 @@ def reviewer_for(
         learned = risk_training.learn(course, as_of, report)
     if not (learned and learned.promoted and run.enrolled_on(as_of.days).any()):
         return RuleReview(run, as_of.days, weak), None
-    settings: dict[str, Any] = {"weak": weak, "locked": course.locked_levers, "method": course.group_method}
-    return ModelReview(run, as_of.days, learned.model, learned.runs, **settings), learned.version
+    locked, method = course.locked_levers, course.group_method
+    review = ModelReview(
+        run, as_of.days, learned.model, learned.runs, weak=weak, locked=locked, method=method
+    )
+    return review, learned.version

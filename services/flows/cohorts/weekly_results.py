@@ -4,10 +4,8 @@ from sqlalchemy import Connection
 
 from services.core.records import Course
 from services.core.weekly import GroupResult, Quality, Review, WeeklyCard
-from services.flows.course_calendar import week_start
+from services.flows.course_calendar import dates_of, today_in, week_start
 from services.store import follow_ups, groups, risk_models
-
-__all__ = ["GroupResult", "Review", "latest_review", "weekly_card"]
 
 
 def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = None) -> Review | None:
@@ -42,5 +40,5 @@ def weekly_card(db: Connection, course: Course) -> WeeklyCard:
         as_of=review.as_of,
         model=review.model_id and risk_models.model_facts(db, review.model_id),
         quality=review.quality and Quality(**review.quality),
-        follow_ups=follow_ups.summarise(db, course.id),
+        follow_ups=follow_ups.summarise(db, course.id, ended=dates_of(course)[1] < today_in(course)),
     )

@@ -15,7 +15,7 @@ from services.store.database import is_outage, snapshot
 
 MAX_RUNS = 10  # that a model learns from
 
-Evidence = dict[tuple[int, datetime], list[list[int]]]  # by course and cutoff
+Evidence = dict[tuple[int, datetime], list[int]]  # by course and cutoff
 
 log = structlog.get_logger()
 
@@ -56,7 +56,7 @@ def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidenc
     counted = {} if counted is None else counted
     for run in runs:
         if (run.id, week.cutoff) not in counted:
-            counted[run.id, week.cutoff] = risk_models.count_evidence(db, [run.id], week.cutoff)
+            counted[run.id, week.cutoff] = risk_models.count_evidence(db, run.id, week.cutoff)
     summary = [
         week.date,
         course.group_method,
