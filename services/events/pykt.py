@@ -12,7 +12,7 @@ REQUIRED_COLUMNS = ("uid", "concepts", "responses")
 LIST_COLUMNS = ("concepts", "responses", "questions", "timestamps", "selectmasks", "is_repeat")
 PADDING = "-1"
 # A student's first line is their count of answers (DKVMN's files), or a number and their id (AKT's).
-FIRST_LINE = re.compile(r"\s*\d+(,\d+)?\s*\n[\d_, ]+\s*(\n|$)")
+FIRST_LINE = re.compile(r"\s*\d+(, *\d+)?[\s,]*\n[\d_, ]+\s*(\n|$)")
 
 
 def read_sequences(path: Path) -> dict[str, History] | None:

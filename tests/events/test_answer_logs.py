@@ -17,6 +17,7 @@ FORMS = {
     "7\t2\t2005-09-09 12:25:00.0\tcorrect\t5~~6\n7\t1\t2005-09-09 12:24:49.0\thint\t4\n",
     "pykt with tabs": "uid\tquestions\tconcepts\tresponses\n7\t1,2\t4,5_6\t0,1\n",
     "pykt with semicolons": "\ufeffuid;questions;concepts;responses;is_repeat\n7;1,2,2;4,5,6;0,1,1;0,0,1\n",
+    "four lines, from a spreadsheet": "0, 7,,\n1, 2,,\n4, 5_6,,\n0, 1,,\n",
     "four lines": "0,7\n1,2,\n4,5_6,\n0,1,\n",
 }
 
@@ -53,6 +54,32 @@ def test_a_second_try_is_not_taken_for_a_second_concept(read):
     assert read("student,question,correct,time\n7,1,0,5\n7,1,0,5\n").summary()["answers"] == 2
 
 
+def test_tries_on_one_day_keep_their_number_and_order(read):
+    rows = [f"7,1,{skill},{mark},2025-03-01" for mark in (1, 0, 0) for skill in "ab"]
+    log = read("\n".join(["student,question,skill,correct,time", *rows]))
+    assert marks(log) == {"7": [("1", ("a", "b"), mark) for mark in (True, False, False)]}
+
+
+def test_only_numbers_are_split_at_underscores(read):
+    assert read("student,skill,correct\n7,unit_3_1,1\n").syllabus.concepts == ("unit_3_1",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second", "columns", "order"),
+    [
+        ("time", "31", "4", {"time": ""}, "ab"),
+        ("time", "31", "4", {"time": "time"}, "ba"),
+        ("time", "4", "31", {}, "ab"),
+        ("time", "1700000031", "1700000004", {}, "ba"),
+        ("time,timestamp", "31,1", "4,2", {}, "ab"),
+        ("answered_at", "2025-03-02", "2025-03-01", {"time": "answered_at"}, "ba"),
+    ],
+)
+def test_the_order_comes_from_a_time_that_is_sure(read, heading, first, second, columns, order):
+    log = read(f"student,question,correct,{heading}\n7,a,0,{first}\n7,b,1,{second}\n", columns=columns)
+    assert "".join(answer.question for answer in log.histories["7"]) == order
+
+
 def test_an_answer_with_no_concept_is_counted_and_left_out(read):
     log = read("user_id,problem_id,skill_id,correct\n7,1,4,0\n7,2,NA,0\n8,3,,1\n")
     assert (log.unmapped_answers, list(log.histories)) == (2, ["7"])
@@ -87,6 +114,9 @@ def test_with_times_the_order_of_rows_does_not_matter(tmp_path_factory, rows):
         ("student,question,correct\n7,1,0\n", {"time": "when"}, "lacks the column 'time'"),
         ("student,question,correct\n7,1,0\n", {"skill": "question"}, "--column takes student, "),
         ("student,question,correct\n7,1,2\n", {}, "line 2, column 'correct'"),
+        ("student,question,first_attempt,score\n7,1,1,0\n", {}, "--column correct=NAME"),
+        ("student,question,correct,time\n7,1,0,31\n7,2,0,4\n", {}, "does 'time' give the order"),
+        ("student,question,correct,answered_at\n7,1,0,2025-03-01\n", {}, "does 'answered_at' give"),
         ("2\n4,4\n0,1\n1\n5\n", {}, "line 4: the last student lacks"),
         ("2\n4,4\n0\n", {}, "line 1: its lists differ"),
     ],
