@@ -22,10 +22,9 @@ CUSTOM_FIELDS = {
     },
     SourceKind.MOODLE: {"username": "$User.username"},
 }
-# Open edX's lti-consumer 9 names a person's role in the course by these. Later ones add the usual roles.
+# Open edX's lti-consumer 9 names a person's role in the course by these. Later ones send the usual roles.
 _EARLIER_OPENEDX_ROLES: dict[str, Role] = {
     f"{INSTITUTION_ROLE}Instructor": "teacher",
-    f"{COURSE_ROLE}Administrator": "teacher",
     f"{INSTITUTION_ROLE}Student": "student",
 }
 _CANVAS_COURSE = re.compile(r"https?://[^/?#]+(?:/api/lti)?/courses/(?:[0-9]+~)?([0-9]+)(?:[/?#]|$)")
@@ -46,7 +45,7 @@ def read_launch(platform: Platform, claims: dict[str, Any]) -> Launch:
         )
     custom = claims.get(f"{CLAIM}custom")
     username = dig(claims, f"{CLAIM}ext", "user_username") or claims.get("preferred_username")
-    role = _role(platform, listed(claims.get(f"{CLAIM}roles")))
+    role = _launch_role(platform, listed(claims.get(f"{CLAIM}roles")))
     roster_url = dig(claims, ROSTER_CLAIM, "context_memberships_url")
     roster_url = roster_url if isinstance(roster_url, str) and roster_url.isprintable() else None
     return Launch(
@@ -66,18 +65,22 @@ def read_member(platform: Platform, member: Any) -> Participant | None:
     # Moodle's rosters give course roles by their short names.
     roles = [role if ":" in str(role) else f"{COURSE_ROLE}{role}" for role in listed(member.get("roles"))]
     custom = next((dig(message, f"{CLAIM}custom") for message in listed(member.get("message"))), None)
-    return _participant(
-        platform, subject, _role(platform, roles), member, custom, member.get("ext_user_username")
-    )
+    # Open edX's lti-consumer 9 lists a course's staff as its administrators.
+    staff = platform.kind is SourceKind.OPENEDX and f"{COURSE_ROLE}Administrator" in roles
+    role = "teacher" if staff else _role(roles)
+    return _participant(platform, subject, role, member, custom, member.get("ext_user_username"))
 
 
-def _role(platform: Platform, roles: list[Any]) -> Role:
+def _launch_role(platform: Platform, roles: list[Any]) -> Role:
+    if platform.kind is SourceKind.OPENEDX and not any(str(each).startswith(COURSE_ROLE) for each in roles):
+        return next((role for name, role in _EARLIER_OPENEDX_ROLES.items() if name in roles), "other")
+    return _role(roles)
+
+
+def _role(roles: list[Any]) -> Role:
     # Only roles in this course count: an institution's instructor may well be a student here.
     if f"{COURSE_ROLE}Instructor" in roles:
         return "teacher"
-    earlier = _EARLIER_OPENEDX_ROLES if platform.kind is SourceKind.OPENEDX else {}
-    if stated := [role for name, role in earlier.items() if name in roles]:
-        return stated[0]
     return "student" if f"{COURSE_ROLE}Learner" in roles and TEST_USER not in roles else "other"
 
 

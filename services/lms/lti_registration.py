@@ -15,7 +15,11 @@ from services.lms.lti_claims import CUSTOM_FIELDS
 from services.lms.lti_roster import ROSTER_SCOPE
 
 TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
-CANVAS_ISSUER = "https://canvas.instructure.com"
+# Hosted Canvas serves every customer's configuration from the issuer that they share.
+SHARED_CANVAS_CONFIGURATIONS = [
+    f"https://{host}.instructure.com/api/lti/security/openid-configuration"
+    for host in ("canvas", "canvas.beta", "canvas.test")
+]
 _ENDPOINTS = {"auth_url": "authorization_endpoint", "token_url": "token_endpoint", "jwks_url": "jwks_uri"}
 
 
@@ -30,7 +34,7 @@ def usual_addresses(kind: SourceKind, site: str) -> dict[str, str]:
         return {"issuer": site} | {name: f"{site}/mod/lti/{page}.php" for name, page in pages.items()}
     if kind is SourceKind.CANVAS:
         return {
-            "issuer": CANVAS_ISSUER,
+            "issuer": "https://canvas.instructure.com",
             "auth_url": f"{site}/api/lti/authorize_redirect",
             "token_url": f"{site}/login/oauth2/token",
             "jwks_url": f"{site}/api/lti/security/jwks",
@@ -47,11 +51,12 @@ def register(
     if not (token.isascii() and token.isprintable()):
         raise InputError("The registration token is not valid.")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    # Hosted Canvas serves every customer's configuration from the issuer that they share.
-    describing = [*sites, CANVAS_ISSUER] if kind is SourceKind.CANVAS else sites
-    offered = fetch(
-        "its configuration", "GET", _within(describing, configuration_url), headers=headers
-    ).json()
+    if (
+        kind is not SourceKind.CANVAS
+        or configuration_url.partition("?")[0] not in SHARED_CANVAS_CONFIGURATIONS
+    ):
+        _within(sites, configuration_url)
+    offered = fetch("its configuration", "GET", configuration_url, headers=headers).json()
     issuer, endpoint = _stated(offered, "issuer"), _within(sites, _stated(offered, "registration_endpoint"))
     urls = {name: _stated(offered, field) for name, field in _ENDPOINTS.items()}
     for url in urls.values():

@@ -256,3 +256,10 @@ def test_open_edxs_earlier_roles_open_the_pages_and_hold_on_the_roster(service, 
     lms.members = [{"user_id": "t", "email": "t@uni.test", "roles": [role]}]
     assert service.run("lti", "roster", "--source", "lms", "--course", "2")["members"] == 1
     assert [opened(service, each)[0] for each in (staff, student)] == ["teacher", "student"]
+
+
+def test_an_open_edx_role_in_the_course_outranks_one_in_the_institution(service, lms):
+    lms.register("openedx", "--match-by", "email")
+    lms.launch(user="t", claims={"email": "t@uni.test"})
+    both = lms.launch(user="s", roles=(f"{INSTITUTION}Instructor", LEARNER), claims={"email": "s@uni.test"})
+    assert opened(service, both)[0] == "student"

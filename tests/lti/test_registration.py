@@ -65,7 +65,10 @@ def test_canvas_may_describe_itself_at_its_issuer_and_register_under_its_other_n
     service, lms, monkeypatch
 ):
     with running_lms(service) as issuer, running_lms(service) as other_name:
-        monkeypatch.setattr(lti_registration, "CANVAS_ISSUER", issuer.url)
+        shared = [f"{issuer.url}/another-page"]
+        monkeypatch.setattr(lti_registration, "SHARED_CANVAS_CONFIGURATIONS", shared)
+        assert "--also" in accept(service, invite(service, lms, "canvas", source="early"), issuer).text
+        shared.append(f"{issuer.url}/openid-configuration")
         described = httpx.get(f"{other_name.url}/openid-configuration").json() | {"issuer": issuer.url}
         issuer.mishaps = [described, described]
         assert "--also" in accept(service, invite(service, lms, "canvas", source="first"), issuer).text
