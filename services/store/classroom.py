@@ -59,7 +59,7 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
 def not_students(db: Connection, course_id: int) -> Sequence[Row]:
     """The course's people who neither study nor teach it."""
     shown = func.coalesce(NAME_IN_COURSE, KEY_IN_COURSE).label("name")
-    rows = select(enrolments.c.id, people.c.key, shown).join_from(enrolments, people)
+    rows = select(enrolments.c.id, KEY_IN_COURSE.label("shown_key"), shown).join_from(enrolments, people)
     others = enrolments.c.course_id == course_id, enrolments.c.role == "other"
     return db.execute(rows.where(*others).order_by(shown)).all()
 

@@ -52,6 +52,22 @@ def keep_roster_keys(db: Connection, enrolment_of: Mapping[str, int]) -> None:
     db.execute(text(statement), {"keys": list(enrolment_of), "ids": list(enrolment_of.values())})
 
 
+def lock_outsiders(db: Connection, course_id: int, keys: Collection[str]) -> set[str]:
+    """The ids, of these and of teachers' earlier files, that name nobody who is surely in the course."""
+    db.execute(
+        text("SELECT pg_advisory_xact_lock(hashtext('outsiders'), CAST(:id AS integer))"), {"id": course_id}
+    )
+    statement = """
+        SELECT roster_key FROM enrolments WHERE course_id = :course AND NOT confirmed
+        UNION (
+            SELECT unnest(CAST(:keys AS text[]))
+            EXCEPT SELECT unnest(key || ARRAY(SELECT alias FROM aliases WHERE aliases.person_id = people.id))
+            FROM enrolments JOIN people ON people.id = person_id WHERE course_id = :course AND confirmed
+        )
+    """
+    return set(db.scalars(text(statement), {"course": course_id, "keys": list(keys)}))
+
+
 def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
     """Role, leaving and result are a roster's word, or else the latest event's. Returns those changed.
 

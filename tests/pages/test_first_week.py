@@ -52,6 +52,15 @@ def test_moodles_roster_does_not_make_staff_students_again(service, lms):
     assert "Tutor Tom" not in home.follow("Students").text
 
 
+def test_a_role_that_the_next_roster_would_undo_is_not_changed(service, lms):
+    lms.register("openedx", "--match-by", "email")
+    lms.trust_tool_keys()
+    lms.members = [{"user_id": "8", "email": "tom@uni.test", "roles": [LEARNER], "name": "Tom"}]
+    home = Page.open(service.http, lms.launch().headers["Location"])
+    service.settle()
+    assert "change it in the LMS" in home.follow("Students").follow("Tom").press("Not a student").text
+
+
 def test_the_class_list_comes_back_with_final_results(service, today):
     uploads = today.follow("Set-up").follow("Uploads")
     assert "Moodle quiz grades" in uploads.text and "Canvas" not in uploads.text

@@ -71,6 +71,17 @@ def test_an_alias_in_a_file_does_not_reveal_the_id_behind_it(service, other, kin
     assert "Student id-in-the-lms" in other.follow("Students").text
 
 
+@pytest.mark.parametrize("guess", ["7", "70"])
+def test_guessed_ids_cannot_be_matched_with_an_outsiders_address(service, today, other, guess):
+    service.import_rows("roster", [{"student": 7, "alias": "ada@example.edu"}])
+    both = f"student\n{guess}\nada@example.edu\n"
+    assert "Use one kind" in upload(other, "roster", both).text
+    assert upload(other, "roster", "student\nada@example.edu\n").status == 200
+    assert "Use one kind" in upload(other, "scores", FILES["scores"].replace("\n7", f"\n{guess}")).text
+    assert other.follow("Students").follow("Student ada@").press("Not a student").status == 200
+    assert upload(today, "roster", both).status == 200  # Ada is in this course
+
+
 def test_a_file_opens_no_inbox_until_the_lms_agrees(service, lms):
     lms.register()
     lms.add_messenger()

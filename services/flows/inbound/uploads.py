@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from services.core.errors import InputError
 from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import Course
 from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
@@ -17,12 +18,34 @@ from services.store import courses, enrolments, erasures, events, facts, jobs, m
 def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
     """Creates the course if needed."""
     with transaction() as db:
+        if upload.by_teacher:
+            _refuse_mixed_ids(db, courses.ensure_course(db, source_id, course_key), upload)
         # A long import of facts must not hold up the source's live events, and needs no lock.
         if upload.answers or upload.activity or upload.scores:
             _save_facts(db, courses.ensure_course(db, source_id, course_key), upload)
         else:
             events.lock_source(db, source_id)
             _save_setup(db, courses.ensure_course(db, source_id, course_key), upload)
+
+
+def _refuse_mixed_ids(db: Connection, course: Course, upload: Upload) -> None:
+    """If an outsider's address and a guessed id became one row, that would show whose id it is.
+
+    The refusal depends only on what the teacher knows already, so it shows nothing itself.
+    """
+    keys = {member.id for member in upload.roster} | {row.student for row in _facts(upload)}
+    outsiders = enrolments.lock_outsiders(db, course.id, keys)
+    addresses = {key for key in outsiders if "@" in key}
+    if addresses and (others := outsiders - addresses):
+        raise InputError(
+            f"The LMS has placed neither {min(addresses)!r} nor {min(others)!r} in this course, and its "
+            "files may name such people by email address or by id, but not by both. "
+            "Use one kind, or ask an operator to import this file."
+        )
+
+
+def _facts(upload: Upload) -> list[AnswerRow | ActivityRow | ScoreRow]:
+    return [*upload.answers, *upload.activity, *upload.scores]
 
 
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
@@ -83,9 +106,8 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
     """Each student's enrolment. Those who have been erased get none."""
-    rows: list[AnswerRow | ActivityRow | ScoreRow] = [*upload.answers, *upload.activity, *upload.scores]
     first_seen: dict[str, datetime] = {}
-    for row in rows:
+    for row in _facts(upload):
         if row.student not in first_seen or row.time < first_seen[row.student]:
             first_seen[row.student] = row.time
     erasures.exclude_erasures(db, course.source_id)

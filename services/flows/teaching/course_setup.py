@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import THRESHOLD_CHOICES
 from services.core.errors import InputError, NotFoundError
-from services.core.records import Course, Visitor
+from services.core.records import Course, SourceKind, Visitor
 from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
 from services.core.weekly import ANSWERING, NAVIGATION, Work
 from services.flows.cohorts import weekly_results, weekly_schedule
@@ -16,7 +16,7 @@ from services.flows.inbound.uploads import apply_upload
 from services.flows.lti import rosters
 from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
-from services.store import classroom, courses, models
+from services.store import classroom, courses, lti_members, models
 from services.store.database import snapshot
 
 
@@ -54,9 +54,13 @@ def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
     """Moodle's events carry no roles, so its staff count as students until someone says otherwise."""
     with snapshot() as db:
         people = classroom.not_students(db, course.id) if student else classroom.list_students(db, course.id)
-        if not (found := [each.key for each in people if each.id == enrolment_id]):
+        if not (key := next((each.shown_key for each in people if each.id == enrolment_id), None)):
             raise NotFoundError("This course has no such person.")
-    member = Member(found[0], role="student" if student else "other")
+        listed = any(each.listed for each in lti_members.members(db, course.id, key).values())
+    # Moodle's rosters call some staff learners. Any other's would undo the change when it is next fetched.
+    if listed and course_settings.source_of(course).kind is not SourceKind.MOODLE:
+        raise InputError("The LMS's class list gives this person's role, so change it in the LMS.")
+    member = Member(key, role="student" if student else "other")
     apply_edit(course, roster=[member], roster_columns=["role"], by_teacher=True)
     review_again(course)
 
