@@ -24,6 +24,12 @@ def facts(card, heading):
     return [(row.dt.get_text(), " ".join(row.dd.get_text(" ").split())) for row in rows]
 
 
+def answer(service, students, days_ago, marks, question=10):
+    time = datetime.now(UTC) - timedelta(days_ago)
+    rows = [{"student": s, "question": question, "correct": m, "time": time} for s in students for m in marks]
+    service.import_rows("answers", rows)
+
+
 def add_plans(service, students, *, opened, closed=None, state="open", sent=None, in_reach=True, course="2"):
     """A plan for each student. Times are days ago."""
     service.import_rows("roster", [{"student": student} for student in students], course=course)
@@ -97,22 +103,32 @@ def test_a_models_quality_needs_ten_held_out_students(service, today, students, 
     assert ("77% of the time" in today.follow("Today").text) == shown
 
 
-def test_plans_are_compared_over_the_same_two_weeks(service, card):
+def test_plans_are_judged_by_the_answers_of_the_next_two_weeks(service, card):
+    answer(service, range(0, 18), 20, [1, 0, 1])
+    answer(service, range(0, 20), 39.5, [0, 0])  # before it was sent
+    answer(service, range(18, 20), 20, [1])  # too late
+    answer(service, range(20, 25), 20, [1])  # though a newer plan had pushed theirs out
+    answer(service, range(25, 30), 20, [1, 0])
+    answer(service, range(30, 35), 20, [1], question=20)  # another concept
+    answer(service, range(40, 43), 20, [1])
+    service.sql("DELETE FROM jobs")
     add_plans(service, range(0, 18), opened=40, sent=30, closed=20, state="achieved")
-    add_plans(service, range(18, 20), opened=40, sent=39, closed=20, state="achieved")  # too late
-    add_plans(service, range(20, 25), opened=30, closed=25, state="achieved", in_reach=False)
-    add_plans(service, range(25, 35), opened=30, closed=25, state="unconfirmed")
+    add_plans(service, range(18, 20), opened=40, sent=39, closed=20, state="achieved")
+    add_plans(service, range(0, 5), opened=50, closed=45, state="unconfirmed")  # it came back, and was sent
+    add_plans(service, range(20, 25), opened=30, closed=25, state="unconfirmed", in_reach=False)
+    add_plans(service, range(25, 35), opened=30, closed=29.9, state="unconfirmed")
     add_plans(service, range(35, 40), opened=30)
-    add_plans(service, range(40, 43), opened=30, closed=29.9, state="achieved")  # before anyone could send it
-    add_plans(service, range(43, 45), opened=5, closed=1, state="achieved")  # its rivals are still running
+    add_plans(service, [40, 41], opened=30, closed=29.9, state="achieved")  # before the days began
+    add_plans(service, [42], opened=30, sent=29.95, closed=29.9, state="achieved")
+    add_plans(service, range(43, 45), opened=5, closed=1, state="achieved")  # its days are still running
     add_plans(service, range(0, 30), opened=40, sent=30, closed=20, state="achieved", course="3")
     assert [
         text.partition(" (the")[0].partition(" (closed")[0] for _, text in facts(card(), "study plans")
     ] == [
-        "45, for 45 students",
+        "50, for 45 students",
+        "21",
+        "25",
         "20",
-        "30",
-        "10",
         "5",
         "23 of 40: 57% (42% to 71%)",
         "18 of 20: 90% (70% to 97%)",
@@ -130,7 +146,8 @@ def test_plans_are_compared_over_the_same_two_weeks(service, card):
 def test_many_plans_of_a_few_students_give_no_rate(service, card):
     for days in range(20, 30):
         add_plans(service, range(3), opened=days + 5, closed=days, state="achieved")
-    assert ("All plans", "30 of 30 (too few students for a rate)") in facts(card(), "study plans")
+        service.sql("UPDATE plans SET target = :days WHERE target = 'add'", days=str(days))
+    assert ("All plans", "0 of 30 (too few students for a rate)") in facts(card(), "study plans")
 
 
 def test_weekly_plans_show_those_who_kept_them_beside_the_rest(card, monkeypatch):

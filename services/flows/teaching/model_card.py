@@ -31,7 +31,7 @@ def model_card(course: Course) -> dict[str, Any]:
                 **counts.count_answers(db, course.id),
             },
             "plans": plan_outcomes.count_plans(db, course),
-            "achieved": plan_outcomes.achieved_in_time(db, course),
+            "went_well": plan_outcomes.went_well(db, course),
             "horizon_days": plan_outcomes.HORIZON.days,
             "weekly": weekly_results.weekly_card(db, course),
             "plan_weeks": PLAN_WEEKS,
