@@ -24,7 +24,7 @@ _ACTIONS = {
     "video": ("video action", "play the course's videos"),
 }
 _STEPS = {
-    AS_KEPT: "the rest that those who kept it did",
+    AS_KEPT: "the other habits that go with it",
     Work.NEXT.value: "the next assessment handed in",
     Work.MARK.value: "the mark asked for",
     Work.MISSED.value: "missed work handed in",

@@ -11,7 +11,7 @@ from werkzeug import Response
 
 from services.core.shares import Share, auc_interval
 from services.core.weekly import MIN_STUDENTS
-from services.core.wording import lever_name
+from services.core.wording import amount, lever_name
 from webhooks.pages import charts
 
 # With no cookie to carry a message, the address names one of these.
@@ -27,8 +27,9 @@ NOTICES = {
 
 
 def register(app: Flask) -> None:
-    for each in (day, percent, span, chance, counted, sentence):
+    for each in (day, percent, span, chance, sentence):
         app.add_template_filter(each)
+    app.add_template_filter(amount, "counted")
     app.add_template_filter(lever_name, "lever")
     for helper in (this_page, share, auc_interval, charts.path_graph, charts.timeline_series):
         app.add_template_global(helper)
@@ -72,10 +73,6 @@ def share(count: int, students: int) -> Share:
 def chance(risk: float) -> str:
     """No model is certain."""
     return percent(min(max(risk, 0.01), 0.99))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def sentence(text: str) -> str:

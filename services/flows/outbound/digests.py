@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from services.core.deliveries import Letter
 from services.core.records import Course
 from services.core.weekly import Findings
+from services.core.wording import amount
 from services.events.values import fingerprint
 from services.flows.outbound.messages import queue_letters
 from services.flows.transaction import transaction
@@ -45,7 +46,7 @@ def _queue_daily(db: Connection, course: Course, until: datetime) -> None:
     digests.save_progress(db, course.id, plans_until=until)
     plans, students = digests.count_new_plans(db, course.id, after, until)
     if plans:
-        news = f"{_count(plans, 'new study plan')} for {_count(students, 'student')}"
+        news = f"{amount(plans, 'new study plan')} for {amount(students, 'student')}"
         _queue(db, course, "daily", until.astimezone(UTC).isoformat(), news, None)
 
 
@@ -62,8 +63,8 @@ def queue_weekly_digest(
         return
     digests.save_progress(db, course.id, groups_fingerprint=said)
     members = sum(len(group.members) for group in findings.groups)
-    parts = [f"{_count(len(groups), 'group')} ({_count(members, 'student')})"] if groups else []
-    parts += [_count(len(singles), "individual student")] if singles else []
+    parts = [f"{amount(len(groups), 'group')} ({amount(members, 'student')})"] if groups else []
+    parts += [amount(len(singles), "individual student")] if singles else []
     if parts:
         zone = ZoneInfo(course.timezone)
         due_at = None if MORNING <= now.astimezone(zone).time() < EVENING else _last_morning(now, zone) + _DAY
@@ -91,7 +92,3 @@ def _queue(
     teachers = digests.subscribers(db, course.id, digest)
     letters = (Letter(channel.id, f"{digest}:{period}", teacher, subject, text) for teacher in teachers)
     queue_letters(db, course, "digest", letters, due_at)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
