@@ -1,8 +1,8 @@
 """Gunicorn's settings. Its command line overrides them."""
 
+import gc
 from pathlib import Path
 
-from services.core.memory import collect_less
 from services.flows.upkeep import background
 
 wsgi_app = "webhooks:create_app()"
@@ -21,5 +21,7 @@ accesslog = None
 
 
 def post_worker_init(worker: object) -> None:
-    collect_less()
+    # A batch is thousands of short-lived objects with no cycles, which the collector would scan many times.
+    gc.freeze()
+    gc.set_threshold(50_000)
     background.start_reporting()

@@ -1,5 +1,6 @@
 """What a worker does as it starts, and then in the background."""
 
+import gc
 import os
 from typing import Any
 
@@ -8,7 +9,6 @@ from celery.worker import state
 
 from services import queue
 from services.core.logs import configure_logging
-from services.core.memory import collect_less
 from services.core.settings import settings
 from services.flows.upkeep import background, operations
 
@@ -46,7 +46,7 @@ def _prepare_child(**_: Any) -> None:
 
         planning.use_one_thread()
         device = planning.tracing_device().type if "gpu" in queues else device
-    collect_less()
+    gc.freeze()  # or each full collection would scan all that torch imported
     background.start_reporting()
     background.repeat(lambda: background.note_worker(queues, device), 10)
 

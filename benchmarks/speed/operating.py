@@ -1,5 +1,6 @@
 """What an operator and a researcher do with the `recourse` command, and the work that it leads to."""
 
+import gc
 import subprocess
 import time
 from pathlib import Path
@@ -10,7 +11,6 @@ from benchmarks.speed import files
 from benchmarks.speed.courses import Invented
 from benchmarks.speed.stopwatch import Stopwatch
 from benchmarks.stack import SOURCE, import_rows
-from services.core.memory import collect_less
 from services.flows.students import planning
 from services.local.client import write_table
 from tests.support.lms import Lms
@@ -26,7 +26,7 @@ def start_as_a_worker_does() -> None:
     for name in (*HANDLERS.values(), *SCHEDULERS.values()):
         resolve_name(name)
     planning.use_one_thread()
-    collect_less()
+    gc.freeze()
 
 
 def load(watch: Stopwatch, earlier: Invented, course: Invented, folder: Path) -> None:

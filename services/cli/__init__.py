@@ -34,9 +34,7 @@ audit_commands(app)
 
 
 def main() -> None:
-    # Imports make many objects that live to the end, which the collector would scan again and again.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or Python would spend 0.1 s collecting what is about to go anyway
     try:
         app()
     except RecourseError as error:

@@ -56,7 +56,7 @@ def import_file(
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
     from services.flows.inbound import imports
 
-    gc.set_threshold(1_000_000)  # scanning the rows for cycles would nearly double the time to read them
+    _collect_rarely()
     result = imports.import_file(
         kind,
         file,
@@ -78,6 +78,7 @@ def backfill(file: FileArgument, source: SourceOption, as_json: JsonOption = Fal
     """Load past xAPI statements from a JSON Lines export. Run it again to resume."""
     from services.flows.inbound import backfill
 
+    _collect_rarely()
     with progress_bars() as report:
         result = backfill.backfill(file, source, report)
     show(result, as_json)
@@ -93,6 +94,7 @@ def replay(
     from services.flows.inbound import backfill
 
     _course_needs_source(source, course)
+    _collect_rarely()
     with progress_bars() as report:
         result = backfill.replay(source, course, report)
     show(result, as_json)
@@ -136,6 +138,11 @@ def canvas_account(name: str, root_account_uuid: str, as_json: JsonOption = Fals
 
     intake.trust_canvas_account(name, root_account_uuid)
     show({"source": name, "root_account_uuid": root_account_uuid or None}, as_json)
+
+
+def _collect_rarely() -> None:
+    """Rows and events hold no cycles, and looking for some would nearly double the time to read them."""
+    gc.set_threshold(1_000_000)
 
 
 def _course_needs_source(source: str | None, course: str | None) -> None:
