@@ -46,8 +46,12 @@ def _as_kept(problem: Problem, plans: np.ndarray, done: np.ndarray) -> np.ndarra
     return doing
 
 
-def _reached(problem: Problem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return problem.risk_under(doing, rows, overwrite=True) < problem.threshold
+def _risk_doing(problem: Problem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A real student's weeks, which set every lever, replace a member's own. A bare plan only raises them."""
+    real, risks = np.isfinite(doing).all(axis=1), np.empty((len(doing), len(rows)))
+    risks[real] = problem.risk_under(doing[real], rows, overwrite=True)
+    risks[~real] = problem.risk_under(doing[~real], rows)
+    return risks
 
 
 class Pacer:
@@ -112,7 +116,7 @@ class Pacer:
             return np.zeros(len(rows), dtype=bool)
         problem = self._problem(rows)
         doing = _as_kept(problem, problem.plan_of(plan.asks())[None], self._done(centres, place))
-        return _reached(problem, doing, np.arange(len(rows)))[0]
+        return _risk_doing(problem, doing, np.arange(len(rows)))[0] < problem.threshold
 
     def scoring_low(self, rows: np.ndarray) -> bool:
         return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
@@ -127,7 +131,7 @@ class Pacer:
         left = np.flatnonzero(problem.risk_under(strongest, np.arange(len(rows)))[0] < problem.threshold)
         choice = np.full(len(rows), -1)
         for first in range(0, len(doing), _PLANS_AT_ONCE):
-            reached = _reached(problem, doing[first : first + _PLANS_AT_ONCE], left)
+            reached = _risk_doing(problem, doing[first : first + _PLANS_AT_ONCE], left) < problem.threshold
             found = reached.any(axis=0)
             choice[left[found]], left = first + reached.argmax(axis=0)[found], left[~found]
         said = {at: self._in_words(rows[choice == at], plans[at]) for at in set(choice) - {-1}}
@@ -163,7 +167,7 @@ class Pacer:
         problem = replace(self._problem(rows), model=self._projection)
         steps = greedy_steps(problem, plan, first=Work.NEXT)
         doing = _as_kept(problem, plan[None], done)
-        as_kept = float(problem.risk_under(doing, np.arange(len(rows)), overwrite=True).mean())
+        as_kept = float(_risk_doing(problem, doing, np.arange(len(rows))).mean())
         return (*steps, ChartStep(AS_KEPT, None, None, as_kept)) if as_kept < steps[-1].risk else tuple(steps)
 
     def _with_warrens_pace(self, sample: Problem, plan: np.ndarray) -> np.ndarray:
