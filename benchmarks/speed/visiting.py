@@ -105,6 +105,12 @@ def read_pages(watch: Stopwatch, lms: Lms, course: Invented, address: str) -> No
     for url in (*_crawl(watch, address), learner):
         for _ in range(REPEATS):
             watch.http.get(url)
+    own = "SELECT e.id FROM enrolments e JOIN courses ON courses.id = course_id WHERE key = :key"
+    ageing = f"UPDATE plans SET opened_at = opened_at - interval '30 days' WHERE enrolment_id IN ({own})"
+    watch.sql(ageing, key=course.key)
+    with watch.case("plans a month old"):
+        for _ in range(5):
+            watch.http.get(f"{address}model")
 
 
 def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path) -> None:
