@@ -127,8 +127,10 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
         for url, fields in sorted(_forms(watch, address).values(), key=lambda form: "/staff" in form[0]):
             last = url.partition("?")[0].rpartition("/")[2]
             sent = {"data": fields | filled.get(last, {}), "files": upload if last == "uploads" else None}
-            with watch.planning() if last in ("drop", "restore") else nullcontext():
+            with watch.planning() if last == "drop" else nullcontext():
                 watch.http.post(url, **sent)
+                if last == "drop":
+                    watch.http.post(f"{url.partition('/plans/')[0]}/restore", **sent)
             watch.drop_jobs()
         with watch.case("a group's messages"):
             watch.settle(Work.DELIVER)
