@@ -12,6 +12,11 @@ from services.store.tables.inbound import concepts, links, question_concepts, qu
 
 QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
 
+# One probe of the index. As a join, it can read all of a new course's questions for each student.
+_MAPPED = """
+    SELECT key, same_as, concepts FROM questions
+    WHERE course_id = e.course_id AND key = {} AND concepts IS NOT NULL OFFSET 0
+"""
 # An imported answer gives way to an event of the same second or, from a quiz export, of the same minute.
 COUNTED_ANSWERS = f"""
     SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
@@ -26,11 +31,8 @@ COUNTED_ANSWERS = f"""
             THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
         END) AS concepts
     FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
-    LEFT JOIN questions map
-        ON (map.course_id, map.key) = (e.course_id, a.question) AND map.concepts IS NOT NULL
-    LEFT JOIN questions of_part
-        ON (of_part.course_id, of_part.key) = (e.course_id, a.question || nullif(a.part, ''))
-        AND of_part.concepts IS NOT NULL
+    LEFT JOIN LATERAL ({_MAPPED.format("a.question")}) map ON true
+    LEFT JOIN LATERAL ({_MAPPED.format("a.question || nullif(a.part, '')")}) of_part ON true
     WHERE a.correct IS NOT NULL AND (NOT a.if_mapped OR map.key IS NOT NULL)
         AND (a.event_id IS NOT NULL OR a.attempt >= (
             SELECT count(sent.event_id) FROM answers sent  -- as a filter, it would tempt the wrong index
@@ -65,7 +67,7 @@ def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, 
     statement = f"""
         SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
         FROM unnest(CAST(:ids AS bigint[])) AS asked, LATERAL (
-            -- A student at a time, or the planner would read every course's questions.
+            -- A student at a time, or the planner may read every course's enrolments.
             SELECT * FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = asked OFFSET 0
         ) AS own
         ORDER BY enrolment_id, occurred_at, attempt, question COLLATE "C", part COLLATE "C", concepts, correct
