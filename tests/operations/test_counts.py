@@ -55,7 +55,8 @@ def changes(service, source):
         "merge": importing("roster", lambda s, _: {"student": f"main-{s}", "alias": 3}),
         "erase": erase,
         "queue again": lambda *_: service.sql(
-            "INSERT INTO pending_events SELECT true, event_id, 0, true FROM interpretations ON CONFLICT DO NOTHING"
+            "INSERT INTO pending_events SELECT true, event_id, 0, true FROM interpretations"
+            " ON CONFLICT DO NOTHING"
         ),
         "replay": lambda *_: service.run("replay", "--source", name),
         "interpret": lambda *_: interpret(),
