@@ -1,1 +1,1 @@
-"""Student plans: the tracing models, the solvers and the plans. See docs/benchmarks/student-plans.md."""
+"""Student plans: the tracing models, the solvers and the plans. See docs/figures.md."""

@@ -6,7 +6,7 @@ from benchmarks.ktcf.solvers import RUNS, ablations, mean, outcomes
 from benchmarks.support import ROOT
 from services.counterfactual import METHODS
 
-PLOT = ROOT / "docs" / "benchmarks" / "ktcf-ablation.png"
+PLOT = ROOT / "docs" / "ktcf-ablation.png"
 PANELS = ("noise", "temperature", "concept weight")
 MEASURES = {"validity": "validity", "sparsity": "changed answers", "actionability": "unactionable changes"}
 
