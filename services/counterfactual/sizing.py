@@ -1,7 +1,7 @@
 """Sizing a plan: the correct answers that the model needs to see appended to the real history."""
 
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from services.tracing.items import Item
 
 MAX_STEPS = 5
 MAX_ANSWERS = 15
+REPAIRING_ANSWERS = 2  # on a failing prerequisite: enough that two of its last three are right
 LEAST_GAIN = 0.002  # of mastery; an answer that adds less is padding
 SPARE = 0.08  # over the goal where it can be had, so that the plan outlasts a retraining
 
@@ -40,13 +41,13 @@ class Sizing:
         self._mastery: dict[Practice, float] = {(): found.mastery}
 
     def run(self) -> Routine[tuple[Practice, float]]:
-        openings = [self._drills[step][:1] for step in self._required]
-        yield from self._score(openings)
         start: Practice = ()
-        for (pick,) in openings:
-            if self._gain((pick,)) >= 0 and len(start) < MAX_STEPS - 1 and _is_new(pick[1], start):
-                start += (pick,)
-        kept = {self._target, *(step for step, _ in start)}
+        for step in self._required[: MAX_STEPS - 1]:
+            unused = (pick for pick in self._drills[step] if _is_new(pick[1], start))
+            longer = (*start, *islice(unused, REPAIRING_ANSWERS))
+            yield from self._score([longer])
+            start = longer if self._gain(longer) >= 0 else start
+        kept = Counter([self._target, *(step for step, _ in start)])
         best = yield from self._drill_target(start)
         for steps in ([*sorted(kept), *self._diagnosed], self._drills):
             if self._mastery[best] < self._goal:
@@ -62,7 +63,7 @@ class Sizing:
         helping = [practice for practice in options if self._gain(practice) >= 0]
         return max(helping, key=lambda practice: min(self._mastery[practice], self._aim), default=())
 
-    def _climb(self, best: Practice, steps: Sequence[str], kept: Collection[str]) -> Routine[Practice]:
+    def _climb(self, best: Practice, steps: Sequence[str], kept: Counter[str]) -> Routine[Practice]:
         """Adds the answer that helps most, in place of another once the plan is full, while one helps."""
         while self._mastery[best] < self._aim:
             roomy = _with_one_fewer(best, kept) if len(best) == MAX_ANSWERS else [best]
@@ -74,7 +75,7 @@ class Sizing:
             best = better
         return best
 
-    def _trim(self, best: Practice, kept: Collection[str]) -> Routine[Practice]:
+    def _trim(self, best: Practice, kept: Counter[str]) -> Routine[Practice]:
         """Drops answers that the aim does not need, or that add almost nothing."""
         while True:
             options, level = _with_one_fewer(best, kept), self._mastery[best]
@@ -100,13 +101,11 @@ class Sizing:
             self._mastery.update(zip(new, (yield new), strict=True))
 
 
-def _with_one_fewer(practice: Practice, kept: Collection[str]) -> list[Practice]:
-    """Each step without its last answer, unless that is the only answer of a step that must stay."""
+def _with_one_fewer(practice: Practice, kept: Counter[str]) -> list[Practice]:
+    """Each step without its last answer, unless that leaves it fewer than must be `kept`."""
     last = {step: number for number, (step, _) in enumerate(practice)}
     counts = Counter(step for step, _ in practice)
-    return [
-        practice[:n] + practice[n + 1 :] for step, n in last.items() if counts[step] > 1 or step not in kept
-    ]
+    return [practice[:n] + practice[n + 1 :] for step, n in last.items() if counts[step] > kept[step]]
 
 
 def _is_new(item: Item, practice: Practice) -> bool:

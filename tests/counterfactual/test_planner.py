@@ -140,6 +140,7 @@ def test_mastery_after_is_the_prediction_once_the_plan_is_done():
 def test_a_failing_prerequisite_comes_first_unless_the_teacher_dropped_it():
     text = "b0- b1- c0- c1- c2-"
     assert concepts(plans(text)["c"]) == ["b", "c"]
+    assert plans(text)["c"].steps[0].questions == ("b1", "b0")
     assert concepts(plans(text)["b"]) == ["b"]  # c builds on b, so it is no step towards it
     assert concepts(plans(text, excluded={"b"})["c"]) == ["c"]
 
