@@ -4,12 +4,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.support import data_dir
+from services.core.progress import silently
 from services.groups.study.pipeline import Study
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        study = Study(data_dir() / "oulad", Path(folder), lambda *_: None)
+        study = Study(data_dir() / "oulad", Path(folder), silently)
         results = study.group_methods()
     print(study.choice["chosen"], results.round(4).to_string(index=False), sep="\n")
     means = results[results["cluster"] == "mean"].set_index("method")

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.ktcf.moments import moments
 from benchmarks.ktcf.solvers import cases_of
 from benchmarks.ktcf.suite import FULL_DATASETS, NETWORKS, experiment, print_table, split, trained
+from services.core.advice import MAX_OPEN_PLANS
 from services.counterfactual import METHODS, Planner
 from services.counterfactual.problem import Case
 from services.counterfactual.solvers import solve
@@ -59,12 +60,14 @@ def planner_row(name: str, size: int) -> dict[str, Any]:
     planner = Planner(trained(name, "dkt", paper=False), split(name).syllabus)
     histories = [moment.past for moment in moments(name)]
     histories = [
-        h for h, trace in zip(histories, planner.trace(histories), strict=True) if len(trace.needs) >= 3
+        h
+        for h, trace in zip(histories, planner.trace(histories), strict=True)
+        if len(trace.needs) >= MAX_OPEN_PLANS
     ]
     seconds = np.zeros(3)
     for start in range(0, len(histories), size):
         batch, clock = histories[start : start + size], [time.perf_counter()]
-        needs = [trace.needs[:3] for trace in planner.trace(batch)]
+        needs = [trace.needs[:MAX_OPEN_PLANS] for trace in planner.trace(batch)]
         clock.append(time.perf_counter())
         found = planner.explain(batch, needs)
         clock.append(time.perf_counter())
