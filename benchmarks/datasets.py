@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from services.core.learning import Answer, History, Link, Syllabus
-from services.events.pykt import read_pykt_sequences
+from services.files.pykt import read_pykt_sequences
 
 
 @dataclass(frozen=True)

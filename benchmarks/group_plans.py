@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.support import data_dir
 from services.core.progress import silently
-from services.groups.study.pipeline import Study
+from services.papers.groups.pipeline import Study
 
 
 def main() -> None:

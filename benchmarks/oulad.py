@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from services.core.runs import Run
-from services.groups.study.oulad import RUN, read_clicks, read_submissions, read_table
+from services.papers.groups.oulad import RUN, read_clicks, read_submissions, read_table
 
 RESULTS = {"Pass": "pass", "Distinction": "pass", "Fail": "fail", "Withdrawn": "withdrawn"}
 

@@ -96,8 +96,8 @@ def leads_to_plan(before: list[Sent], live: list[Sent]) -> list[bool]:
     """Whether the student needs help just after each live answer, by the planner that the workers used."""
     import torch
 
+    from services.flows.course_settings import get_course
     from services.flows.students.planners import planner_for
-    from services.flows.teaching.course_settings import get_course
 
     with engine().connect() as db:
         planner, _ = planner_for(db, get_course(SOURCE, SINGLY), torch.device("cpu"))

@@ -10,8 +10,8 @@ from typing import Any
 from benchmarks.datasets import Dataset
 from services.core.learning import History
 from services.core.records import SourceKind
-from services.flows import access
 from services.flows.inbound import imports
+from services.flows.people import access
 from services.local.client import Sender, write_table
 from services.local.stack import Stack, running_stack
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import bootstrap
 
 from benchmarks.weekly_runs import Pair, chosen_pairs, review_of, run_of
-from services.core.weekly import PLAN_WEEKS, Work
+from services.core.weekly import PLAN_WEEKS, Coursework
 from services.groups.conduct import conduct, kept
 from services.risk.standing import standing_on
 
@@ -35,9 +35,9 @@ def members(pair: Pair, week: int) -> Iterator[pd.DataFrame]:
             "reached": risks["plan"].isna(),
             "passed": 1 - run.students["failed"],
             "out_of_risk": {own.student: float(not own.at_risk) for own in later.risks},
-            "activity": done.drop(columns=list(Work)).sum(axis=1),
-            "mark": done[Work.MARK],
-            NEXT: done[Work.NEXT],
+            "activity": done.drop(columns=list(Coursework)).sum(axis=1),
+            "mark": done[Coursework.MARK],
+            NEXT: done[Coursework.NEXT],
         }
     )
     for group in findings.groups:

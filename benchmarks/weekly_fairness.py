@@ -5,7 +5,7 @@ import pandas as pd
 from benchmarks.support import data_dir
 from benchmarks.weekly_runs import chosen_pairs, review_of, run_of
 from services.groups import fairness
-from services.groups.study.oulad import RUN, read_table
+from services.papers.groups.oulad import RUN, read_table
 
 ATTRIBUTES = ["gender", "age_band", "disability", "imd_band"]
 

@@ -10,8 +10,12 @@ from spectree.models import SecureType
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import AuthenticationError, InputError
-from services.flows import access, listings
-from services.flows.listings import CourseQuery, GroupList, PlanList, RiskList, StudentQuery
+from services.flows.cohorts import review_listings
+from services.flows.cohorts.review_listings import GroupList, RiskList
+from services.flows.listings import CourseQuery, StudentQuery
+from services.flows.people import access
+from services.flows.students import plan_listing
+from services.flows.students.plan_listing import PlanList
 from services.flows.upkeep import audit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -60,18 +64,18 @@ def _returns(model: type[BaseModel]) -> Callable:
 @_returns(PlanList)
 def plans(query: StudentQuery) -> PlanList:
     """Open study plans, by student and then the most pressing first."""
-    return listings.list_plans(query, request.path)
+    return plan_listing.list_plans(query, request.path)
 
 
 @blueprint.get("/groups")
 @_returns(GroupList)
 def groups(query: CourseQuery) -> GroupList:
     """The groups of the latest weekly review, with their plans."""
-    return listings.list_groups(query)
+    return review_listings.list_groups(query)
 
 
 @blueprint.get("/risks")
 @_returns(RiskList)
 def risks(query: StudentQuery) -> RiskList:
     """Each student's risk of failing or withdrawing, at the latest weekly review."""
-    return listings.list_risks(query, request.path)
+    return review_listings.list_risks(query, request.path)

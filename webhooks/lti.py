@@ -6,7 +6,7 @@ from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from services.core.errors import InputError
-from services.flows.lti import lti_keys, lti_launch, lti_platforms
+from services.flows.lti import launches, registration, signing_keys
 from webhooks.errors import describe
 
 MAX_FORM_BYTES = 256 * 2**10
@@ -21,7 +21,7 @@ def limit_size() -> None:
 
 @blueprint.route("/login", methods=["GET", "POST"])
 def login() -> ResponseReturnValue:
-    return redirect(lti_launch.begin_login(request.values), 303)
+    return redirect(launches.begin_login(request.values), 303)
 
 
 @blueprint.route("/launch", methods=["GET", "POST"])
@@ -32,12 +32,12 @@ def launch() -> ResponseReturnValue:
         )
     if "id_token" not in request.form:
         raise InputError("This is not an LTI 1.3 launch. Open Recourse from a course in your LMS.")
-    return redirect(lti_launch.complete_launch(request.form.get("state", ""), request.form["id_token"]), 303)
+    return redirect(launches.complete_launch(request.form.get("state", ""), request.form["id_token"]), 303)
 
 
 @blueprint.get("/jwks")
 def jwks() -> dict[str, Any]:
-    return {"keys": lti_keys.public_keys()}
+    return {"keys": signing_keys.public_keys()}
 
 
 @blueprint.get("/register/<secret>")
@@ -45,7 +45,7 @@ def register(secret: str) -> str:
     configuration_url, token = (
         request.args.get(name, "") for name in ("openid_configuration", "registration_token")
     )
-    lti_platforms.accept_invitation(secret, configuration_url, token)
+    registration.accept_invitation(secret, configuration_url, token)
     return render_template("lti/registered.html")
 
 

@@ -4,32 +4,32 @@ from functools import cache
 from pkgutil import resolve_name
 
 from services import queue
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.core.tallies import tally
-from services.flows.batches import Runner
+from services.flows.batches import JobRunner
 from services.flows.upkeep import background
 from worker import app
 
 HANDLERS = {
-    Work.REPLAN: "services.flows.students.planning:replan_course",
-    Work.TRACE: "services.flows.students.planning:trace",
-    Work.EXPLAIN: "services.flows.students.planning:explain",
-    Work.SIZE: "services.flows.students.planning:size",
-    Work.TRAIN_TRACING: "services.flows.students.tracing_training:run_job",
-    Work.WEEKLY: "services.flows.cohorts.weekly:run_job",
-    Work.ROSTER: "services.flows.lti.rosters:run_job",
+    WorkKind.REPLAN: "services.flows.students.planning:replan_course",
+    WorkKind.TRACE: "services.flows.students.planning:trace",
+    WorkKind.EXPLAIN: "services.flows.students.planning:explain",
+    WorkKind.SIZE: "services.flows.students.planning:size",
+    WorkKind.TRAIN_TRACING: "services.flows.students.tracing_training:run_job",
+    WorkKind.WEEKLY: "services.flows.cohorts.weekly_review:run_job",
+    WorkKind.ROSTER: "services.flows.lti.rosters:run_job",
 }
 SCHEDULERS = {
     "weekly": "services.flows.cohorts.weekly_schedule:schedule",
     "training": "services.flows.students.training_schedule:schedule",
-    "lms": "services.flows.lms_schedule:schedule",
+    "lms": "services.flows.upkeep.lms_schedule:schedule",
     "retention": "services.flows.upkeep.retention:expire",
 }
 
 
 @app.task(name="worker.drain")
 def drain(name: str) -> None:
-    background.attempt(lambda: run_batch(Work(name)))
+    background.attempt(lambda: run_batch(WorkKind(name)))
 
 
 @app.task(name="worker.schedule")
@@ -41,17 +41,17 @@ def schedule(name: str) -> None:
     background.attempt(run)
 
 
-def run_batch(kind: Work) -> None:
+def run_batch(kind: WorkKind) -> None:
     """Do one batch of one kind of work; the flow sends another wake-up if more is waiting."""
     queue.woken(kind)
-    if kind is Work.INTERPRET:
+    if kind is WorkKind.INTERPRET:
         resolve_name("services.flows.inbound.interpret:interpret_batch")()
-    elif kind is Work.DELIVER:
+    elif kind is WorkKind.DELIVER:
         resolve_name("services.flows.outbound.delivery:deliver_batch")()
     else:
         _runner(kind).run_batch()
 
 
 @cache
-def _runner(kind: Work) -> Runner:
-    return Runner(kind, resolve_name(HANDLERS[kind]))
+def _runner(kind: WorkKind) -> JobRunner:
+    return JobRunner(kind, resolve_name(HANDLERS[kind]))

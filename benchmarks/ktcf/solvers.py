@@ -21,10 +21,10 @@ from benchmarks.ktcf.suite import (
     remembered,
     split,
 )
-from services.counterfactual.experiment import Outcome, summarise
 from services.counterfactual.gradient import INITIALISATIONS, Relaxation
 from services.counterfactual.problem import Case
 from services.counterfactual.solvers import METHODS, Solver
+from services.papers.ktcf import CaseMetrics, summarise
 
 RUNS = [(name, kind) for kind in NETWORKS for name in FULL_DATASETS] + [("xes3g5m", "dkt")]
 SPARSITY_WEIGHTS = (0.1, 0.03, 0.01, 0.003)
@@ -49,7 +49,7 @@ def key(name: str, kind: str, cases: Sequence[Case], what: object) -> str:
     return f"solver.{name}.{kind}.{zlib.crc32(repr((chosen, what)).encode()):08x}"
 
 
-def outcomes(name: str, kind: str, solver: Solver, everyone: bool = False) -> list[Outcome]:
+def outcomes(name: str, kind: str, solver: Solver, everyone: bool = False) -> list[CaseMetrics]:
     """Only Adam's results are remembered. Every other solver is run afresh."""
     cases, _ = cases_of(name, kind, everyone)
     if not isinstance(solver, Relaxation):
@@ -61,7 +61,7 @@ def outcomes(name: str, kind: str, solver: Solver, everyone: bool = False) -> li
             *map(asdict, trial.run(cases, solver, len(cases) if trial.model.device.type == "cuda" else 16))
         ]
 
-    return [Outcome(**fields) for fields in remembered(key(name, kind, cases, solver), run)]
+    return [CaseMetrics(**fields) for fields in remembered(key(name, kind, cases, solver), run)]
 
 
 def exact_minima(name: str, kind: str) -> list[int | None]:
@@ -120,12 +120,12 @@ def prepare(part: str, name: str, kind: str) -> None:
     print(f"{name} {kind}: {part} done", file=sys.stderr)
 
 
-def mean(found: Sequence[Outcome], measure: str, where: np.ndarray | None = None) -> float:
+def mean(found: Sequence[CaseMetrics], measure: str, where: np.ndarray | None = None) -> float:
     values = np.array([getattr(outcome, measure) for outcome in found], dtype=float)
     return float(values.mean() if where is None else values[where].mean())
 
 
-def solved(*results: Sequence[Outcome]) -> np.ndarray:
+def solved(*results: Sequence[CaseMetrics]) -> np.ndarray:
     return np.all([[outcome.validity for outcome in found] for found in results], axis=0)
 
 
@@ -151,7 +151,7 @@ def targets_row(name: str, kind: str) -> dict[str, Any]:
     missed = int((known & ~solved(ours)).sum())
     known &= solved(ours)
 
-    def beside(rival: Sequence[Outcome], measure: str, theirs: str) -> str:
+    def beside(rival: Sequence[CaseMetrics], measure: str, theirs: str) -> str:
         both = solved(ours, rival)
         return f"{mean(ours, measure, both):.2f} / {mean(rival, theirs, both):.2f}"
 

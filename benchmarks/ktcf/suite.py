@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import datasets
 from benchmarks.support import ROOT, data_dir
 from services.core.learning import History, Syllabus
-from services.counterfactual.experiment import Experiment
+from services.papers.ktcf import Experiment
 from services.tracing import TracingModel, choose_device, dump_model, load_model, split_students, train_model
 
 CACHE = ROOT / ".cache" / "ktcf"

@@ -19,8 +19,8 @@ from benchmarks.operations.support import dkt_weights, log_lines, pin_model, qui
 from benchmarks.stack import SOURCE, add_syllabus, benchmark_stack, import_answers, import_rows
 from benchmarks.support import data_dir
 from services.core.learning import Answer, History
-from services.core.records import Work
-from services.flows.teaching import course_settings
+from services.core.records import WorkKind
+from services.flows import course_settings
 from services.flows.transaction import transaction
 from services.flows.upkeep import operations
 from services.local import simulation
@@ -108,7 +108,7 @@ def worker_seconds(stack: Stack) -> dict[str, float]:
     done = [line for line in lines if line["event"] == "Batch done" and line["events"]]
     return {
         work: round(sum(line["seconds"] for line in done if line["work"] == work), 1)
-        for work in (Work.TRACE, Work.EXPLAIN, Work.SIZE)
+        for work in (WorkKind.TRACE, WorkKind.EXPLAIN, WorkKind.SIZE)
     }
 
 
@@ -122,13 +122,15 @@ def beside_slow_work(stack: Stack, sender: Sender, bystander: Bystander) -> dict
             sender.post(run.statements[start : start + 5000])
     wait_until_idle(stack)
     with transaction() as db:
-        jobs.enqueue_course(db, Work.TRAIN_TRACING, course_settings.get_course(SOURCE, LARGE).id, {})
-        jobs.enqueue_course(db, Work.WEEKLY, course_settings.get_course(SOURCE, "12").id, {"as_of": today})
+        jobs.enqueue_course(db, WorkKind.TRAIN_TRACING, course_settings.get_course(SOURCE, LARGE).id, {})
+        jobs.enqueue_course(
+            db, WorkKind.WEEKLY, course_settings.get_course(SOURCE, "12").id, {"as_of": today}
+        )
     waits, deadline = [], time.monotonic() + 20
     while time.monotonic() < deadline:
         time.sleep(0.3)
         with snapshot() as db:
-            if {Work.TRAIN_TRACING, Work.WEEKLY} <= set(db.scalars(_RUNNING)):
+            if {WorkKind.TRAIN_TRACING, WorkKind.WEEKLY} <= set(db.scalars(_RUNNING)):
                 waits.append(bystander.seconds_to_plan())
     return spread(waits)
 

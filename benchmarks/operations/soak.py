@@ -26,8 +26,8 @@ from benchmarks.operations.support import dkt_weights, log_lines, pin_model, qui
 from benchmarks.stack import SOURCE, benchmark_stack, import_rows
 from benchmarks.support import data_dir
 from services.core.secrets import new_secret
-from services.flows import access
 from services.flows.outbound import channels
+from services.flows.people import access
 from services.flows.upkeep import operations
 from services.local.client import wait_until_idle
 from services.local.processes import Process, stop_together

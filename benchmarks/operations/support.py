@@ -13,11 +13,11 @@ from benchmarks.datasets import Dataset
 from benchmarks.stack import SOURCE
 from benchmarks.support import CACHE
 from services.core.learning import Answer
+from services.flows import course_settings
 from services.flows.students import model_versions
-from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
 from services.local import moodle
-from services.store import models
+from services.store.students import models
 from services.tracing import dump_model, preset_model, train_challenger
 
 

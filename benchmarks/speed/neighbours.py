@@ -16,12 +16,12 @@ from benchmarks.speed.courses import invent
 from benchmarks.stack import SOURCE, import_rows
 from benchmarks.support import CACHE
 from services.core.records import SourceKind
-from services.flows import access
+from services.flows.people import access
 from services.local.client import Sender, wait_until_idle
 from services.local.processes import stop_together
 from services.local.stack import Stack, running_stack
-from services.store import counts
 from services.store.database import engine
+from services.store.inbound import interpretations
 from services.store.tables import metadata
 
 _SIDE_BY_SIDE = 20
@@ -93,7 +93,7 @@ def _copy_a_round(wanted: int) -> bool:
         db.execute(text("SET LOCAL session_replication_role = replica"))  # no checks of foreign keys
         for table in _TABLES:
             _copy(db, table, made, copies)
-        counts.add_events(db, db.scalar(text("SELECT id FROM sources")), each * copies, 0)
+        interpretations._add_to_event_counts(db, db.scalar(text("SELECT id FROM sources")), each * copies, 0)
     return True
 
 

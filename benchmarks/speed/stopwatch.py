@@ -18,10 +18,10 @@ from werkzeug.routing import Map, Rule
 from benchmarks.commands import measure
 from benchmarks.stack import SOURCE
 from services import cli
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.core.settings import settings
-from services.store import jobs
 from services.store.database import snapshot
+from services.store.upkeep import backlog
 from tests.support.service import Service
 from webhooks import create_app
 
@@ -30,14 +30,14 @@ REFUSED = "refused"
 
 
 def everything() -> set[str]:
-    from worker.tasks import SCHEDULERS  # Celery reads the settings as it is imported
+    from worker.tasks import SCHEDULERS
 
     requests = {
         _request_name(method, rule)
         for rule in _routes().iter_rules()
         for method in (rule.methods or set()) - {"HEAD", "OPTIONS"}
     }
-    tasks = {f"job {kind}" for kind in Work} | {f"schedule {name}" for name in SCHEDULERS}
+    tasks = {f"job {kind}" for kind in WorkKind} | {f"schedule {name}" for name in SCHEDULERS}
     return set(_commands(typer.main.get_command(cli.app), "recourse")) | requests | tasks
 
 
@@ -99,10 +99,10 @@ class Stopwatch(Service):
         schedule(name)
         self.note(f"schedule {name}", time.perf_counter() - started)
 
-    def settle(self, *only: Work) -> None:
+    def settle(self, *only: WorkKind) -> None:
         """Records, for each kind, the time for all that was waiting."""
-        spent: dict[Work, float] = defaultdict(float)
-        while kind := next(filter(_waiting().__contains__, only or Work), None):
+        spent: dict[WorkKind, float] = defaultdict(float)
+        while kind := next(filter(_waiting().__contains__, only or WorkKind), None):
             started = time.perf_counter()
             self.drain(kind)
             spent[kind] += time.perf_counter() - started
@@ -114,7 +114,7 @@ class Stopwatch(Service):
     def drop_jobs(self, but: str | None = None) -> None:
         """Those of every course but one, once their students have been queued."""
         with self.case("both runs" if but else None):
-            self.settle(Work.REPLAN)
+            self.settle(WorkKind.REPLAN)
         others = "SELECT id FROM courses WHERE key IS DISTINCT FROM :key"
         self.sql(f"DELETE FROM jobs WHERE course_id IN ({others})", key=but)
 
@@ -125,7 +125,7 @@ class Stopwatch(Service):
 
         def work() -> None:
             while not done.wait(0.02):
-                for kind in sorted(_waiting() & {Work.TRACE, Work.EXPLAIN, Work.SIZE}):
+                for kind in sorted(_waiting() & {WorkKind.TRACE, WorkKind.EXPLAIN, WorkKind.SIZE}):
                     self.drain(kind)
 
         with ThreadPoolExecutor(1) as pool:
@@ -145,6 +145,6 @@ class Stopwatch(Service):
         self.note(_request_name(request.method, rule), response.elapsed.total_seconds())
 
 
-def _waiting() -> set[Work]:
+def _waiting() -> set[WorkKind]:
     with snapshot() as db:
-        return jobs.waiting_kinds(db)
+        return backlog.waiting_kinds(db)

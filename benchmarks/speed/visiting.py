@@ -11,7 +11,7 @@ from benchmarks.speed import files
 from benchmarks.speed.courses import Invented
 from benchmarks.speed.stopwatch import REFUSED, Stopwatch
 from benchmarks.stack import SOURCE
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.local import moodle
 from tests.support import inbound
 from tests.support.lms import LEARNER, Lms, Visit
@@ -94,7 +94,7 @@ def connect(watch: Stopwatch, lms: Lms, course: Invented, other: Invented) -> st
         with watch.case(REFUSED):
             watch.http.get("/lti/launch")
     with watch.case("the class"):
-        watch.settle(Work.ROSTER)
+        watch.settle(WorkKind.ROSTER)
     lms.launch(course=other.key)
     return pages
 
@@ -133,7 +133,7 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
                     watch.http.post(f"{url.partition('/plans/')[0]}/restore", **sent)
             watch.drop_jobs()
         with watch.case("a group's messages"):
-            watch.settle(Work.DELIVER)
+            watch.settle(WorkKind.DELIVER)
         last_one = "id = (SELECT max(id) FROM deliveries)"
         watch.sql(f"UPDATE deliveries SET state = 'failed', error = 'Refused.' WHERE {last_one}")
 

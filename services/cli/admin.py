@@ -20,7 +20,7 @@ app.add_typer(jobs_app, name="jobs")
 @source_app.command("add")
 def add_source(name: str, kind: Annotated[SourceKind, typer.Option()], as_json: JsonOption = False) -> None:
     """Add a source, and print where it posts to and its secret. The secret is shown only now."""
-    from services.flows import access
+    from services.flows.people import access
 
     show(access.add_source(name, kind), as_json)
 
@@ -28,7 +28,7 @@ def add_source(name: str, kind: Annotated[SourceKind, typer.Option()], as_json: 
 @source_app.command("list")
 def list_sources(as_json: JsonOption = False) -> None:
     """List the sources, and where each posts to."""
-    from services.flows import access
+    from services.flows.people import access
 
     show(access.list_sources(), as_json)
 
@@ -42,7 +42,7 @@ def rotate_source(
     as_json: JsonOption = False,
 ) -> None:
     """Give a source a new secret."""
-    from services.flows import access
+    from services.flows.people import access
 
     show(access.rotate_source(name, timedelta(hours=hours)), as_json)
 
@@ -54,7 +54,7 @@ def add_token(
     as_json: JsonOption = False,
 ) -> None:
     """Add a token. It is shown only now."""
-    from services.flows import access
+    from services.flows.people import access
 
     show({"token": access.add_token(name, source)}, as_json)
 
@@ -62,7 +62,7 @@ def add_token(
 @token_app.command("revoke")
 def revoke_token(name: str, as_json: JsonOption = False) -> None:
     """Stop a token from working."""
-    from services.flows import access
+    from services.flows.people import access
 
     access.revoke_token(name)
     show({"revoked": name}, as_json)
@@ -76,7 +76,7 @@ def link(
     as_json: JsonOption = False,
 ) -> None:
     """Print an expiring link to one course's teacher pages."""
-    from services.flows import access
+    from services.flows.people import access
 
     show(access.add_link(source, course, timedelta(hours=hours)), as_json)
 

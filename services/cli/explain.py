@@ -1,12 +1,17 @@
 """`recourse explain`: study plans from files, with no server."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from services.cli.shared import JsonOption, progress_bars, show
 from services.core.errors import InputError
+from services.core.progress import Progress
+
+if TYPE_CHECKING:
+    from services.flows.students.answer_logs import Log
+    from services.flows.students.explain_files import ModelChoice
 
 app = typer.Typer()
 
@@ -74,12 +79,12 @@ def explain(
     columns = dict(each.split("=", 1) for each in column or [])
     log = read_log(answers, questions, links, date_order, columns)
     tested = read_log(test, questions, links, date_order, columns) if test else None
-    from services.flows.students import explain_files  # only now, so that a bad file is refused at once
+    from services.flows.students import explain_files
 
     choice = explain_files.ModelChoice(model, heads, kind, folds, save)
     with progress_bars() as progress:
         if table:
-            result = explain_files.compare_methods(log, tested, choice, methods, cases, progress)
+            result = _compare_methods(log, tested, choice, methods, cases, progress)
         else:
             solver = methods[0] if methods else "search"
             result = explain_files.plan_students(log, choice, student or [], threshold, solver, progress)
@@ -91,6 +96,22 @@ def explain(
     if folds:
         show([{fact: fold[fact] for fact in MODEL_FACTS[2:]} for fold in about["folds"]], as_json)
     return show(rows, as_json)
+
+
+def _compare_methods(
+    log: "Log", test: "Log | None", choice: "ModelChoice", methods: list[str], count: int, progress: Progress
+) -> dict[str, Any]:
+    """Run the paper's comparison. Cases come from `test`, or else from students that were not trained on."""
+    from services.counterfactual.solvers import find_solver
+    from services.flows.students.explain_files import choose_model
+    from services.papers import ktcf
+    from services.tracing import split_students
+
+    solvers = {method: find_solver(method) for method in methods or ktcf.TABLE_METHODS}
+    model, about = choose_model(log, choice, progress, paper=True, test=test)
+    students = (test or log).histories if test or choice.path else split_students(log.histories)[1]
+    table = ktcf.compare_methods(ktcf.Experiment(model, log.syllabus), students, solvers, count, progress)
+    return {"log": log.summary(), "model": about} | table
 
 
 def _table_rows(methods: dict[str, Any]) -> list[dict[str, Any]]:

@@ -35,17 +35,17 @@ def invite(
     as_json: JsonOption = False,
 ) -> None:
     """Print an address that registers one Moodle or Canvas site, once."""
-    from services.flows.lti import lti_platforms
+    from services.flows.lti import registration
 
-    show(lti_platforms.invite(source, url, others or [], match_by, timedelta(hours=hours)), as_json)
+    show(registration.invite(source, url, others or [], match_by, timedelta(hours=hours)), as_json)
 
 
 @lti_app.command("settings")
 def tool_settings(source: SourceOption, as_json: JsonOption = False) -> None:
     """Print what to enter in the LMS when registering by hand."""
-    from services.flows.lti import lti_platforms
+    from services.flows.lti import registration
 
-    show(lti_platforms.tool_settings(source), as_json)
+    show(registration.tool_settings(source), as_json)
 
 
 @lti_app.command("add")
@@ -63,20 +63,20 @@ def add_platform(
     as_json: JsonOption = False,
 ) -> None:
     """Register a deployment by hand, or update one."""
-    from services.flows.lti import lti_platforms
+    from services.flows.lti import registration
 
     ids = {"issuer": issuer, "client_id": client_id, "deployment_id": deployment_id}
     urls = {"auth_url": auth_url, "token_url": token_url, "jwks_url": jwks_url}
-    show(lti_platforms.add_platform(source, url, ids | urls, others or [], match_by), as_json)
+    show(registration.add_platform(source, url, ids | urls, others or [], match_by), as_json)
 
 
 @lti_app.command("list")
 def list_platforms(as_json: JsonOption = False) -> None:
     """List the registered deployments."""
-    from services.flows.lti import lti_platforms
+    from services.flows.lti import registration
 
     platforms, brief = (
-        lti_platforms.list_platforms(),
+        registration.list_platforms(),
         ("id", "source", "issuer", "client_id", "deployment_id"),
     )
     show(platforms if as_json else [{name: each[name] for name in brief} for each in platforms], as_json)
@@ -85,17 +85,17 @@ def list_platforms(as_json: JsonOption = False) -> None:
 @lti_app.command("remove")
 def remove_platform(platform_id: IdArgument, as_json: JsonOption = False) -> None:
     """Stop accepting a deployment's launches."""
-    from services.flows.lti import lti_platforms
+    from services.flows.lti import registration
 
-    lti_platforms.remove_platform(platform_id)
+    registration.remove_platform(platform_id)
     show({"removed": platform_id}, as_json)
 
 
 @lti_app.command("roster")
 def fetch_roster(source: SourceOption, course: CourseOption, as_json: JsonOption = False) -> None:
     """Fetch a course's roster now."""
+    from services.flows import course_settings
     from services.flows.lti import rosters
-    from services.flows.teaching import course_settings
 
     show(rosters.sync(course_settings.get_course(source, course)), as_json)
 
@@ -108,9 +108,9 @@ def rotate_key(
     as_json: JsonOption = False,
 ) -> None:
     """Publish a new signing key, which takes over a day later."""
-    from services.flows.lti import lti_keys
+    from services.flows.lti import signing_keys
 
-    show(lti_keys.rotate(at_once=now), as_json)
+    show(signing_keys.rotate(at_once=now), as_json)
 
 
 @channel_app.command("messages")

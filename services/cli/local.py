@@ -49,8 +49,9 @@ def demo(
 
 
 def _print_plans(source: str, key: str) -> None:
-    from services.flows import access
-    from services.flows.teaching import course_settings, teacher_pages
+    from services.flows import course_settings
+    from services.flows.people import access
+    from services.flows.teaching import teacher_pages
 
     course = course_settings.get_course(source, key)
     students = teacher_pages.student_list(course, search="", concept="", group=None, page=1)["page"].items

@@ -25,7 +25,7 @@ def train_tracing(
     as_json: JsonOption = False,
 ) -> None:
     """Train a knowledge-tracing model on every run of the course's curriculum."""
-    from services.flows.teaching import course_settings
+    from services.flows import course_settings
 
     curriculum_id = course_settings.get_course(source, course).curriculum_id  # fail before torch loads
     from services.flows.students import tracing_training
@@ -79,7 +79,7 @@ def configure(
     as_json: JsonOption = False,
 ) -> None:
     """Show a course's settings, after changing any that are given."""
-    from services.flows.teaching import course_settings
+    from services.flows import course_settings
 
     if solver is not None:
         from services.counterfactual import SOLVERS

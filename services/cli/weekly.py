@@ -23,13 +23,13 @@ def refresh(
     source: SourceOption, course: CourseOption, as_of: AsOfOption = None, as_json: JsonOption = False
 ) -> None:
     """Do the weekly job now: score risk, group the students at risk, and plan for each group."""
-    from services.flows.teaching import course_settings
+    from services.flows import course_settings
 
     found = course_settings.get_course(source, course)  # fail before the methods load
-    from services.flows.cohorts import weekly
+    from services.flows.cohorts import weekly_review
 
     with progress_bars() as report:
-        result = weekly.refresh(found, as_of.date() if as_of else None, report)
+        result = weekly_review.refresh(found, as_of.date() if as_of else None, report)
     _show_with_table(result, "groups", as_json)
 
 
@@ -37,7 +37,7 @@ def train_risk(
     source: SourceOption, course: CourseOption, as_of: AsOfOption = None, as_json: JsonOption = False
 ) -> None:
     """Train the course's risk model on finished runs. The weekly job does this by itself when needed."""
-    from services.flows.teaching import course_settings
+    from services.flows import course_settings
 
     found = course_settings.get_course(source, course)
     from services.flows.cohorts import risk_training
@@ -63,7 +63,7 @@ def fairness(
     as_json: JsonOption = False,
 ) -> None:
     """Compare risks and weekly plans between kinds of student. The attributes are not stored."""
-    from services.flows.teaching import course_settings
+    from services.flows import course_settings
 
     found = [course_settings.get_course(source, course) for course in courses]
     from services.flows.cohorts.fairness import report
@@ -95,7 +95,7 @@ def group_paper(
     as_json: JsonOption = False,
 ) -> None:
     """Rerun the group-counterfactual paper's experiments. It needs no service, and resumes if stopped."""
-    from services.groups.study.pipeline import Study
+    from services.papers.groups.pipeline import Study
 
     with progress_bars() as report:
         results = Study(oulad, out, report).results(runs)

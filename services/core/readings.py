@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 Role = Literal["student", "teacher", "other"]
-Result = Literal["pass", "fail", "withdrawn"]
+FinalResult = Literal["pass", "fail", "withdrawn"]
 Format = Literal["xapi", "caliper", "canvas"]
 
 YEARS = range(1971, 2200)
@@ -48,16 +48,16 @@ class Scored(NamedTuple):
     max_score: float
 
 
-class Standing(NamedTuple):
+class EnrolmentChange(NamedTuple):
     """A change in someone's place in a course. None leaves that part as it was."""
 
     role: Role | None = None
     enrolled: bool | None = None
-    result: Result | None = None
+    result: FinalResult | None = None
     membership: str | None = None  # which of several enrolments in the course, as in Canvas's sections
 
 
-class Question(NamedTuple):
+class QuestionTitle(NamedTuple):
     question: str
     name: str | None
 
@@ -69,7 +69,7 @@ class Assessment(NamedTuple):
     states_due: bool = False  # so that no date means that it has none
 
 
-class Outcome(NamedTuple):
+class LearningOutcome(NamedTuple):
     """Ties the id that results carry to the id that an outcomes file carries."""
 
     outcome: str
@@ -77,8 +77,8 @@ class Outcome(NamedTuple):
     name: str | None
 
 
-Fact = Answered | Activity | Scored | Standing
-Description = Question | Assessment | Outcome
+Fact = Answered | Activity | Scored | EnrolmentChange
+Description = QuestionTitle | Assessment | LearningOutcome
 
 
 @dataclass(slots=True)

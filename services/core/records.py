@@ -50,7 +50,7 @@ class Visitor:
     frame_ancestors: Sequence[str]  # the LMS origins that may show the pages in a frame
 
 
-class Work(StrEnum):
+class WorkKind(StrEnum):
     """The kinds of pending work. Events and deliveries wait in their own tables, and the rest in `jobs`."""
 
     INTERPRET = "interpret"

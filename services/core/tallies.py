@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Mapping
 
-Key = tuple[str, tuple[str, ...]]  # a name and its labels' values
+TallyKey = tuple[str, tuple[str, ...]]  # a name and its labels' values
 
-_unsaved: dict[Key, float] = {}
+_unsaved: dict[TallyKey, float] = {}
 _lock = threading.Lock()
 
 
@@ -13,14 +13,14 @@ def tally(name: str, *labels: object, amount: float = 1) -> None:
     put_back({(name, tuple(map(str, labels))): amount})
 
 
-def take() -> dict[Key, float]:
+def take() -> dict[TallyKey, float]:
     with _lock:
         taken = _unsaved.copy()
         _unsaved.clear()
     return taken
 
 
-def put_back(amounts: Mapping[Key, float]) -> None:
+def put_back(amounts: Mapping[TallyKey, float]) -> None:
     with _lock:
         for key, amount in amounts.items():
             _unsaved[key] = _unsaved.get(key, 0) + amount

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
-from services.core.readings import YEARS, Outcome, Result, Role
+from services.core.readings import YEARS, FinalResult, LearningOutcome, Role
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
 MAX_COURSE_YEARS = 10  # the weekly review holds a cell for each student and day
@@ -47,7 +48,7 @@ class Member(NamedTuple):
     name: str | None = None
     role: Role | None = None
     left: datetime | None = None
-    result: Result | None = None
+    result: FinalResult | None = None
     aliases: tuple[str, ...] = ()
 
 
@@ -76,7 +77,7 @@ class Upload:
     ignored_columns: Sequence[str] = ()
     concepts: Sequence[Named] = ()
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
-    outcomes: Sequence[Outcome] = ()
+    outcomes: Sequence[LearningOutcome] = ()
     questions: Sequence[Named] = ()
     question_map: Sequence[tuple[str, str | None]] = ()  # a question with no concept becomes unmapped
     from_question_bank: bool = False  # so the names are the ones that Moodle's events carry
@@ -88,3 +89,7 @@ class Upload:
     roster_columns: Sequence[str] = ()  # those of role, left and result that the file speaks for
     course: CourseRow | None = None
     by_teacher: bool = False  # so it must not reach beyond their course
+
+
+def is_local(time: datetime | None) -> bool:
+    return time is not None and isinstance(time.tzinfo, ZoneInfo)

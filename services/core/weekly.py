@@ -7,7 +7,7 @@ from typing import Literal
 
 Basis = Literal["model", "rule"]
 GroupMethod = Literal["search", "paper"]
-Verdict = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
+Adherence = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
 MIN_STUDENTS = 10
 """A figure from another course never describes fewer."""
@@ -20,7 +20,7 @@ AS_KEPT = "as kept"
 PLAN_WEEKS = 4
 
 
-class Work(Enum):
+class Coursework(Enum):
     """What a plan can ask of assessed work. Teachers lock these by value, as they do activity types."""
 
     NEXT = "next assessment"
@@ -28,11 +28,11 @@ class Work(Enum):
     MISSED = "missed work"
 
 
-Lever = str | Work
+Lever = str | Coursework
 
 
 @dataclass(frozen=True)
-class Advice:
+class WeeklyPlan:
     sentence: str  # the whole plan, for a teacher
     tasks: tuple[str, ...] = ()  # the same for the student, with no word of risk or groups
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
@@ -44,7 +44,7 @@ class Advice:
 
     def asks(self) -> dict[Lever, float]:
         """The least that keeps the plan. Handing in counts as 1."""
-        work = {Work.NEXT: self.hand_in, Work.MARK: self.mark, Work.MISSED: self.catch_up}
+        work = {Coursework.NEXT: self.hand_in, Coursework.MARK: self.mark, Coursework.MISSED: self.catch_up}
         levels: list[tuple[Lever, float | None]] = [*work.items(), *self.minimums.items()]
         return {lever: float(at) for lever, at in levels if at}
 
@@ -55,7 +55,7 @@ class StudentRisk:
     risk: float | None  # None under the rule
     at_risk: bool
     reasons: tuple[str, ...]
-    plan: Advice | None = None  # for a student at risk whom no group's plan reaches
+    plan: WeeklyPlan | None = None  # for a student at risk whom no group's plan reaches
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,12 @@ class Group:
     name: str
     profile: tuple[str, ...]  # facts about the typical member, in plain words
     members: tuple[int, ...]
-    plan: Advice
+    plan: WeeklyPlan
     centre: tuple[float, ...] = ()  # where newcomers are measured from
     validity: float | None = None  # the share of members whom the model expects the plan to move
     similar: int | None = None  # students like these, in earlier runs or earlier in this one; None under ten
     managed: float | None = None  # the share of them who did all that the plan asks
-    first_step: Advice | None = None  # an easier start, where few managed
+    first_step: WeeklyPlan | None = None  # an easier start, where few managed
     chart: tuple[ChartStep, ...] = ()
 
 
@@ -144,7 +144,7 @@ class ModelFacts:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FollowUpTotals:
     """What became of some students who had a plan."""
 
     students: int = 0
@@ -160,8 +160,8 @@ class FollowUp:
     """How the plans of one review turned out."""
 
     as_of: date
-    kept: Outcome
-    others: Outcome
+    kept: FollowUpTotals
+    others: FollowUpTotals
     left: int  # during the plan's weeks; they are in neither of the above
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from services.core.weekly import ANSWERING, AS_KEPT, Work
+from services.core.weekly import ANSWERING, AS_KEPT, Coursework
 
 # For each activity type, what one action is called and how to ask for some.
 _ACTIONS = {
@@ -25,9 +25,9 @@ _ACTIONS = {
 }
 _STEPS = {
     AS_KEPT: "the other habits that go with it",
-    Work.NEXT.value: "the next assessment handed in",
-    Work.MARK.value: "the mark asked for",
-    Work.MISSED.value: "missed work handed in",
+    Coursework.NEXT.value: "the next assessment handed in",
+    Coursework.MARK.value: "the mark asked for",
+    Coursework.MISSED.value: "missed work handed in",
 }
 FAIRNESS_MEASURES = {
     "risk_error": "Mean risk less the share who did not pass; under 0, risk is understated",

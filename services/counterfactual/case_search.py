@@ -25,7 +25,7 @@ DEPTH, DEPTH_PER_FLIP = 16, 3
 DOUBT = 0.25  # how far an estimate may be out, as a share of the gains that it adds up
 NEAR_MISS = 0.3  # a set is worth improving if it misses the goal by less than this share of a flip
 WITHIN_REACH = 0.5  # logits; a set this near the goal is worth a full estimate before giving up
-HOPE = 3  # flips together may gain up to this many times their sum
+MOST_SYNERGY = 3  # flips together may gain up to this many times their sum
 
 
 class Gains(NamedTuple):
@@ -35,7 +35,7 @@ class Gains(NamedTuple):
     depth: int
 
 
-Routine = Generator[Gains | list[Flips], Any, None]
+SearchRoutine = Generator[Gains | list[Flips], Any, None]
 
 
 class CaseSearch:
@@ -54,7 +54,7 @@ class CaseSearch:
         self._ranked: list[int] = []
         self._finished = False
 
-    def run(self) -> Routine:
+    def run(self) -> SearchRoutine:
         if self._logits[NO_FLIPS] <= self._goal:
             yield from self._try_all() if len(self._columns) <= FEW else self._explore()
         self._finished = True
@@ -63,11 +63,11 @@ class CaseSearch:
         logit = self._logits[self._best]
         return self._problem.solution(self._row, self._best, logit, timed_out=not self._finished)
 
-    def _try_all(self) -> Routine:
+    def _try_all(self) -> SearchRoutine:
         columns = self._columns.tolist()
         yield from self._score(frozenset(f) for size in range(FEW) for f in combinations(columns, size + 1))
 
-    def _explore(self) -> Routine:
+    def _explore(self) -> SearchRoutine:
         yield from self._grow()
         if not self._best:
             yield from self._climb()
@@ -77,7 +77,7 @@ class CaseSearch:
             yield from self._move_nearer()
             yield from self._prune()
 
-    def _grow(self) -> Routine:
+    def _grow(self) -> SearchRoutine:
         """Adds the best flips by estimate, and runs of the latest, which can gain more than their sum."""
         anchor = NO_FLIPS
         latest = self._columns.tolist()
@@ -100,7 +100,7 @@ class CaseSearch:
             if self._best or len(latest) <= runs[-1] or anchor == self._anchor:
                 return
 
-    def _climb(self) -> Routine:
+    def _climb(self) -> SearchRoutine:
         """Seeks the highest prediction at any cost in flips, and gives up only after flipping everything."""
         everything = frozenset(self._columns.tolist())
         anchor = everything - {column for column in self._ranked if self._gains[column] < 0}
@@ -108,7 +108,7 @@ class CaseSearch:
             yield from self._estimate_at(anchor, self._width)
             moves = [column for column in self._ranked if (self._gains[column] > 0) != (column in anchor)]
             moves.sort(key=lambda column: -abs(self._gains[column]))
-            hope = self._logits[anchor] + HOPE * sum(abs(self._gains[column]) for column in moves)
+            hope = self._logits[anchor] + MOST_SYNERGY * sum(abs(self._gains[column]) for column in moves)
             for counts in ((len(moves) // 2, len(moves)), (1, len(moves) // 4)):
                 if hope > self._goal and not self._best:
                     yield from self._score(anchor.symmetric_difference(moves[:count]) for count in counts)
@@ -121,7 +121,7 @@ class CaseSearch:
         if not self._best:
             yield from self._score([everything])
 
-    def _thin(self) -> Routine:
+    def _thin(self) -> SearchRoutine:
         """Drops flips from a large set in bulk: first the oldest, then those estimated to add least."""
         best = self._best
         if len(best) > MANY:
@@ -138,7 +138,7 @@ class CaseSearch:
             if self._best == best:
                 return
 
-    def _shrink(self) -> Routine:
+    def _shrink(self) -> SearchRoutine:
         """Looks for a smaller valid set, around the best one or around a near miss with a flip fewer."""
         for _ in range(ROUNDS):
             if not (count := len(self._best) - 1):
@@ -154,7 +154,7 @@ class CaseSearch:
             elif len(self._best) > count:
                 return
 
-    def _move_nearer(self) -> Routine:
+    def _move_nearer(self) -> SearchRoutine:
         """Tries to trade a flip for one that lies nearer the target."""
         for _ in range(2):
             best = self._best
@@ -173,7 +173,7 @@ class CaseSearch:
             if self._best == best:
                 return
 
-    def _prune(self) -> Routine:
+    def _prune(self) -> SearchRoutine:
         """Ends only when undoing any one flip has been seen to miss the goal."""
         while best := self._best:
             yield from self._score(best - {column} for column in sorted(best))
@@ -184,7 +184,7 @@ class CaseSearch:
             count = int((losses < self._logits[best] - self._goal).sum())
             yield from self._score(best - set(spare[:number]) for number in _ladder(count))
 
-    def _estimate_at(self, anchor: Flips, depth: int) -> Routine:
+    def _estimate_at(self, anchor: Flips, depth: int) -> SearchRoutine:
         oldest = max(min([self._width - depth, *anchor]), self._columns[-1])
         gains = yield Gains(anchor, self._width - oldest)
         self._anchor, self._gains = anchor, gains.tolist()
@@ -226,10 +226,10 @@ class CaseSearch:
             for size in range(1, min(largest, FEW))
             for flips in self._highest_of_size(size)[:2]
             for single in self._highest_of_size(1)[: FEW + 1]
-            if self._logits[flips] + HOPE * (self._logits[single] - present) > self._goal
+            if self._logits[flips] + MOST_SYNERGY * (self._logits[single] - present) > self._goal
         ]
 
-    def _score(self, sets: Iterable[Flips]) -> Routine:
+    def _score(self, sets: Iterable[Flips]) -> SearchRoutine:
         if new := [flips for flips in dict.fromkeys(sets) if flips not in self._logits]:
             logits = yield new
             self._logits.update(zip(new, logits.tolist(), strict=True))

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
-Question = TypeVar("Question")
-Result = TypeVar("Result")
+RequestT = TypeVar("RequestT")
+ResultT = TypeVar("ResultT")
 
 
 def run_in_lockstep(
-    routines: Sequence[Generator[Question, Any, Result]],
-    answer: Callable[[dict[int, Question]], dict[int, Any]],
-) -> list[Result]:
+    routines: Sequence[Generator[RequestT, Any, ResultT]],
+    answer: Callable[[dict[int, RequestT]], dict[int, Any]],
+) -> list[ResultT]:
     """Each routine yields a question and is sent its answer. `answer` may leave some for its next call."""
-    results: dict[int, Result] = {}
-    questions: dict[int, Question] = {}
+    results: dict[int, ResultT] = {}
+    questions: dict[int, RequestT] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(routines)))
     while True:
         for number, reply in answers.items():

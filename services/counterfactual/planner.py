@@ -36,8 +36,8 @@ TRACE_COST = 6  # in cases, since a student brings a row for every concept
 TRACED_CONCEPTS = 1000  # at a time, since memory grows with their square
 GPU_STUDENTS = 32  # with fewer, a GPU spends longer starting its many small steps than a CPU does on them
 
-Result = TypeVar("Result")
-Job = tuple[History, Counterfactual, Collection[str]]
+ResultT = TypeVar("ResultT")
+SizingTask = tuple[History, Counterfactual, Collection[str]]
 
 
 class Planner:
@@ -124,7 +124,7 @@ class Planner:
         }
 
     @one_thread()
-    def _plan(self, model: TracingModel, jobs: Sequence[Job]) -> list[Plan]:
+    def _plan(self, model: TracingModel, jobs: Sequence[SizingTask]) -> list[Plan]:
         histories, targets = [history for history, _, _ in jobs], [found.target for _, found, _ in jobs]
         options = [self._candidates(*job) for job in jobs]
         probe = Probe(
@@ -190,6 +190,6 @@ def _mastery(logits: np.ndarray) -> list[float]:
     return probability(logits).round(DECIMALS).tolist()
 
 
-def _regrouped(flat: Iterable[Result], groups: Iterable[Collection[object]]) -> list[list[Result]]:
+def _regrouped(flat: Iterable[ResultT], groups: Iterable[Collection[object]]) -> list[list[ResultT]]:
     results = iter(flat)
     return [list(islice(results, len(group))) for group in groups]

@@ -17,8 +17,8 @@ SPARE = 0.08  # over the goal where it can be had, so that the plan outlasts a r
 Practice = tuple[tuple[str, Item], ...]
 """Correct answers to give, each as its step's concept and the item answered."""
 
-Result = TypeVar("Result")
-Routine = Generator[list[Practice], Any, Result]
+ResultT = TypeVar("ResultT")
+SizingRoutine = Generator[list[Practice], Any, ResultT]
 
 
 class Sizing:
@@ -40,7 +40,7 @@ class Sizing:
         self._diagnosed, self._required = diagnosed, required
         self._mastery: dict[Practice, float] = {(): found.mastery}
 
-    def run(self) -> Routine[tuple[Practice, float]]:
+    def run(self) -> SizingRoutine[tuple[Practice, float]]:
         start: Practice = ()
         for step in self._required[: MAX_STEPS - 1]:
             unused = (pick for pick in self._drills[step] if _is_new(pick[1], start))
@@ -55,7 +55,7 @@ class Sizing:
         best = yield from self._trim(best, kept)
         return best, self._mastery[best]
 
-    def _drill_target(self, start: Practice) -> Routine[Practice]:
+    def _drill_target(self, start: Practice) -> SizingRoutine[Practice]:
         """`start` with the fewest answers on the target that reach the aim, or else with the best number."""
         whole = (start + self._drills.get(self._target, ()))[:MAX_ANSWERS]
         options = [whole[:count] for count in range(min(len(start) + 1, len(whole)), len(whole) + 1)]
@@ -63,7 +63,7 @@ class Sizing:
         helping = [practice for practice in options if self._gain(practice) >= 0]
         return max(helping, key=lambda practice: min(self._mastery[practice], self._aim), default=())
 
-    def _climb(self, best: Practice, steps: Sequence[str], kept: Counter[str]) -> Routine[Practice]:
+    def _climb(self, best: Practice, steps: Sequence[str], kept: Counter[str]) -> SizingRoutine[Practice]:
         """Adds the answer that helps most, in place of another once the plan is full, while one helps."""
         while self._mastery[best] < self._aim:
             roomy = _with_one_fewer(best, kept) if len(best) == MAX_ANSWERS else [best]
@@ -75,7 +75,7 @@ class Sizing:
             best = better
         return best
 
-    def _trim(self, best: Practice, kept: Counter[str]) -> Routine[Practice]:
+    def _trim(self, best: Practice, kept: Counter[str]) -> SizingRoutine[Practice]:
         """Drops answers that the aim does not need, or that add almost nothing."""
         while True:
             options, level = _with_one_fewer(best, kept), self._mastery[best]
@@ -96,7 +96,7 @@ class Sizing:
     def _gain(self, practice: Practice) -> float:
         return self._mastery[practice] - self._mastery[()]
 
-    def _score(self, options: Iterable[Practice]) -> Routine[None]:
+    def _score(self, options: Iterable[Practice]) -> SizingRoutine[None]:
         if new := [practice for practice in dict.fromkeys(options) if practice not in self._mastery]:
             self._mastery.update(zip(new, (yield new), strict=True))
 

@@ -8,12 +8,12 @@ from services.core.readings import (
     Activity,
     Answered,
     Assessment,
-    Question,
+    EnrolmentChange,
+    QuestionTitle,
     RawEvent,
     Reading,
     Role,
     Scored,
-    Standing,
 )
 from services.events import canvas, openedx
 from services.events.values import (
@@ -38,9 +38,9 @@ CANVAS_ID = re.compile(r"urn:instructure:canvas:\w+:(\d+)")
 OPENEDX_USER = re.compile(r"/user/([0-9a-f-]{36})$")
 TEACHING = ("Instructor", "TeachingAssistant")
 STANDINGS = {
-    "Activated": Standing(enrolled=True),
-    "Deactivated": Standing(enrolled=False),
-    "Completed": Standing(result="pass"),
+    "Activated": EnrolmentChange(enrolled=True),
+    "Deactivated": EnrolmentChange(enrolled=False),
+    "Completed": EnrolmentChange(result="pass"),
 }
 ACTIVITY_TYPES = {
     ("AssessmentEvent", "Started"): "quiz",
@@ -131,7 +131,7 @@ def read(item: Any) -> Reading:
         role = _staff_role(item)
         # Canvas also reports its account, group and user pages, and its visitors as software.
         if (reading.course or not details) and dig(actor, "type") != "SoftwareApplication":
-            reading.facts = (Standing(role=role) if role else Activity(activity),)
+            reading.facts = (EnrolmentChange(role=role) if role else Activity(activity),)
     return reading.checked()
 
 
@@ -208,7 +208,7 @@ def _grade(item: Any, reading: Reading) -> Reading:
     if work_type == "AssessmentItem" or success is not None or in_larger_attempt:
         reading.facts = (answer,)
         quiz_name = label(dig(quiz, "name")) if quiz else name
-        reading.descriptions = (Question(work_id, name), Assessment(answer.quiz or work_id, quiz_name))
+        reading.descriptions = (QuestionTitle(work_id, name), Assessment(answer.quiz or work_id, quiz_name))
     elif scores:
         reading.facts = scores if work_type else (*scores, answer._replace(if_mapped=True))
         due_at = moment(dig(work, "dateToSubmit"))

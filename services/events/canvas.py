@@ -9,12 +9,12 @@ from services.core.readings import (
     Activity,
     Answered,
     Assessment,
-    Outcome,
+    EnrolmentChange,
+    LearningOutcome,
     RawEvent,
     Reading,
     Role,
     Scored,
-    Standing,
 )
 from services.events.values import (
     NO_TIME,
@@ -85,9 +85,11 @@ def local_id(value: Any, home: Any = None) -> str | None:
     return text if shard and home_shard and shard != home_shard else str(local)
 
 
-def standing(enrolment: Any, membership: str | None) -> Standing:
+def standing(enrolment: Any, membership: str | None) -> EnrolmentChange:
     role = ROLES.get(identifier(enrolment.get("type")))
-    return Standing(role, identifier(enrolment.get("workflow_state")) not in LEFT, membership=membership)
+    return EnrolmentChange(
+        role, identifier(enrolment.get("workflow_state")) not in LEFT, membership=membership
+    )
 
 
 def activity_type(asset: Any) -> str:
@@ -132,7 +134,7 @@ def _activity(name: str, event: Any, reading: Reading) -> None:
         return
     role = ROLES.get(identifier(body.get("role") or metadata.get("context_role")), "student")
     if role != "student" and reading.person == actor:
-        reading.facts = (Standing(role=role),)
+        reading.facts = (EnrolmentChange(role=role),)
     elif body.get("submission_type") != "online_quiz":  # quiz_submitted reports the same work
         reading.facts = (Activity(WORK_TYPES.get(name) or activity_type(body)),)
 
@@ -160,7 +162,9 @@ def _outcome(event: Any, reading: Reading) -> Reading:
     body = event["body"]
     if outcome := local_id(body.get("learning_outcome_id")):
         name = label(body.get("title")) or label(body.get("short_description"))
-        reading.descriptions = (Outcome(outcome, identifier(body.get("vendor_guid")) or outcome, name),)
+        reading.descriptions = (
+            LearningOutcome(outcome, identifier(body.get("vendor_guid")) or outcome, name),
+        )
     return reading
 
 
@@ -202,7 +206,7 @@ def _completion(event: Any, reading: Reading) -> Reading:
     user, course = dig(event, "body", "user"), dig(event, "body", "course")
     reading.person, reading.person_name = user_id(event, dig(user, "id")), label(dig(user, "name"))
     reading.course, reading.course_name = local_id(dig(course, "id")), label(dig(course, "name"))
-    reading.facts = (Standing(result="pass"),)
+    reading.facts = (EnrolmentChange(result="pass"),)
     return reading
 
 

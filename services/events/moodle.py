@@ -2,7 +2,7 @@
 
 import re
 
-from services.core.readings import Activity, Answered, Assessment, Question, Reading
+from services.core.readings import Activity, Answered, Assessment, QuestionTitle, Reading
 from services.events.statement import ENGAGEMENT, Statement, agent_id
 from services.events.values import dig, ordinal
 
@@ -69,7 +69,7 @@ def _answer(
         Answered(question, statement.correct, attempt=ordinal(attempt), quiz=quiz),
         Activity(kind or "quiz"),
     )
-    reading.descriptions = (Question(question, statement.object.name),)
+    reading.descriptions = (QuestionTitle(question, statement.object.name),)
     if quiz:
         reading.descriptions += (Assessment(quiz, quiz_name),)
     return reading

@@ -2,7 +2,7 @@
 
 import re
 
-from services.core.readings import Activity, Answered, Assessment, Question, Reading
+from services.core.readings import Activity, Answered, Assessment, QuestionTitle, Reading
 from services.events.statement import ENGAGEMENT, Statement
 from services.events.values import dig, ordinal
 
@@ -44,5 +44,5 @@ def _answer(statement: Statement, reading: Reading) -> Reading:
     reading.facts = (Answered(question, statement.correct, part, attempt, quiz=question),)
     if not part:
         reading.facts += (Activity("problem"),)
-    reading.descriptions = (Question(question, problem.name), Assessment(question, problem.name))
+    reading.descriptions = (QuestionTitle(question, problem.name), Assessment(question, problem.name))
     return reading

@@ -5,7 +5,15 @@ from hashlib import sha1
 from typing import Any
 
 from services.core.errors import InputError
-from services.core.readings import Activity, Answered, Assessment, Question, RawEvent, Reading, Standing
+from services.core.readings import (
+    Activity,
+    Answered,
+    Assessment,
+    EnrolmentChange,
+    QuestionTitle,
+    RawEvent,
+    Reading,
+)
 from services.events import moodle, openedx
 from services.events.statement import (
     ENGAGEMENT,
@@ -30,13 +38,16 @@ from services.events.values import (
 )
 
 STANDINGS = {
-    **dict.fromkeys(("registered", "enrolled"), Standing(enrolled=True)),
-    **dict.fromkeys(("unregistered", "leave"), Standing(enrolled=False)),
-    **dict.fromkeys(("completed", "passed"), Standing(result="pass")),
-    "failed": Standing(result="fail"),
+    **dict.fromkeys(("registered", "enrolled"), EnrolmentChange(enrolled=True)),
+    **dict.fromkeys(("unregistered", "leave"), EnrolmentChange(enrolled=False)),
+    **dict.fromkeys(("completed", "passed"), EnrolmentChange(result="pass")),
+    "failed": EnrolmentChange(result="fail"),
 }
 # Elsewhere these two verbs mean pausing a lesson.
-MOODLE_STANDINGS = STANDINGS | {"suspended": Standing(enrolled=False), "resumed": Standing(enrolled=True)}
+MOODLE_STANDINGS = STANDINGS | {
+    "suspended": EnrolmentChange(enrolled=False),
+    "resumed": EnrolmentChange(enrolled=True),
+}
 SCORING = frozenset({"completed", "earned", "failed", "mastered", "passed", "scored"})
 ACTIVITY_TYPES = {
     **dict.fromkeys(("assessment", "cmi.interaction", "interaction", "question"), "quiz"),
@@ -183,7 +194,7 @@ def _read_plain(statement: Statement, course: Thing, reading: Reading) -> Readin
             return reading
         quiz = next((each for each in statement.context if each.id and each.id != course.id), target)
         reading.facts = (Answered(target.id, statement.correct, quiz=quiz.id), Activity("quiz"))
-        reading.descriptions = (Question(target.id, target.name), Assessment(quiz.id, quiz.name))
+        reading.descriptions = (QuestionTitle(target.id, target.name), Assessment(quiz.id, quiz.name))
     elif (whole or statement.verb in SCORING) and target.id not in ("", course.id):
         scores = statement.scores(target.id)
         reading.facts += scores

@@ -13,7 +13,7 @@ from sqlalchemy.exc import OperationalError
 
 from services import queue
 from services.core.errors import RecourseError
-from services.core.records import Job, Work
+from services.core.records import Job, WorkKind
 from services.core.settings import settings
 from services.flows.transaction import transaction
 from services.store import jobs
@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 
 @dataclass
-class Batch:
+class JobBatch:
     """Jobs of one kind, course and priority."""
 
     jobs: list[Job]
@@ -63,11 +63,11 @@ class Batch:
 
 
 @dataclass
-class Runner:
+class JobRunner:
     """Serves one kind of job, a course at a time, in batches sized by how long the last one took."""
 
-    kind: Work
-    handler: Callable[[Batch], None]
+    kind: WorkKind
+    handler: Callable[[JobBatch], None]
     batch_size: int = 8
     last_course: int = 0
 
@@ -87,7 +87,7 @@ class Runner:
             queue.wake([self.kind])  # before starting, so that an idle worker can take the rest
         if not claimed:
             return
-        batch, started = Batch(claimed, ticket), time.monotonic()
+        batch, started = JobBatch(claimed, ticket), time.monotonic()
         self.last_course = batch.course_id
         events = [event for job in claimed for event in job.events]
         with structlog.contextvars.bound_contextvars(work=str(self.kind), course=batch.course_id):
@@ -103,7 +103,7 @@ class Runner:
         fits = int(len(claimed) * _BATCH_SECONDS / elapsed)
         self.batch_size = min(max(fits, 1), _LARGEST_BATCH)
 
-    def _handle(self, batch: Batch, lease_seconds: float) -> None:
+    def _handle(self, batch: JobBatch, lease_seconds: float) -> None:
         with _renewing(batch.ticket, lease_seconds):
             self.handler(batch)
             if not batch.finished:

@@ -17,6 +17,6 @@ def transaction() -> Iterator[Connection]:
         yield db
         queued = set(jobs.kinds_to_wake(db))
     if queued:
-        from services.queue import wake  # Celery is slow to import, and most commands never need it
+        from services.queue import wake
 
         wake(queued)

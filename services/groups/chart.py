@@ -4,12 +4,12 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from services.core.weekly import ChartStep, Work
-from services.groups.problem import Problem
+from services.core.weekly import ChartStep, Coursework
+from services.groups.problem import GroupProblem
 
 
 def greedy_steps(
-    problem: Problem, plan: np.ndarray, *, overwrite: bool = False, first: Hashable = None
+    problem: GroupProblem, plan: np.ndarray, *, overwrite: bool = False, first: Hashable = None
 ) -> list[ChartStep]:
     """`first` is a lever that others depend on."""
     everyone = np.arange(len(problem.members))
@@ -23,6 +23,6 @@ def greedy_steps(
         taken, lever = options[risks.argmin()], allowed[risks.argmin()]
         left.remove(lever)
         name, before = problem.levers[lever], float(np.median(problem.values[:, lever]))
-        name = name.value if isinstance(name, Work) else name
+        name = name.value if isinstance(name, Coursework) else name
         steps.append(ChartStep(str(name), before, float(plan[lever]), float(risks.min())))
     return steps

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from services.core.weekly import Advice
+from services.core.weekly import WeeklyPlan
 from services.core.wording import listed
 
 MAX_CONCEPTS = 3
@@ -26,13 +26,13 @@ class WeakConcepts:
         counts = Counter(concept for student in students for concept in self.of(student))
         return [concept for concept, count in counts.most_common() if count >= least]
 
-    def advice(self, concepts: Sequence[str]) -> Advice:
+    def advice(self, concepts: Sequence[str]) -> WeeklyPlan:
         concepts = tuple(concepts[:MAX_CONCEPTS])
         named = [self.name(concept) for concept in concepts]
         tasks = tuple(f"Go over {name}, then try its questions again." for name in named)
-        return Advice(f"Go over {listed(named)}.", tasks, concepts=concepts)
+        return WeeklyPlan(f"Go over {listed(named)}.", tasks, concepts=concepts)
 
-    def add_to(self, plan: Advice, students: Sequence[int]) -> Advice:
+    def add_to(self, plan: WeeklyPlan, students: Sequence[int]) -> WeeklyPlan:
         """The plan, with the concepts that over a third of the students share."""
         if not (shared := self.shared(students, len(students) // 3 + 1)):
             return plan

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
-from services.core.weekly import PLAN_WEEKS, Advice, Group, StudentRisk, Verdict, Work
+from services.core.weekly import PLAN_WEEKS, Adherence, Coursework, Group, StudentRisk, WeeklyPlan
 from services.risk.standing import activity_between, expected_work
 
 
@@ -29,12 +29,12 @@ def conduct(run: Run, day: int, weeks: int) -> pd.DataFrame:
 
     old = set(expected_work(run, day))
     new = set(expected_work(run, end)) - old
-    done[Work.MISSED] = marks_in(old)[0]
-    done[Work.NEXT], done[Work.MARK] = marks_in(new) if new else (np.nan, np.nan)
+    done[Coursework.MISSED] = marks_in(old)[0]
+    done[Coursework.NEXT], done[Coursework.MARK] = marks_in(new) if new else (np.nan, np.nan)
     return done
 
 
-def kept(plan: Advice, done: pd.DataFrame) -> pd.Series | None:
+def kept(plan: WeeklyPlan, done: pd.DataFrame) -> pd.Series | None:
     """Who did all that the plan asks. None if it asks for nothing that there was a chance to do."""
     asks = plan.asks()
     measured = done.reindex(columns=list(asks), fill_value=0).dropna(axis=1)
@@ -43,14 +43,16 @@ def kept(plan: Advice, done: pd.DataFrame) -> pd.Series | None:
     return (measured >= [asks[lever] for lever in measured]).all(axis=1)
 
 
-def verdicts(run: Run, day: int, groups: Iterable[Group], risks: Iterable[StudentRisk]) -> dict[int, Verdict]:
+def adherence_of(
+    run: Run, day: int, groups: Iterable[Group], risks: Iterable[StudentRisk]
+) -> dict[int, Adherence]:
     """What became of a review's plans. It is enough for a student to keep their group's or their own."""
     done = conduct(run, day, PLAN_WEEKS).set_axis(run.students.index)
     stayed = set(done.index[run.enrolled_on(day + 7 * PLAN_WEEKS)])
     given = [(group.plan, group.members) for group in groups]
     given += [(risk.plan, (risk.student,)) for risk in risks if risk.plan]
     keepers: dict[tuple, set[int] | None] = {}  # many students have the same plan
-    found: dict[int, Verdict] = {}
+    found: dict[int, Adherence] = {}
     for plan, students in given:
         if (asks := tuple(plan.asks().items())) not in keepers:
             keepers[asks] = None if (who := kept(plan, done)) is None else set(done.index[who])

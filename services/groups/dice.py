@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from raiutils.exceptions import UserConfigValidationException
 
-from services.groups.problem import Problem
+from services.groups.problem import GroupProblem
 
 # DiCE's clean-up moves one unit a call, for up to 10,000 calls a feature. Counting calls
 # rather than seconds bounds that and keeps results the same on any machine.
@@ -23,7 +23,7 @@ class _OutOfCallsError(Exception):
 class Dice:
     """DiCE with its default settings, over the problem's levers."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: GroupProblem) -> None:
         self._problem = problem
         self._names = [f"x{place}" for place in range(len(problem.levers))]
         self._row = 0

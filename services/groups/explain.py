@@ -7,7 +7,7 @@ import pandas as pd
 
 from services.core.errors import InputError
 from services.core.weekly import GroupMethod
-from services.groups.problem import Classifier, GroupExplanation, Problem
+from services.groups.problem import Classifier, GroupExplanation, GroupProblem
 from services.groups.search import search
 from services.groups.warren import paper_plan
 
@@ -35,7 +35,7 @@ def explain_group(
         raise InputError("max_changes cannot be negative, and threshold must be between 0 and 1.")
     _check("members", members, chosen)
     _check("passing", passing, chosen)
-    problem = Problem(model, members, passing, chosen, threshold, max_changes)
+    problem = GroupProblem(model, members, passing, chosen, threshold, max_changes)
     if not chosen or not max_changes:
         return problem.measure(problem.plan_of({}))
     if method == "paper":

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from services.core.weekly import NAVIGATION, Lever, Work
+from services.core.weekly import NAVIGATION, Coursework, Lever
 
 _ROUND_COUNTS = np.array([1, *(step * 10**power for power in range(10) for step in (2, 3, 5, 8, 10, 15))])
 _QUANTILES = (0.1, 0.25, 0.5, 0.75)  # of the paces of students on track
@@ -57,7 +57,12 @@ def menu(
     plans: list[dict[Lever, float]] = [
         {
             lever: at
-            for lever, at in [(Work.NEXT, hand_in), (Work.MARK, mark), (Work.MISSED, missed), *pace.items()]
+            for lever, at in [
+                (Coursework.NEXT, hand_in),
+                (Coursework.MARK, mark),
+                (Coursework.MISSED, missed),
+                *pace.items(),
+            ]
             if at
         }
         for pace, missed in product(minimums, range(1 + catch_up))

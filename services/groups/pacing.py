@@ -7,12 +7,21 @@ import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
-from services.core.weekly import AS_KEPT, MIN_STUDENTS, Advice, ChartStep, Group, GroupMethod, Lever, Work
+from services.core.weekly import (
+    AS_KEPT,
+    MIN_STUDENTS,
+    ChartStep,
+    Coursework,
+    Group,
+    GroupMethod,
+    Lever,
+    WeeklyPlan,
+)
 from services.groups import advice, menu
 from services.groups.chart import greedy_steps
 from services.groups.conduct import kept
 from services.groups.precedent import look_back
-from services.groups.problem import Problem, spread
+from services.groups.problem import GroupProblem, spread
 from services.groups.profiles import is_quiet, profiles, scoring_low
 from services.groups.warren import paper_plan
 from services.risk.model import RiskModel
@@ -31,7 +40,7 @@ _PLANS_AT_ONCE = 16
 _ENOUGH_KEEPERS = 5
 
 
-def _as_kept(problem: Problem, plans: np.ndarray, done: np.ndarray) -> np.ndarray:
+def _as_kept(problem: GroupProblem, plans: np.ndarray, done: np.ndarray) -> np.ndarray:
     """For each plan, the weeks of one student who kept it: the middle one, by what they would do for risk.
 
     Hardly anyone does exactly the least asked, and hardly anyone is as good as the median at everything.
@@ -46,7 +55,7 @@ def _as_kept(problem: Problem, plans: np.ndarray, done: np.ndarray) -> np.ndarra
     return doing
 
 
-def _risk_doing(problem: Problem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _risk_doing(problem: GroupProblem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A real student's weeks, which set every lever, replace a member's own. A bare plan only raises them."""
     real, risks = np.isfinite(doing).all(axis=1), np.empty((len(doing), len(rows)))
     risks[real] = problem.risk_under(doing[real], rows, overwrite=True)
@@ -73,11 +82,11 @@ class Pacer:
         self._projection = Projection(model, standing, run.length, assessed=self._precedent.assessed)
         self._goal = Goal(self._projection)
         self._locked = {name.casefold() for name in locked}
-        self._hand_in = self._precedent.assessed and Work.NEXT.value not in self._locked
+        self._hand_in = self._precedent.assessed and Coursework.NEXT.value not in self._locked
         self._on_track = self._paces_on_track(at_risk)
         self._mark_on_track = np.fmax(median(standing.mark[~at_risk]), median(standing.mark))
         self._types = menu.open_types(self._on_track, self._locked)
-        self._levers: list[Lever] = [*Work, *standing.types]
+        self._levers: list[Lever] = [*Coursework, *standing.types]
         self._signs = warning_signs(standing)
         self._signs["marks"] |= scoring_low(standing)
 
@@ -110,7 +119,7 @@ class Pacer:
             group = replace(group, first_step=advice.plan_advice(first, self._projection.weeks, 0, None))
         return group
 
-    def reaches(self, plan: Advice, rows: np.ndarray, centres: np.ndarray, place: int) -> np.ndarray:
+    def reaches(self, plan: WeeklyPlan, rows: np.ndarray, centres: np.ndarray, place: int) -> np.ndarray:
         """Who would be out of risk if they kept the plan as students like the group's have kept it."""
         if not plan.within_reach:
             return np.zeros(len(rows), dtype=bool)
@@ -121,7 +130,7 @@ class Pacer:
     def scoring_low(self, rows: np.ndarray) -> bool:
         return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
 
-    def plan_students(self, rows: np.ndarray) -> dict[int, Advice]:
+    def plan_students(self, rows: np.ndarray) -> dict[int, WeeklyPlan]:
         """For each of some students who are alike, the most often kept plan that reaches them."""
         done = self._done(self._points[rows].mean(axis=0, keepdims=True), 0)
         plans, shares = self._options(rows, done)
@@ -153,8 +162,9 @@ class Pacer:
         asks = menu.menu(
             {} if busy else menu.pace_levels(present, self._on_track),
             hand_in=self._hand_in,
-            mark=mark if self._hand_in and Work.MARK.value not in self._locked else None,
-            catch_up=self._signs["missing"][rows].mean() >= _MOST and Work.MISSED.value not in self._locked,
+            mark=mark if self._hand_in and Coursework.MARK.value not in self._locked else None,
+            catch_up=self._signs["missing"][rows].mean() >= _MOST
+            and Coursework.MISSED.value not in self._locked,
         )
         plans = np.array([*map(self._problem(rows).plan_of, asks)]).reshape(len(asks), len(self._levers))
         # Half a student keeps every plan, so that those which nobody has kept yet can still be compared.
@@ -165,13 +175,13 @@ class Pacer:
     def _chart(self, rows: np.ndarray, plan: np.ndarray, done: np.ndarray) -> tuple[ChartStep, ...]:
         """The next assessment comes first, since its mark means nothing without it."""
         problem = replace(self._problem(rows), model=self._projection)
-        steps = greedy_steps(problem, plan, first=Work.NEXT)
+        steps = greedy_steps(problem, plan, first=Coursework.NEXT)
         doing = _as_kept(problem, plan[None], done)
         as_kept = float(_risk_doing(problem, doing, np.arange(len(rows))).mean())
         return (*steps, ChartStep(AS_KEPT, None, None, as_kept)) if as_kept < steps[-1].risk else tuple(steps)
 
-    def _with_warrens_pace(self, sample: Problem, plan: np.ndarray) -> np.ndarray:
-        work = {lever: at for lever, at in sample.minimums_of(plan).items() if isinstance(lever, Work)}
+    def _with_warrens_pace(self, sample: GroupProblem, plan: np.ndarray) -> np.ndarray:
+        work = {lever: at for lever, at in sample.minimums_of(plan).items() if isinstance(lever, Coursework)}
         members = sample.members.copy()
         members[list(work)] = list(work.values())
         pacing = replace(sample, members=members, levers=self._types)
@@ -179,7 +189,7 @@ class Pacer:
         pace[pace <= pacing.values.min(axis=0)] = -np.inf
         return sample.plan_of(work | pacing.minimums_of(pace))
 
-    def _in_words(self, rows: np.ndarray, plan: np.ndarray) -> Advice:
+    def _in_words(self, rows: np.ndarray, plan: np.ndarray) -> WeeklyPlan:
         problem = self._problem(rows)
         doing = problem.members.copy()
         doing[self._levers] = np.maximum(problem.values, plan)
@@ -191,7 +201,7 @@ class Pacer:
         """The gravest warning sign that most of the students show."""
         return next((sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST), None)
 
-    def _out_of_reach(self, rows: np.ndarray) -> Advice:
+    def _out_of_reach(self, rows: np.ndarray) -> WeeklyPlan:
         return advice.out_of_reach(self._main_sign(rows))
 
     def _paces_on_track(self, at_risk: np.ndarray) -> pd.DataFrame:
@@ -202,6 +212,6 @@ class Pacer:
             return present[~at_risk]
         return before[self._precedent.passed] if self._precedent.passed.sum() >= MIN_STUDENTS else present
 
-    def _problem(self, rows: np.ndarray) -> Problem:
+    def _problem(self, rows: np.ndarray) -> GroupProblem:
         members = self._projection.present.iloc[rows]
-        return Problem(self._goal, members, self._on_track, self._levers, self._projection.threshold)
+        return GroupProblem(self._goal, members, self._on_track, self._levers, self._projection.threshold)

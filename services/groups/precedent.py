@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from services.core.runs import Run
-from services.core.weekly import MIN_STUDENTS, Work
+from services.core.weekly import MIN_STUDENTS, Coursework
 from services.groups.conduct import conduct
 from services.groups.profiles import nearest, profiles
 from services.risk.features import Features
@@ -40,7 +40,7 @@ class Precedent:
 
     def best_guess(self, centres: np.ndarray, group: int) -> pd.DataFrame:
         """What those students did or, where they are few, what the nearest others did too."""
-        usable = np.flatnonzero(self.guessed[Work.NEXT].notna() | (not self.assessed))
+        usable = np.flatnonzero(self.guessed[Coursework.NEXT].notna() | (not self.assessed))
         like = self.like(centres, group)[usable]
         order = np.lexsort([np.linalg.norm(self.points[usable] - centres[group], axis=1), ~like])
         return self.guessed.iloc[usable[order[: max(like.sum(), _ENOUGH_TO_CHOOSE_BY)]]]
@@ -53,7 +53,9 @@ class Precedent:
 def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run]) -> Precedent:
     """Earlier runs at about this point of the course, and this run as it stood a plan's length ago."""
     weeks = plan_weeks(now.progress, run.length)
-    past = [_look_back_on(model, own, _telling_day(own, now.progress, weeks), weeks, now) for own in earlier]
+    past = [
+        _look_back_on(model, own, _comparable_day(own, now.progress, weeks), weeks, now) for own in earlier
+    ]
     graded = [then for then, own in zip(past, earlier, strict=True) if len(own.scores)]
     if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_TELLING_DAY:
         unfinished = replace(run, students=run.students.assign(failed=np.nan))
@@ -68,7 +70,7 @@ def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run])
     )
 
 
-def _telling_day(run: Run, progress: float, weeks: int) -> int:
+def _comparable_day(run: Run, progress: float, weeks: int) -> int:
     """The same point of the course, or up to a month on if no assessment fell due in the weeks from it."""
     first = max(1, round(progress * run.length))
     days = range(first, min(first + 29, run.length), 7)
@@ -83,13 +85,13 @@ def _look_back_on(model: RiskModel, run: Run, day: int, weeks: int, now: Standin
     usual_then = pd.Series(then.pace.sum(axis=0) / max(len(done), 1), then.types)
     scale = (usual / usual_then).reindex(usual.index)
     paces = done.reindex(columns=usual.index, fill_value=0) * scale.where(scale.between(1 / _DRIFT, _DRIFT))
-    overall = done.drop(columns=list(Work)).sum(axis=1) / (usual_then.sum() or 1)
+    overall = done.drop(columns=list(Coursework)).sum(axis=1) / (usual_then.sum() or 1)
     guessed = paces.where(paces.notna(), np.outer(overall, usual))
     return Precedent(
         profiles(then),
         model.risk(Features(then, model.types)(then)) >= model.threshold_at(then.progress),
         run.students["failed"].to_numpy()[then.students] == 0,
-        paces.join(done[list(Work)]),
-        guessed.join(done[list(Work)]),
-        bool(done[Work.NEXT].notna().any()),
+        paces.join(done[list(Coursework)]),
+        guessed.join(done[list(Coursework)]),
+        bool(done[Coursework.NEXT].notna().any()),
     )

@@ -25,7 +25,7 @@ class GroupExplanation:
 
 
 @dataclass(frozen=True)
-class Problem:
+class GroupProblem:
     model: Classifier
     members: pd.DataFrame
     passing: pd.DataFrame

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from services.core.runs import Run
-from services.core.weekly import Advice, Findings, Group, GroupMethod, StudentRisk
+from services.core.weekly import Findings, Group, GroupMethod, StudentRisk, WeeklyPlan
 from services.groups.advice import out_of_reach
 from services.groups.concepts import WeakConcepts
 from services.groups.pacing import Pacer
@@ -91,7 +91,7 @@ class ModelReview:
             locked=self._locked,
         )
 
-    def _with_concepts(self, plan: Advice, rows: np.ndarray) -> Advice:
+    def _with_concepts(self, plan: WeeklyPlan, rows: np.ndarray) -> WeeklyPlan:
         return self._weak.add_to(plan, self._ids[rows].tolist()) if self._pacer.scoring_low(rows) else plan
 
     def _risks(self, rows: np.ndarray, unreached: list[np.ndarray]) -> tuple[StudentRisk, ...]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from services.core.runs import Run
-from services.core.weekly import Advice, Findings, Group, StudentRisk
+from services.core.weekly import Findings, Group, StudentRisk, WeeklyPlan
 from services.groups.advice import BY_SIGN
 from services.groups.concepts import WeakConcepts
 from services.groups.profiles import MIN_GROUP, describe
@@ -45,7 +45,7 @@ class RuleReview:
         facts, weak, left = Facts(self._standing), self._weak, dict(self._sign)
         groups: list[Group] = []
 
-        def add(name: str, members: list[int], plan: Advice) -> None:
+        def add(name: str, members: list[int], plan: WeeklyPlan) -> None:
             rows = np.array([self._row[member] for member in members])
             groups.append(Group(name, describe(facts, rows), tuple(members), plan))
             for member in members:

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from services.groups.problem import Problem, spread
+from services.groups.problem import GroupProblem, spread
 
 _COVERAGE = 0.995
 _PROBE_MEMBERS = 16
@@ -23,7 +23,7 @@ _FRONT_RUNNERS = 3
 _QUANTILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.875, 0.925, 0.975)
 
 
-def levels_reached(problem: Problem) -> list[np.ndarray]:
+def levels_reached(problem: GroupProblem) -> list[np.ndarray]:
     """For each lever, values that passing students have and that some member lacks, ascending."""
     passing = problem.passing[list(problem.levers)].to_numpy(float)
     levels = np.quantile(passing, _QUANTILES, axis=0, method="nearest").T
@@ -32,7 +32,7 @@ def levels_reached(problem: Problem) -> list[np.ndarray]:
     ]
 
 
-def search(problem: Problem) -> np.ndarray:
+def search(problem: GroupProblem) -> np.ndarray:
     """The cheapest plan found that reaches nearly as many members as the strongest plan found."""
     levels = levels_reached(problem)
     nothing = np.full((1, len(levels)), -np.inf)
@@ -53,7 +53,7 @@ def search(problem: Problem) -> np.ndarray:
     return finalists[finalist_costs.argmin()] if winner is None else winner
 
 
-def _costs(problem: Problem, plans: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _costs(problem: GroupProblem, plans: np.ndarray, rows: np.ndarray) -> np.ndarray:
     costs = np.zeros(len(plans))
     for asked, own, scale in zip(plans.T, problem.values[rows].T, problem.scale, strict=True):
         levels, level_of = np.unique(asked, return_inverse=True)
@@ -61,7 +61,7 @@ def _costs(problem: Problem, plans: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return costs
 
 
-def _beam(problem: Problem, levels: list[np.ndarray], probe: np.ndarray) -> np.ndarray:
+def _beam(problem: GroupProblem, levels: list[np.ndarray], probe: np.ndarray) -> np.ndarray:
     width = len(levels)
     steps = [
         np.where(np.arange(width) == lever, level, -np.inf)
@@ -97,7 +97,7 @@ def _grid(plan: np.ndarray, levels: list[np.ndarray]) -> np.ndarray:
     return np.array(list(product(*choices)))
 
 
-def _race(problem: Problem, plans: np.ndarray, rows: np.ndarray, allowed: int) -> np.ndarray | None:
+def _race(problem: GroupProblem, plans: np.ndarray, rows: np.ndarray, allowed: int) -> np.ndarray | None:
     """The first plan that misses at most `allowed` of the rows."""
     misses = np.zeros(len(plans), dtype=int)
     heat = allowed + 1

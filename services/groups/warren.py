@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from services.groups.problem import Problem
+from services.groups.problem import GroupProblem
 
 Selection = Literal["closest", "farthest", "random", "full"]
 
@@ -14,9 +14,9 @@ COUNTERFACTUALS_EACH = 5
 _SAMPLES = 200
 
 
-def paper_plan(problem: Problem, seed: int = 0) -> np.ndarray:
+def paper_plan(problem: GroupProblem, seed: int = 0) -> np.ndarray:
     """The paper's setting: the quarter of the members closest to the centroid."""
-    from services.groups.dice import Dice  # slow to load, and only this method needs it
+    from services.groups.dice import Dice
 
     random = np.random.default_rng(seed)
     rows = select_members(problem, "closest", 0.25, random)
@@ -25,7 +25,9 @@ def paper_plan(problem: Problem, seed: int = 0) -> np.ndarray:
     return best_substitution(problem, rows, key_features(problem, rows, individual), random)
 
 
-def select_members(problem: Problem, how: Selection, share: float, random: np.random.Generator) -> np.ndarray:
+def select_members(
+    problem: GroupProblem, how: Selection, share: float, random: np.random.Generator
+) -> np.ndarray:
     size = len(problem.members)
     count = math.ceil(share * size)
     distance = np.linalg.norm(problem.values - problem.values.mean(axis=0), axis=1)
@@ -40,7 +42,7 @@ def select_members(problem: Problem, how: Selection, share: float, random: np.ra
             return np.arange(size)
 
 
-def key_features(problem: Problem, rows: np.ndarray, individual: Sequence[np.ndarray]) -> np.ndarray:
+def key_features(problem: GroupProblem, rows: np.ndarray, individual: Sequence[np.ndarray]) -> np.ndarray:
     """The levers that the members' individual counterfactuals change most often."""
     changes = np.zeros(len(problem.levers))
     for row, found in zip(rows, individual, strict=True):
@@ -50,7 +52,7 @@ def key_features(problem: Problem, rows: np.ndarray, individual: Sequence[np.nda
 
 
 def best_substitution(
-    problem: Problem, rows: np.ndarray, keys: np.ndarray, random: np.random.Generator
+    problem: GroupProblem, rows: np.ndarray, keys: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """Of the key values of sampled passing students, those that move the most of `rows` when substituted."""
     passing = problem.passing[list(problem.levers)].to_numpy(float)

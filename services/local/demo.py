@@ -9,13 +9,13 @@ from services.core.errors import InputError, NotFoundError
 from services.core.progress import Progress
 from services.core.records import SourceKind
 from services.core.settings import home
-from services.flows import access
+from services.flows import course_settings
 from services.flows.cohorts import weekly_schedule
 from services.flows.inbound import imports
+from services.flows.people import access
 from services.flows.students import training_schedule
-from services.flows.teaching import course_settings
 from services.local.client import Sender, wait_until_idle, write_table
-from services.local.simulation import WEEKS, Run, simulate
+from services.local.simulation import WEEKS, SimulatedRun, simulate
 from services.local.stack import Stack
 
 SOURCE = "demo"
@@ -58,7 +58,7 @@ def _first_day() -> date:
     return datetime.now(UTC).date() - timedelta(weeks=WEEKS_GONE)
 
 
-def _upload(run: Run) -> None:
+def _upload(run: SimulatedRun) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for kind, rows in run.tables.items():
             imports.import_file(kind, write_table(Path(folder) / f"{kind}.csv", rows), SOURCE, run.course)

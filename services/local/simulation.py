@@ -34,7 +34,7 @@ _FAMILY = "Abara Berg Costa Dubois Evans Fischer Gupta Haddad Ito Jensen Kim Lop
 
 
 @dataclass
-class Student:
+class SimulatedStudent:
     id: int
     name: str
     ability: float
@@ -48,7 +48,7 @@ class Student:
 
 
 @dataclass
-class Run:
+class SimulatedRun:
     """One run of the course: the tables that staff would upload, and what Moodle would send."""
 
     course: str
@@ -56,11 +56,11 @@ class Run:
     statements: list[moodle.Statement]
 
 
-def simulate(course: int, start: date, *, students: int, weeks: int) -> Run:
+def simulate(course: int, start: date, *, students: int, weeks: int) -> SimulatedRun:
     rng = random.Random(course)
     names = [" ".join(parts) for parts in product(_GIVEN.split(), _FAMILY.split())]
     people = [
-        Student(
+        SimulatedStudent(
             id=1000 * course + number,
             name=name,
             ability=rng.gauss(0, 0.7),
@@ -79,13 +79,13 @@ def simulate(course: int, start: date, *, students: int, weeks: int) -> Run:
         {"student": s.id, "name": s.name, "result": s.result(rng.gauss(0, 0.06)) if weeks == WEEKS else ""}
         for s in people
     ]
-    return Run(
+    return SimulatedRun(
         str(course), _tables(start) | {"roster": roster}, sorted(statements, key=lambda s: s["timestamp"])
     )
 
 
 def _study_week(
-    rng: random.Random, course: int, student: Student, week: int, monday: datetime
+    rng: random.Random, course: int, student: SimulatedStudent, week: int, monday: datetime
 ) -> Iterator[moodle.Statement]:
     if rng.random() < 0.12:  # some change their ways, for better or worse
         student.effort = rng.lognormvariate(0.15, 0.5)

@@ -12,19 +12,19 @@ import structlog
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.core.settings import settings
 
 QUEUES = {
-    Work.INTERPRET: "cpu",
-    Work.REPLAN: "cpu",
-    Work.TRACE: "gpu",
-    Work.EXPLAIN: "gpu",
-    Work.SIZE: "cpu",
-    Work.TRAIN_TRACING: "train",
-    Work.WEEKLY: "weekly",
-    Work.ROSTER: "deliver",
-    Work.DELIVER: "deliver",
+    WorkKind.INTERPRET: "cpu",
+    WorkKind.REPLAN: "cpu",
+    WorkKind.TRACE: "gpu",
+    WorkKind.EXPLAIN: "gpu",
+    WorkKind.SIZE: "cpu",
+    WorkKind.TRAIN_TRACING: "train",
+    WorkKind.WEEKLY: "weekly",
+    WorkKind.ROSTER: "deliver",
+    WorkKind.DELIVER: "deliver",
 }
 _SENT_SECONDS = 5  # how long a wake-up that nobody has taken stands in for further ones
 # Each wake-up costs a worker about 15 ms, so a busy web process waits longer between them.
@@ -38,7 +38,7 @@ _received: SimpleQueue[list[int]] = SimpleQueue()
 log = structlog.get_logger()
 
 
-def wake(kinds: Iterable[Work]) -> None:
+def wake(kinds: Iterable[WorkKind]) -> None:
     """Send a wake-up for each kind, unless one is already on its way."""
     try:
         for kind in kinds:
@@ -57,7 +57,7 @@ def events_received(event_ids: list[int]) -> None:
     _start_announcing()
 
 
-def woken(kind: Work) -> None:
+def woken(kind: WorkKind) -> None:
     """Let the next wake-up through. A worker calls this before it looks for work."""
     with suppress(redis.RedisError):
         _redis().delete(f"recourse:waking:{kind}")
@@ -107,7 +107,7 @@ def _announce() -> None:
                 requests.append(_received.get_nowait())
         if events := [each for request in requests for each in request]:
             log.info("Events received", events=events)
-        wake([Work.INTERPRET])
+        wake([WorkKind.INTERPRET])
         time.sleep(min(len(requests) * _PAUSE_PER_REQUEST, _LONGEST_PAUSE))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from services.core.weekly import PLAN_WEEKS, Work
+from services.core.weekly import PLAN_WEEKS, Coursework
 from services.risk.features import Features
 from services.risk.model import RiskModel
 from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standing
@@ -42,7 +42,7 @@ class Projection:
         self._usual_days = np.sort(self._days)[first]
         self.present = pd.DataFrame(
             dict(zip(self._types, self._pace.T, strict=True))
-            | dict.fromkeys(Work, 0.0)
+            | dict.fromkeys(Coursework, 0.0)
             | {ROW: np.arange(len(self._days), dtype=float)}
         )
         self._features = Features(self._later(self.present), model.types)
@@ -78,15 +78,15 @@ class Projection:
 
     def _later_work(self, now: Standing, doing: pd.DataFrame) -> dict[str, Any]:
         """Missed work stays late. Unasked, those who have stopped or are missing work miss the next too."""
-        caught_up = now.missing * doing[Work.MISSED].to_numpy(int)
+        caught_up = now.missing * doing[Coursework.MISSED].to_numpy(int)
         missing, handed_in = now.missing - caught_up, now.handed_in + caught_up
         if not self._assessed:
             return {"missing": missing, "handed_in": handed_in}
-        on_time = doing[Work.NEXT].to_numpy(bool)
+        on_time = doing[Coursework.NEXT].to_numpy(bool)
         hands_in = on_time | (self._going[doing[ROW].to_numpy(int)] & (now.missing == 0))
         usual = np.nan_to_num(now.delay)
         delay = np.where(on_time, np.minimum(usual, 0), np.where(hands_in, usual, LATE_DAYS))
-        goal = doing[Work.MARK].to_numpy(float)
+        goal = doing[Coursework.MARK].to_numpy(float)
         return {
             "expected": (*now.expected, -1),
             "missing": missing + ~hands_in,

@@ -1,9 +1,9 @@
 """Finding and creating courses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import NotFoundError
@@ -60,3 +60,13 @@ def ensure_courses(db: Connection, source_id: int, keys: Collection[str]) -> dic
         for each in list_courses(db, courses.c.source_id == source_id, courses.c.key.in_(keys))
     }
     return {key: known.get(key) or ensure_course(db, source_id, key).id for key in sorted(keys)}
+
+
+def name_courses(db: Connection, names: Mapping[int, str]) -> None:
+    statement = """
+        UPDATE courses SET name = new.name
+        FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) AS new (id, name)
+        WHERE courses.id = new.id AND courses.name IS NULL
+    """
+    if names:
+        db.execute(text(statement), {"ids": list(names), "names": list(names.values())})

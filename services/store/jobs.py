@@ -4,22 +4,21 @@ Only the holder of a row's lease can store its result, and a row that is queued 
 another turn. So each subject's results are stored in order, and the last one has seen every change.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
 import orjson
 from sqlalchemy import Connection, text
 
-from services.core.records import Job, Work
-from services.store import counts, outbox
+from services.core.records import Job, WorkKind
 
 EventsOf = Mapping[int, Sequence[int]]  # the live events behind each enrolment's job
 
 MAX_ATTEMPTS = 5
 _FREE = "(leased_until IS NULL OR leased_until < now())"
-_CLAIMABLE = f"attempts < {MAX_ATTEMPTS} AND due_at <= now() AND {_FREE}"
-_FAILED = f"attempts >= {MAX_ATTEMPTS} AND {_FREE}"
+CLAIMABLE = f"attempts < {MAX_ATTEMPTS} AND due_at <= now() AND {_FREE}"
+FAILED = f"attempts >= {MAX_ATTEMPTS} AND {_FREE}"
 _OR_REQUEUE = """
     ON CONFLICT (kind, course_id, coalesce(enrolment_id, 0)) DO UPDATE
     SET payload = excluded.payload, backfill = jobs.backfill AND excluded.backfill,
@@ -30,13 +29,18 @@ _OR_REQUEUE = """
 _HELD = "SELECT id FROM jobs WHERE ticket = :ticket ORDER BY enrolment_id FOR UPDATE"
 
 
-def kinds_to_wake(db: Connection) -> set[Work]:
+def kinds_to_wake(db: Connection) -> set[WorkKind]:
     """What has been queued on this connection, for the caller to wake once it has committed."""
     return db.info.setdefault("kinds_to_wake", set())
 
 
 def enqueue_students(
-    db: Connection, kind: Work, payloads: Mapping[int, Any], *, backfill: bool, events: EventsOf | None = None
+    db: Connection,
+    kind: WorkKind,
+    payloads: Mapping[int, Any],
+    *,
+    backfill: bool,
+    events: EventsOf | None = None,
 ) -> None:
     """Queue a job for each enrolment, replacing the payload of one that is already waiting."""
     if not payloads:
@@ -54,7 +58,7 @@ def enqueue_students(
     kinds_to_wake(db).add(kind)
 
 
-def enqueue_course(db: Connection, kind: Work, course_id: int, payload: Any) -> None:
+def enqueue_course(db: Connection, kind: WorkKind, course_id: int, payload: Any) -> None:
     """Queue a job for a course. The same payload again is the same job, even one that has failed."""
     statement = f"""
         INSERT INTO jobs (kind, course_id, backfill, payload)
@@ -67,30 +71,14 @@ def enqueue_course(db: Connection, kind: Work, course_id: int, payload: Any) -> 
     kinds_to_wake(db).add(kind)
 
 
-def replan_students(
-    db: Connection, enrolment_ids: Collection[int], *, backfill: bool, events: EventsOf | None = None
-) -> None:
-    enqueue_students(db, Work.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill, events=events)
-    if enrolment_ids:  # whatever changes a student's answers comes here, and now holds the lock on their job
-        counts.recount_answers(db, enrolment_ids)
-
-
-def replan_courses(db: Connection, course_ids: Collection[int]) -> None:
-    """Note that the inputs which a course's plans share have changed, and queue all of its students."""
-    # A job lists the students after this commits; listing them now would miss one who is just arriving.
-    for course_id in sorted(course_ids):
-        bump = text("UPDATE courses SET revision = revision + 1 WHERE id = :id RETURNING revision")
-        enqueue_course(db, Work.REPLAN, course_id, {"revision": db.scalar(bump, {"id": course_id})})
-
-
 def claim(
-    db: Connection, kind: Work, *, ticket: UUID, seconds: float, limit: int, after_course: int
+    db: Connection, kind: WorkKind, *, ticket: UUID, seconds: float, limit: int, after_course: int
 ) -> list[Job]:
     """Lease jobs of one course: live before backfill, courses in turn, and alone after a failure."""
     # Up to four probes of an index, where a sort would read every waiting job.
     in_turn = ", ".join(
         f"""(SELECT id FROM jobs WHERE kind = :kind AND backfill = {backfill} AND course_id > {after}
-            AND {_CLAIMABLE} ORDER BY course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)"""
+            AND {CLAIMABLE} ORDER BY course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)"""
         for backfill in ("false", "true")
         for after in (":after_course", "0")
     )
@@ -102,7 +90,7 @@ def claim(
             UNION ALL SELECT fresh_job.id FROM head, LATERAL (
                 SELECT id FROM jobs
                 WHERE kind = :kind AND backfill = head.backfill AND course_id = head.course_id
-                    AND {_CLAIMABLE} AND attempts = 0
+                    AND {CLAIMABLE} AND attempts = 0
                 ORDER BY due_at LIMIT :limit FOR UPDATE SKIP LOCKED
             ) AS fresh_job WHERE fresh
         )
@@ -121,8 +109,8 @@ def claim(
     return [Job(*row) for row in db.execute(text(statement), values)]
 
 
-def any_claimable(db: Connection, kind: Work) -> bool:
-    statement = f"SELECT EXISTS (SELECT FROM jobs WHERE kind = :kind AND {_CLAIMABLE})"
+def any_claimable(db: Connection, kind: WorkKind) -> bool:
+    statement = f"SELECT EXISTS (SELECT FROM jobs WHERE kind = :kind AND {CLAIMABLE})"
     return db.scalar(text(statement), {"kind": kind})
 
 
@@ -142,7 +130,7 @@ def finish(db: Connection, ticket: UUID) -> set[int]:
         WHERE id = ANY(:ids) AND requeued
         RETURNING kind
     """
-    kinds_to_wake(db).update(map(Work, db.scalars(text(statement), {"ids": list(held)})))
+    kinds_to_wake(db).update(map(WorkKind, db.scalars(text(statement), {"ids": list(held)})))
     return held
 
 
@@ -157,55 +145,18 @@ def give_back(db: Connection, ticket: UUID, *, error: str | None) -> None:
     db.execute(text(statement), {"ticket": ticket, "error": error, "counts": error is not None})
 
 
-def waiting_kinds(db: Connection) -> set[Work]:
-    statement = f"""
-        SELECT asked FROM unnest(CAST(:kinds AS text[])) AS asked
-        WHERE (SELECT true FROM jobs WHERE kind = asked AND {_CLAIMABLE}
-            ORDER BY backfill, course_id, due_at LIMIT 1)
-        UNION ALL SELECT '{Work.INTERPRET}' WHERE EXISTS (SELECT FROM pending_events)
-        UNION ALL SELECT '{Work.DELIVER}' WHERE {outbox.ANY_WAITING}
-    """
-    return {Work(kind) for kind in db.scalars(text(statement), {"kinds": list(map(str, Work))})}
-
-
-def count_jobs(db: Connection) -> dict[str, int]:
-    # One statement, so that work on its way from one table to the other is never missed.
-    statement = f"""
-        SELECT count(*) FILTER (WHERE NOT ({_FAILED}))
-                   + (SELECT count(*) FROM pending_events) + {outbox.COUNT_DUE} AS pending_jobs,
-               count(*) FILTER (WHERE {_FAILED}) AS failed_jobs
-        FROM jobs
-    """
-    return dict(db.execute(text(statement)).mappings().one())
-
-
-def oldest_pending_seconds(db: Connection) -> dict[str, float]:
-    """For live work, which teachers wait for, and for the rest, which may rightly take hours."""
-    live = f"NOT backfill AND (enrolment_id IS NOT NULL OR kind = '{Work.REPLAN}')"
-    # Replayed events keep the time of their first arrival, so they are left out.
-    first_event = "SELECT min(event_id) FROM pending_events WHERE backfill = false"
-    statement = f"""
-        SELECT greatest(0, date_part('epoch', now() - least(
-                min(due_at) FILTER (WHERE {live}), (SELECT received_at FROM events WHERE id = ({first_event}))
-            ))) AS live,
-            greatest(0, date_part('epoch', now() - min(due_at) FILTER (WHERE NOT ({live})))) AS background
-        FROM jobs WHERE NOT ({_FAILED})
-    """
-    return dict(db.execute(text(statement)).mappings().one())
-
-
 def list_failed(db: Connection) -> list[dict[str, Any]]:
     statement = f"""
         SELECT jobs.id, jobs.kind, sources.name AS source, courses.key AS course, error
         FROM jobs JOIN courses ON courses.id = course_id JOIN sources ON sources.id = source_id
-        WHERE {_FAILED} ORDER BY jobs.id
+        WHERE {FAILED} ORDER BY jobs.id
     """
     return [dict(row) for row in db.execute(text(statement)).mappings()]
 
 
 def retry_failed(db: Connection) -> int:
     kinds = list(
-        db.scalars(text(f"UPDATE jobs SET attempts = 0, due_at = now() WHERE {_FAILED} RETURNING kind"))
+        db.scalars(text(f"UPDATE jobs SET attempts = 0, due_at = now() WHERE {FAILED} RETURNING kind"))
     )
-    kinds_to_wake(db).update(map(Work, kinds))
+    kinds_to_wake(db).update(map(WorkKind, kinds))
     return len(kinds)

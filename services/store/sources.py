@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, func, select, update
+from sqlalchemy import Connection, Row, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import InputError, NotFoundError
@@ -56,3 +56,13 @@ def list_sources(db: Connection) -> list[Source]:
 
 def _source(row: Row) -> Source:
     return Source(row.id, row.name, SourceKind(row.kind))
+
+
+def source_name(db: Connection, source_id: int) -> str:
+    return db.execute(select(sources.c.name).where(sources.c.id == source_id)).scalar_one()
+
+
+def lock_source(db: Connection, source_id: int) -> None:
+    """One writer at a time, so that an event and whatever voids or revises it never miss each other."""
+    statement = "SELECT pg_advisory_xact_lock(hashtext('inbound'), CAST(:id AS integer))"
+    db.execute(text(statement), {"id": source_id})

@@ -8,8 +8,8 @@ from typing import TypeVar
 import torch
 from threadpoolctl import ThreadpoolController
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+InputT = TypeVar("InputT")
+ResultT = TypeVar("ResultT")
 
 
 def choose_device() -> torch.device:
@@ -33,7 +33,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def within_memory(attempt: Callable[[int], Result], size: int) -> Result:
+def within_memory(attempt: Callable[[int], ResultT], size: int) -> ResultT:
     """The result of `attempt` at a batch size that is halved whenever the device runs out of memory."""
     while size > 1:
         with suppress(torch.OutOfMemoryError):
@@ -43,12 +43,12 @@ def within_memory(attempt: Callable[[int], Result], size: int) -> Result:
 
 
 def in_batches(
-    work: Callable[[Sequence[Job]], Sequence[Result]], jobs: Sequence[Job], size: int
-) -> list[Result]:
+    work: Callable[[Sequence[InputT]], Sequence[ResultT]], jobs: Sequence[InputT], size: int
+) -> list[ResultT]:
     """A result for each job, from `work` on slices that fit in memory. A slice may be begun twice."""
-    results: list[Result] = []
+    results: list[ResultT] = []
 
-    def finish(size: int) -> list[Result]:
+    def finish(size: int) -> list[ResultT]:
         for start in range(len(results), len(jobs), size):
             results.extend(work(jobs[start : start + size]))
         return results

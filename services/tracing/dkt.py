@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Items, Vocabulary
 from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned, mix, pair_outcomes, renamed
-from services.tracing.reader import Batch
+from services.tracing.reader import AnswerBatch
 from services.tracing.recurrent import RecurrentReader
 
 
@@ -34,7 +34,7 @@ class DKT(Network):
         self.lstm.train()  # cuDNN refuses a backward pass in eval mode, and this LSTM has no dropout
         return self
 
-    def reader(self, batch: Batch) -> "DKTReader":
+    def reader(self, batch: AnswerBatch) -> "DKTReader":
         return DKTReader(self, batch)
 
     def become_mean_of(self, members: Sequence[Network]) -> None:
@@ -66,7 +66,7 @@ class DKT(Network):
 class DKTReader(RecurrentReader):
     """The state is [hidden, cell]. Gates are in torch's order: input, forget, candidate, output."""
 
-    def __init__(self, network: DKT, batch: Batch) -> None:
+    def __init__(self, network: DKT, batch: AnswerBatch) -> None:
         self._network, self._size = network, network.shape.size
         self._embedded, self._readout = network.answer(batch.items), network.readout(batch.items)
         super().__init__(batch, network.window, self._readout.new_zeros(2, self._size))

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Items, Vocabulary
 from services.tracing.network import ItemEmbedding, Network, Shape, mix, pair_outcomes, renamed
-from services.tracing.reader import Batch
+from services.tracing.reader import AnswerBatch
 from services.tracing.recurrent import RecurrentReader
 
 
@@ -48,7 +48,7 @@ class DKVMN(Network):
     def judge(self, read: Tensor, keys: Tensor) -> Tensor:
         return self.output(self.dropout(self.summary(torch.cat([read, keys], dim=-1)).tanh()))[..., 0]
 
-    def reader(self, batch: Batch) -> "DKVMNReader":
+    def reader(self, batch: AnswerBatch) -> "DKVMNReader":
         return DKVMNReader(self, batch)
 
     @staticmethod
@@ -65,7 +65,7 @@ class DKVMN(Network):
 class DKVMNReader(RecurrentReader):
     """The state is the value memory, [slots, size]."""
 
-    def __init__(self, network: DKVMN, batch: Batch) -> None:
+    def __init__(self, network: DKVMN, batch: AnswerBatch) -> None:
         super().__init__(batch, network.window, network.initial)
         self._network = network
         self._keys, self._embedded = network.key(batch.items), network.answer(batch.items)

@@ -13,7 +13,7 @@ from services.tracing.dkt import DKT
 from services.tracing.dkvmn import DKVMN
 from services.tracing.items import PADDING, Item, Items, Neighbours, Vocabulary
 from services.tracing.network import Network, Shape
-from services.tracing.reader import Batch
+from services.tracing.reader import AnswerBatch
 from services.tracing.sakt import SAKT
 from services.tracing.starter import Starter
 
@@ -106,7 +106,7 @@ class Probe:
         self._numbers = items.numbers
         self._targets = np.array([items.numbers[target] for target in targets])
         target_count = 1 + max(items.numbers[item] for item in asked)
-        batch = Batch(items, answers, self.responses, self._targets, target_count, neighbours)
+        batch = AnswerBatch(items, answers, self.responses, self._targets, target_count, neighbours)
         self._readers = [part.reader(batch) for part in model.parts]
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Items, Vocabulary
-from services.tracing.reader import Batch, Reader
+from services.tracing.reader import AnswerBatch, Reader
 
 QUESTION_DROPOUT = 0.2  # questions are added after training, so training must meet unknown ones too
 
@@ -35,7 +35,7 @@ class Network(nn.Module, ABC):
         """The logit of each of `targets`, [histories, columns, any], given the answers in earlier columns."""
 
     @abstractmethod
-    def reader(self, batch: Batch) -> Reader: ...
+    def reader(self, batch: AnswerBatch) -> Reader: ...
 
     @staticmethod
     @abstractmethod

@@ -11,7 +11,7 @@ from services.tracing.items import PADDING, Items, Neighbours
 
 
 @dataclass(frozen=True)
-class Batch:
+class AnswerBatch:
     """Histories, aligned so that the latest answer is in the last column."""
 
     items: Items
@@ -29,7 +29,7 @@ class Reader(ABC):
     Only `predict` is required. The rest give the same numbers, and parts override them for speed.
     """
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: AnswerBatch) -> None:
         self.batch = batch
         self.tensor = batch.items.tensor
 

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from services.tracing.items import PADDING
-from services.tracing.reader import Batch, Reader
+from services.tracing.reader import AnswerBatch, Reader
 
 
 class RecurrentReader(Reader):
     """Keeps the state before every answer. A token is 2 * item + response."""
 
-    def __init__(self, batch: Batch, window: int, initial: Tensor) -> None:
+    def __init__(self, batch: AnswerBatch, window: int, initial: Tensor) -> None:
         super().__init__(batch)
         self._initial = initial
         self._answers = batch.answers[:, -window:]

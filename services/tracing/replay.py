@@ -13,7 +13,7 @@ from services.tracing.devices import in_batches, one_thread
 from services.tracing.items import Item, Items, Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
-from services.tracing.reader import Batch
+from services.tracing.reader import AnswerBatch
 from services.tracing.starter import WINDOW, Starter, StarterReader
 
 BATCH_SIZE = 64
@@ -40,7 +40,9 @@ def prefixes(
     for group in _sharing_items(filter(len, histories)):
         items = Items((answer[:2] for h in group for answer in h), starter.vocabulary, starter.weights)
         answers, responses = items.encode(group, right_aligned=False)
-        reader = starter.reader(Batch(items, answers, responses, answers[:, 0], len(items.keys), neighbours))
+        reader = starter.reader(
+            AnswerBatch(items, answers, responses, answers[:, 0], len(items.keys), neighbours)
+        )
         before, outcomes = (
             items.tensor(np.pad(part, ((0, 0), (WINDOW, 0)))).unfold(1, WINDOW, 1)
             for part in (answers, responses)

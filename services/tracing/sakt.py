@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Items, Vocabulary
 from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned, mix, pair_outcomes, renamed
-from services.tracing.reader import Batch, Reader
+from services.tracing.reader import AnswerBatch, Reader
 
 MASKED = -1e9
 
@@ -68,7 +68,7 @@ class SAKT(Network):
         """The logit with no answer to attend to."""
         return self.output(cast(Block, self.blocks[-1]).finish(queries, torch.zeros_like(queries)))[..., 0]
 
-    def reader(self, batch: Batch) -> "SAKTReader":
+    def reader(self, batch: AnswerBatch) -> "SAKTReader":
         return OneBlockReader(self, batch) if len(self.blocks) == 1 else SAKTReader(self, batch)
 
     @staticmethod
@@ -88,7 +88,7 @@ class SAKT(Network):
 
 
 class SAKTReader(Reader):
-    def __init__(self, network: SAKT, batch: Batch) -> None:
+    def __init__(self, network: SAKT, batch: AnswerBatch) -> None:
         super().__init__(batch)
         self._network = network
         self._queries, self._embedded = network.query(batch.items), network.answer(batch.items)
@@ -106,7 +106,7 @@ class SAKTReader(Reader):
 class OneBlockReader(SAKTReader):
     """With one block only the target attends, and each key and value is a token's plus a position's."""
 
-    def __init__(self, network: SAKT, batch: Batch) -> None:
+    def __init__(self, network: SAKT, batch: AnswerBatch) -> None:
         super().__init__(network, batch)
         self._block = cast(Block, network.blocks[0])
 

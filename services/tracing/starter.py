@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Vocabulary
-from services.tracing.reader import Batch, Reader
+from services.tracing.reader import AnswerBatch, Reader
 
 WINDOW = 500
 
@@ -45,12 +45,12 @@ class Starter(nn.Module):
         self.register_buffer("question_easiness", torch.zeros(len(vocabulary.questions) + 1, 2))
         self.register_buffer("weights", torch.tensor([*(kind[2] for kind in EVIDENCE), PRESET_PRACTICE, 0.0]))
 
-    def reader(self, batch: Batch) -> "StarterReader":
+    def reader(self, batch: AnswerBatch) -> "StarterReader":
         return StarterReader(self, batch)
 
 
 class StarterReader(Reader):
-    def __init__(self, starter: Starter, batch: Batch) -> None:
+    def __init__(self, starter: Starter, batch: AnswerBatch) -> None:
         super().__init__(batch)
         items = batch.items
         self._weights = starter.weights

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from services.core.errors import InputError, NotEnoughDataError
 from services.counterfactual import METHODS, explain
-from services.counterfactual.experiment import Experiment, summarise
 from services.counterfactual.gradient import Relaxation
 from services.counterfactual.problem import Case, probability
 from services.counterfactual.search import search
 from services.counterfactual.solvers import solve
+from services.papers.ktcf import Experiment, summarise
 from services.tracing import Probe, load_pykt, preset_model
 from services.tracing.items import typical
 from tests.tracing.classroom import (

@@ -12,7 +12,7 @@ from services.core.errors import InputError
 from services.groups import dice, explain_group
 from services.groups.chart import greedy_steps
 from services.groups.dice import Dice
-from services.groups.problem import Problem
+from services.groups.problem import GroupProblem
 from services.groups.search import levels_reached
 from services.groups.warren import select_members
 
@@ -52,7 +52,7 @@ def test_minimums_are_few_real_and_honestly_measured(seed, weights, max_changes)
 @pytest.mark.parametrize("seed", range(4))
 def test_search_is_within_a_twentieth_of_trying_every_plan(seed):
     model, (members, passing) = Linear(np.random.default_rng(seed).uniform(0.05, 0.2, 4), 4), frames(seed)
-    problem = Problem(model, members, passing, COLUMNS)
+    problem = GroupProblem(model, members, passing, COLUMNS)
     levels = levels_reached(problem)
     plans = np.array(
         [
@@ -104,7 +104,7 @@ def test_both_methods_work_with_a_forest_and_search_is_cheaper():
 def test_dice_is_bounded(monkeypatch):
     monkeypatch.setattr(dice, "_MAX_CALLS", 12)
     model, (members, passing) = Linear([0.3] * 4, 12), frames()
-    found = dice.Dice(Problem(model, members, passing, COLUMNS)).counterfactuals(0, 50, seed=0)
+    found = dice.Dice(GroupProblem(model, members, passing, COLUMNS)).counterfactuals(0, 50, seed=0)
     assert len(found) == 50
     assert 12 < model.calls <= 24
 
@@ -115,7 +115,7 @@ def test_the_paper_method_survives_dice_finding_nothing():
 
 def test_selection():
     members = pd.DataFrame({"quiz": [0, 4, 5, 6, 20]})
-    problem, random = Problem(None, members, members, ["quiz"]), np.random.default_rng(0)
+    problem, random = GroupProblem(None, members, members, ["quiz"]), np.random.default_rng(0)
     assert select_members(problem, "closest", 0.4, random).tolist() == [3, 2]
     assert select_members(problem, "farthest", 0.01, random).tolist() == [4]
     assert len(set(select_members(problem, "random", 0.5, random))) == 3
@@ -123,7 +123,7 @@ def test_selection():
 
 
 def test_the_greedy_chart_takes_the_largest_step_first():
-    problem = Problem(Linear([0.05, 0.2, 0.1, 0], 4), *frames(), COLUMNS)
+    problem = GroupProblem(Linear([0.05, 0.2, 0.1, 0], 4), *frames(), COLUMNS)
     steps = greedy_steps(problem, problem.plan_of({"forum": 20, "quiz": 20, "page": 20}))
     assert [step.lever for step in steps] == [None, "quiz", "page", "forum"]
     assert (np.diff([step.risk for step in steps]) < 0).all()
@@ -159,6 +159,8 @@ def test_the_paper_method_finds_a_lever_whose_values_are_tiny():
 
 def test_dice_changes_counts_by_whole_numbers():
     members, passing = (frame.round() for frame in frames())
-    found = Dice(Problem(Linear([0.1, 0.1, 0.1, 0.1], 6), members, passing, COLUMNS)).counterfactuals(0, 3, 0)
+    found = Dice(GroupProblem(Linear([0.1, 0.1, 0.1, 0.1], 6), members, passing, COLUMNS)).counterfactuals(
+        0, 3, 0
+    )
     assert len(found) == 3
     assert (found % 1 == 0).all()

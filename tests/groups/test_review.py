@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.core.weekly import Advice, Group, Work
+from services.core.weekly import Coursework, Group, WeeklyPlan
 from services.groups.concepts import WeakConcepts
 from services.groups.conduct import conduct, kept
 from services.groups.identity import number_groups
 from services.groups.review import ModelReview
 from services.groups.rule_review import RuleReview
-from tests.weekly.cohorts import RATES, earlier, simulate, trained, uniform
+from tests.cohorts.cohorts import RATES, earlier, simulate, trained, uniform
 
 NONE = WeakConcepts()
 CLASS = simulate(120, seed=6)
@@ -105,10 +105,10 @@ def test_a_plan_is_kept_by_doing_all_of_it_in_its_weeks():
     second = cohort.scores.assign(assessment=1, due=40.0, day=[39, 39, 56, 39, 39], mark=[0.7, 0.5, 1, 1, 1])
     cohort = replace(cohort, scores=pd.concat([cohort.scores[:4], second])).without_activity([3], 30)
     done = conduct(cohort.run(), 28, 4)
-    plan = Advice("", minimums={"forum": 5}, catch_up=True, hand_in=True, mark=0.6)
+    plan = WeeklyPlan("", minimums={"forum": 5}, catch_up=True, hand_in=True, mark=0.6)
     assert kept(plan, done).tolist() == [True, False, False, False, False]
-    assert kept(Advice("", hand_in=True), done).tolist() == [True, True, False, True, True]
-    assert kept(Advice("", hand_in=True), conduct(cohort.run(), 56, 4)) is None  # nothing fell due
+    assert kept(WeeklyPlan("", hand_in=True), done).tolist() == [True, True, False, True, True]
+    assert kept(WeeklyPlan("", hand_in=True), conduct(cohort.run(), 56, 4)) is None  # nothing fell due
 
 
 def test_low_scorers_are_told_their_shared_weak_concepts():
@@ -128,12 +128,12 @@ def test_locked_levers_are_never_asked_for():
         for plan in plans_of(review(CLASS, locked=["page", "Quiz", "next mark"]))
         for lever in plan.asks()
     }
-    assert asked - {Work.MISSED} == {"forum", Work.NEXT}
+    assert asked - {Coursework.MISSED} == {"forum", Coursework.NEXT}
 
 
 @pytest.mark.parametrize("method", ["search", "paper"])
 def test_with_every_lever_locked_it_says_that_nothing_helps(method):
-    findings = review(CLASS, locked=[*RATES, *(work.value for work in Work)], method=method)
+    findings = review(CLASS, locked=[*RATES, *(work.value for work in Coursework)], method=method)
     assert_everyone_at_risk_has_advice(findings)
     assert not any(plan.asks() for plan in plans_of(findings))
     assert any(not group.plan.within_reach and group.validity == 0 for group in findings.groups)
@@ -211,7 +211,7 @@ def test_rule_groups_share_weak_concepts():
 
 def test_a_group_keeps_its_number_by_members_or_by_name():
     def group(name, members):
-        return Group(name, (), tuple(members), Advice(""))
+        return Group(name, (), tuple(members), WeeklyPlan(""))
 
     before = {
         1: group("Slowing down", range(10)),

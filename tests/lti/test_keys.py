@@ -5,7 +5,7 @@ import pytest
 
 from services.core.settings import secret_key, settings
 from services.core.vault import WrongKeyError
-from services.flows.lti import lti_keys
+from services.flows.lti import signing_keys
 from tests.support.lms import TOKEN
 
 
@@ -36,7 +36,7 @@ def set_keys(service, monkeypatch):
 
 def test_racing_requests_make_one_key_and_publish_only_its_public_half(service):
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: lti_keys.public_keys(), range(3)))
+        list(pool.map(lambda _: signing_keys.public_keys(), range(3)))
     [key] = published(service).values()
     assert set(key) == {"kty", "n", "e", "kid", "alg", "use"}
 
@@ -44,9 +44,9 @@ def test_racing_requests_make_one_key_and_publish_only_its_public_half(service):
 def test_a_new_key_is_published_before_it_signs_and_the_old_one_after(service):
     [old] = published(service)
     new = service.run("lti", "rotate-key")["kid"]
-    assert (set(published(service)), lti_keys.signing_key()[0]) == ({old, new}, old)
+    assert (set(published(service)), signing_keys.signing_key()[0]) == ({old, new}, old)
     pass_hours(service, 24)
-    assert (set(published(service)), lti_keys.signing_key()[0]) == ({old, new}, new)
+    assert (set(published(service)), signing_keys.signing_key()[0]) == ({old, new}, new)
     pass_hours(service, 1)
     assert set(published(service)) == {new}
 
@@ -63,7 +63,7 @@ def test_a_platform_that_cached_our_keys_gives_the_roster_through_a_rotation(ser
 def test_a_leaked_key_is_withdrawn_at_once(service):
     service.run("lti", "rotate-key")
     new = service.run("lti", "rotate-key", "--now")["kid"]
-    assert (set(published(service)), lti_keys.signing_key()[0]) == ({new}, new)
+    assert (set(published(service)), signing_keys.signing_key()[0]) == ({new}, new)
 
 
 def test_secrets_are_encrypted_and_their_key_rotates(service, lms, set_keys):
@@ -72,7 +72,7 @@ def test_secrets_are_encrypted_and_their_key_rotates(service, lms, set_keys):
     service.add_source()
     lms.add_messenger()
     hooks = [lms.add_webhook()["secret"] for _ in range(2)]
-    signing = lti_keys.signing_key()
+    signing = signing_keys.signing_key()
     stored = str(
         service.sql("SELECT secret, earlier_secret FROM channels UNION SELECT secret, '' FROM lti_keys")
     )
@@ -82,8 +82,8 @@ def test_secrets_are_encrypted_and_their_key_rotates(service, lms, set_keys):
     with pytest.raises(WrongKeyError, match="RECOURSE_OTHER_SECRET_KEYS"):
         service.run("reencrypt")
     set_keys(new, f"{'x' * 32} {old}")
-    assert lti_keys.signing_key() == signing
+    assert signing_keys.signing_key() == signing
     assert service.run("reencrypt") == {"secrets": 4}
     set_keys(new)
-    assert lti_keys.signing_key() == signing
+    assert signing_keys.signing_key() == signing
     assert service.run("reencrypt") == {"secrets": 4}

@@ -4,9 +4,9 @@ import httpx
 import jwt
 import pytest
 
-from services.flows import access
-from services.flows.lti import lti_platforms
+from services.flows.people import access
 from services.store.database import snapshot
+from services.store.lti import platforms
 from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, ROSTER_CLAIM, Visit, key_pair
 
 INSTITUTION = "http://purl.imsglobal.org/vocab/lis/v2/institution/person#"
@@ -17,7 +17,7 @@ def opened(service, response):
     assert response.status_code == 303, response.text
     area, secret = httpx.URL(response.headers["Location"]).path.strip("/").split("/")
     role = {"teach": "teacher", "learn": "student"}[area]
-    visitor = access.admit(secret, role)
+    visitor = access.find_visitor(secret, role)
     [(key,)] = service.sql("SELECT key FROM people WHERE id = :id", id=visitor.person_id)
     return role, visitor.course.key, key
 
@@ -172,11 +172,11 @@ def test_a_removed_platform_cannot_launch_or_frame(service, lms):
     lms.register("moodle", "--also", "https://apps.lms.test/learning/")
     [platform] = service.run("lti", "list")
     with snapshot() as db:
-        assert lti_platforms.frame_ancestors(db, platform["source_id"]) == [lms.url, "https://apps.lms.test"]
+        assert platforms.frame_ancestors(db, platform["source_id"]) == [lms.url, "https://apps.lms.test"]
     service.run("lti", "remove", platform["id"])
     assert_refused(service, service.http.get(lms.login_url(Visit())), "is not registered")
     with snapshot() as db:
-        assert lti_platforms.frame_ancestors(db, platform["source_id"]) == []
+        assert platforms.frame_ancestors(db, platform["source_id"]) == []
 
 
 def test_an_erased_student_does_not_come_back(service, lms):

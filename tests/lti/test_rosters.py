@@ -1,9 +1,9 @@
 import pytest
 
 from services.core.errors import RecourseError
-from services.flows import lms_schedule
+from services.flows import course_settings
 from services.flows.lti import rosters
-from services.flows.teaching import course_settings
+from services.flows.upkeep import lms_schedule
 from services.store.database import snapshot
 from tests.support.inbound import deliver, outcome_result
 from tests.support.lms import CLAIM, INSTRUCTOR, LEARNER, ROSTER_CLAIM, running_lms

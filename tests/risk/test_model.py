@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from services.core.errors import NotEnoughDataError
-from services.core.weekly import Work
+from services.core.weekly import Coursework
 from services.risk import storage
 from services.risk.candidates import CANDIDATES
 from services.risk.features import COMMON, Features
@@ -16,7 +16,7 @@ from services.risk.projection import Projection
 from services.risk.reasons import main_reasons
 from services.risk.standing import standing_on
 from services.risk.training import train
-from tests.weekly.cohorts import earlier, simulate, trained
+from tests.cohorts.cohorts import earlier, simulate, trained
 
 NEXT = simulate(200, seed=3)
 
@@ -65,7 +65,9 @@ def test_no_candidate_learns_that_more_is_worse(name):
 
 
 @given(
-    st.integers(1, 83), st.lists(st.integers(0, 60), min_size=4, max_size=4), st.sets(st.sampled_from(Work))
+    st.integers(1, 83),
+    st.lists(st.integers(0, 60), min_size=4, max_size=4),
+    st.sets(st.sampled_from(Coursework)),
 )
 def test_doing_more_never_raises_risk(day, extra, work):
     standing = standing_on(NEXT.run(), day)

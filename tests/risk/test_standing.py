@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from services.risk.rule import rule_reasons
 from services.risk.standing import standing_on
-from tests.weekly.cohorts import simulate, uniform
+from tests.cohorts.cohorts import simulate, uniform
 
 CLASS = simulate(40, seed=2)
 

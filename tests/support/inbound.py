@@ -4,8 +4,10 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from services.flows.inbound.interpret import interpret_batch
-from services.store import courses, histories
+from services.store import courses
+from services.store.content.syllabus import load_syllabus
 from services.store.database import snapshot
+from services.store.students import histories
 
 START = datetime(2025, 3, 3, 9, tzinfo=UTC)
 CALIPER_1_1 = "http://purl.imsglobal.org/ctx/caliper/v1p1"
@@ -115,7 +117,7 @@ def history(service, student, *, source="lms", course="2"):
 
 def syllabus(*, source="lms", course="2"):
     with snapshot() as db:
-        return histories.load_syllabus(db, courses.get_course(db, source, course))
+        return load_syllabus(db, courses.get_course(db, source, course))
 
 
 def stored(service, source="lms"):

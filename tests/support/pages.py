@@ -6,8 +6,8 @@ from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
 
-from services.flows import access
-from services.flows.teaching import course_settings
+from services.flows import course_settings
+from services.flows.people import access
 from services.flows.transaction import transaction
 
 
@@ -75,7 +75,7 @@ def page_of_person(service, key, role, course="2"):
     [(person_id,)] = service.sql("SELECT id FROM people WHERE key = :key", key=key)
     course_id = course_settings.get_course("lms", course).id
     with transaction() as db:
-        url = access.open_pages(db, course_id, person_id=person_id, role=role, lifetime=timedelta(hours=1))
+        url = access.new_page_link(db, course_id, person_id=person_id, role=role, lifetime=timedelta(hours=1))
     return Page.open(service.http, url)
 
 

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 from services import cli
 from services.core.settings import settings
 from services.local.client import write_table
-from services.store import jobs
 from services.store.database import engine
+from services.store.upkeep import backlog
 from webhooks import create_app
 
 
@@ -34,16 +34,14 @@ class Service:
 
     def drain(self, kind):
         """Do one batch with the workers' own task."""
-        from worker.tasks import (
-            run_batch,
-        )  # not at the top: Celery would read its settings before they are set
+        from worker.tasks import run_batch
 
         run_batch(kind)
 
     def settle(self):
         while True:
             with engine().connect() as db:
-                waiting = jobs.waiting_kinds(db)
+                waiting = backlog.waiting_kinds(db)
             if not waiting:
                 break
             for kind in sorted(waiting):

@@ -7,7 +7,7 @@ import torch
 from services.core.errors import InputError
 from services.core.learning import Answer
 from services.counterfactual.problem import probability
-from services.events.pykt import read_pykt_sequences
+from services.files.pykt import read_pykt_sequences
 from services.tracing import Probe, load_pykt
 
 RECORDED = Path(__file__).with_name("pykt")

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Flask, g, render_template
 
-from services.flows.teaching import teacher_pages
+from services.flows.learning import student_page
 from webhooks.pages import actions, concepts, display, exports, guard, setup, uploads, views
 
 learn = Blueprint("learn", __name__, url_prefix="/learn/<secret>")
@@ -14,7 +14,9 @@ for area in (actions, concepts, exports, setup, uploads):
 
 @learn.get("/")
 def notes() -> str:
-    return render_template("pages/learner.html", **teacher_pages.learner_page(g.course, g.visitor.person_id))
+    return render_template(
+        "pages/learner.html", **student_page.load_student_page(g.course, g.visitor.person_id)
+    )
 
 
 def register(app: Flask) -> None:

@@ -14,7 +14,7 @@ from webhooks.pages.forms import Form, Name, read_form
 blueprint = Blueprint("concepts", __name__, url_prefix="/setup")
 
 
-class Mapping(Form):
+class MappingForm(Form):
     concept: Name = ""
     question: list[str]
     scope: Literal["ticked", "found"]
@@ -27,7 +27,7 @@ class Concepts(Form):
     url: list[Annotated[str, Field(pattern=r"^(https?://\S+)?$", max_length=2000)]]
 
 
-class Link(Form):
+class LinkForm(Form):
     source: str = Field(alias="from")
     target: str = Field(alias="to")
     kind: LinkKind
@@ -41,7 +41,7 @@ def questions() -> str:
 
 @blueprint.post("/questions")
 def map_questions() -> Response:
-    form = read_form(Mapping)
+    form = read_form(MappingForm)
     keys = form.question if form.scope == "ticked" else None
     concept_setup.map_questions(g.course, form.concept, keys=keys, search=_search(), add=form.change == "add")
     return done("replanning", ".questions", search=_search())
@@ -64,7 +64,7 @@ def save_concepts() -> Response:
 
 @blueprint.post("/links")
 def save_link() -> Response:
-    form = read_form(Link)
+    form = read_form(LinkForm)
     concept_setup.save_link(g.course, form.source, form.target, form.kind)
     return done("replanning", ".concepts")
 

@@ -31,7 +31,7 @@ def class_list() -> Response:
     return _download("class.csv", exports.class_list(g.course))
 
 
-def _download(name: str, table: exports.Table) -> Response:
+def _download(name: str, table: exports.ExportRows) -> Response:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in table)
     # Excel needs the byte-order mark to read UTF-8.

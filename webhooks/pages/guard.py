@@ -7,7 +7,7 @@ from flask import Blueprint, Response, g, render_template, request, url_for
 from werkzeug.exceptions import Forbidden
 
 from services.core.errors import InputError
-from services.flows import access
+from services.flows.people import access
 from services.flows.upkeep import audit
 from webhooks.errors import describe
 
@@ -16,7 +16,7 @@ _PLACEHOLDER = re.compile("<.*?>")
 _POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'"
 
 
-def protect(blueprint: Blueprint, role: access.Role) -> None:
+def protect(blueprint: Blueprint, role: access.PageRole) -> None:
     """Admit only the holder of a live link, whose secret is the first part of every address."""
 
     @blueprint.url_value_preprocessor
@@ -29,7 +29,7 @@ def protect(blueprint: Blueprint, role: access.Role) -> None:
 
     @blueprint.before_request
     def admit() -> None:
-        g.visitor = access.admit(g.secret, role)
+        g.visitor = access.find_visitor(g.secret, role)
         g.course = g.visitor.course
         request.max_content_length = MAX_UPLOAD_MEGABYTES * 2**20
         request.max_form_parts = 50_000  # a note can go to a whole class

@@ -8,8 +8,9 @@ from flask import Blueprint, g, render_template, request
 from werkzeug import Response
 
 from services.core.deliveries import DigestChoices
+from services.flows import course_settings
 from services.flows.outbound import notification_setup
-from services.flows.teaching import course_settings, course_setup
+from services.flows.teaching import course_setup
 from webhooks.pages.display import done
 from webhooks.pages.forms import Form, Name, RowId, read_form
 
@@ -34,7 +35,7 @@ class Person(Form):
     student: RowId
 
 
-class Run(Form):
+class RunChoice(Form):
     course: RowId
 
 
@@ -70,7 +71,7 @@ def count_as_student() -> Response:
 
 @blueprint.post("/run")
 def link_run() -> Response:
-    course_setup.link_run(g.visitor, read_form(Run).course)
+    course_setup.link_run(g.visitor, read_form(RunChoice).course)
     return done("replanning", ".course")
 
 

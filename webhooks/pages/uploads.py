@@ -10,7 +10,8 @@ from werkzeug.utils import secure_filename
 from services.core.errors import InputError
 from services.core.records import SourceKind
 from services.core.uploads import Upload
-from services.flows.teaching import course_settings, teacher_files
+from services.flows import course_settings
+from services.flows.teaching import teacher_files
 from webhooks.pages.forms import Form, read_form
 from webhooks.pages.guard import MAX_UPLOAD_MEGABYTES
 

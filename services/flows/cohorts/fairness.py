@@ -13,13 +13,14 @@ from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.runs import Run
 from services.core.weekly import MIN_STUDENTS
-from services.events.files.attributes import Attributes, read_attributes
+from services.files.attributes import Attributes, read_attributes
 from services.flows.cohorts.reviewers import reviewer_for
 from services.flows.course_calendar import dates_of, start_of, today_in
 from services.groups import fairness
 from services.groups.concepts import WeakConcepts
-from services.store import people, runs
+from services.store.cohorts import runs
 from services.store.database import snapshot
+from services.store.people import identities
 
 
 def report(courses: Sequence[Course], path: Path, progress: Progress = silently) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def report(courses: Sequence[Course], path: Path, progress: Progress = silently)
     given = read_attributes(path)
     finished = {course.id: (course, _finished_run(course)) for course in courses}
     with snapshot() as db:
-        known = people.find_people(db, courses[0].source_id, set(given.students))
+        known = identities.find_people(db, courses[0].source_id, set(given.students))
     enrolled = {student for _, run in finished.values() for student in run.students.index}
     rows = {row: known[key] for row, key in enumerate(given.students) if known.get(key) in enrolled}
     if not rows:

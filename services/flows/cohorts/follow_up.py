@@ -4,13 +4,13 @@ from services.core.records import Course
 from services.core.runs import Run
 from services.core.weekly import PLAN_WEEKS, AsOf
 from services.flows.transaction import transaction
-from services.groups.conduct import verdicts
-from services.store import follow_ups, groups
+from services.groups.conduct import adherence_of
+from services.store.cohorts import follow_ups, reviews
 
 
 def follow_up(course: Course, run: Run, as_of: AsOf) -> None:
     with transaction() as db:
         for review_id, day in follow_ups.due(db, course, as_of.days - 7 * PLAN_WEEKS):
-            planned = groups.load_groups(db, review_id).values()
-            found = verdicts(run, day, planned, groups.load_risks(db, review_id))
+            planned = reviews.load_groups(db, review_id).values()
+            found = adherence_of(run, day, planned, reviews.load_risks(db, review_id))
             follow_ups.save(db, review_id, found)

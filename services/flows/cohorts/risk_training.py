@@ -18,9 +18,9 @@ from services.flows.course_calendar import dates_of, so_far, start_of, today_in
 from services.flows.transaction import transaction
 from services.risk import storage, training
 from services.risk.model import RiskModel
-from services.store import groups, risk_models
+from services.store.cohorts import reviews, risk_models
+from services.store.cohorts.runs import load_run
 from services.store.database import snapshot
-from services.store.runs import load_run
 
 _MAX_STUDENTS = 6000  # more adds time and no accuracy
 _LEAST_GAIN = 0.02
@@ -44,7 +44,7 @@ class Learned:
 def train(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
     """Get ready the model that a review on `day` would use: by default today, or the course's last day."""
     today, end = today_in(course), dates_of(course)[1]
-    with groups.course_lock(course.id):
+    with reviews.course_lock(course.id):
         try:
             learned = learn(course, start_of(course, day or min(today, end)), report)
         except NotEnoughDataError:

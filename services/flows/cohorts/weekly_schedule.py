@@ -7,10 +7,11 @@ import orjson
 import structlog
 from sqlalchemy import Connection
 
-from services.core.records import Course, Work
+from services.core.records import Course, WorkKind
 from services.flows.course_calendar import is_running, start_of, today_in, week_start
 from services.flows.transaction import transaction
-from services.store import courses, groups, jobs, risk_models
+from services.store import courses, jobs
+from services.store.cohorts import reviews, risk_models
 from services.store.database import is_outage, snapshot
 
 MAX_RUNS = 10  # that a model learns from
@@ -40,15 +41,15 @@ def schedule_course(db: Connection, course: Course, counted: Evidence | None = N
     today = today_in(course)
     if not is_running(course, today) or not (inputs := summarise_inputs(db, course, today, counted)):
         return
-    review = groups.review_before(db, course.id, today + timedelta(1))
+    review = reviews.review_before(db, course.id, today + timedelta(1))
     if not review or review.inputs != inputs or review.checked_at < start_of(course, today).cutoff:
-        jobs.enqueue_course(db, Work.WEEKLY, course.id, {"as_of": today, "inputs": inputs})
+        jobs.enqueue_course(db, WorkKind.WEEKLY, course.id, {"as_of": today, "inputs": inputs})
 
 
 def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidence | None = None) -> str:
     """Changes with the week and with most imports, and not with live events. Empty with no students."""
     week = start_of(course, week_start(course, day))
-    if not groups.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):
+    if not reviews.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):
         return ""
     finished = risk_models.finished_runs(db, course, week.date, week.cutoff)
     own_first = sorted(finished, key=lambda run: run.curriculum_id != course.curriculum_id)[:MAX_RUNS]

@@ -11,13 +11,14 @@ from typing import IO, Any
 
 from services.core.errors import InputError, TooLargeError
 from services.core.progress import Progress
-from services.core.records import Source, SourceKind, Work
+from services.core.records import Source, SourceKind, WorkKind
 from services.events import xapi
 from services.events.values import parse_json
 from services.flows.inbound.interpret import interpret_batch
 from services.flows.transaction import transaction
-from services.store import courses, events, jobs, sources
+from services.store import courses, jobs, sources
 from services.store.database import snapshot
+from services.store.inbound import events
 
 CHUNK_STATEMENTS = 2000
 MAX_LINE_BYTES = 32 * 2**20
@@ -48,7 +49,7 @@ def replay(source_name: str | None, course: str | None, report: Progress) -> dic
             courses.get_course(db, source_name, course)
         chosen = [sources.get_source(db, source_name)] if source_name else sources.list_sources(db)
         queued = sum(events.queue_again(db, source.id, course) for source in chosen)
-        jobs.kinds_to_wake(db).add(Work.INTERPRET)
+        jobs.kinds_to_wake(db).add(WorkKind.INTERPRET)
     _interpret_all(report)
     return {"events": queued}
 
@@ -96,7 +97,7 @@ def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done
         raws = [raw for raw, twin in zip(as_sent, other, strict=True) if twin.fingerprint not in known]
         new = len(events.store_events(db, source.id, "xapi", raws, backfill=True))
         events.save_backfill_progress(db, source.id, file_digest, lines_done)
-        jobs.kinds_to_wake(db).add(Work.INTERPRET)
+        jobs.kinds_to_wake(db).add(WorkKind.INTERPRET)
     return new
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from services.core.errors import InputError
 from services.core.uploads import Upload
-from services.events.files import frameworks, kinds, moodle_quiz
-from services.events.files.cells import DateOrder, Times
 from services.events.values import MAX_ID_LENGTH, identifier
+from services.files import frameworks, kinds, moodle_quiz
+from services.files.cells import DateOrder, Times
 from services.flows.inbound.uploads import apply_upload
-from services.store import courses, rosters, sources
+from services.store import courses, sources
 from services.store.database import snapshot
+from services.store.people import rosters
 
 FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
     "case": frameworks.read_case,

@@ -13,8 +13,9 @@ from services.core.settings import settings
 from services.events import caliper, canvas, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
-from services.store import events, sources
+from services.store import sources
 from services.store.database import snapshot
+from services.store.inbound import events
 
 NO_SECRET = "Send the source's secret as the Basic password or as a Bearer token."
 WRONG_SECRET = "The secret is wrong for this source."

@@ -9,15 +9,15 @@ from sqlalchemy import Connection
 
 from services import queue
 from services.core.readings import MAX_AHEAD, Reading
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.events import caliper, canvas, mentions, xapi
 from services.events.values import parse_json
-from services.flows import progress
+from services.flows import telemetry
 from services.flows.inbound.recording import record
 from services.flows.transaction import transaction
-from services.store import events
 from services.store.database import is_outage, lacks_schema
-from services.store.events import PendingEvent
+from services.store.inbound import events
+from services.store.inbound.events import PendingEvent
 
 BATCH_EVENTS = 2000
 BATCH_BYTES = 16 * 2**20
@@ -37,7 +37,7 @@ def interpret_batch() -> int:
         with transaction() as db:
             claimed, more = events.claim(db, limit=BATCH_EVENTS, max_bytes=BATCH_BYTES)
             if more:
-                queue.wake([Work.INTERPRET])  # before starting, so that an idle worker can take the rest
+                queue.wake([WorkKind.INTERPRET])  # before starting, so that an idle worker can take the rest
             if not claimed:
                 return 0
             with queue.counting_deaths(f"events:{claimed[0].id}") as deaths:
@@ -74,7 +74,7 @@ def _interpret(
     for (source_id, backfill), of_source in sorted(readings.items()):
         record(db, source_id, of_source, backfill=backfill)
         if not backfill:
-            progress.events_read(source_id, of_source)
+            telemetry.events_read(source_id, of_source)
 
 
 def _interpret_alone(event_id: int) -> None:
@@ -91,7 +91,7 @@ def _interpret_alone(event_id: int) -> None:
             reason = f"failed: {type(error).__name__}; see the worker's log"
             _take(event_id, lambda event: read_if_possible(event).reject(reason))
         else:
-            queue.wake([Work.INTERPRET])
+            queue.wake([WorkKind.INTERPRET])
 
 
 def _take(event_id: int, reader: Callable[[PendingEvent], Reading]) -> None:

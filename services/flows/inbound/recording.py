@@ -7,25 +7,28 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
-from services.core.readings import Answered, Assessment, Outcome, Question, Reading, Scored, Standing
-from services.store import (
-    courses,
-    enrolments,
-    erasures,
-    events,
-    facts,
-    interpretations,
-    jobs,
-    mapping,
-    people,
+from services.core.readings import (
+    Answered,
+    Assessment,
+    EnrolmentChange,
+    LearningOutcome,
+    QuestionTitle,
+    Reading,
+    Scored,
 )
+from services.store import courses, sources
+from services.store.content import assessments, questions
+from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
+from services.store.inbound import events, facts, interpretations
+from services.store.people import enrolments, erasures, identities
+from services.store.students import replanning
 
 T = TypeVar("T")
 Readings = Mapping[int, Reading]  # by event id
 Touched = Mapping[type, Collection[int]]  # the enrolments whose facts of each kind changed
-EventsOf = dict[int, list[int]]  # by enrolment
+EventIds = dict[int, list[int]]  # by enrolment
 
-TEACHES = Standing(role="teacher")
+TEACHES = EnrolmentChange(role="teacher")
 
 
 class Placed(NamedTuple):
@@ -36,39 +39,41 @@ class Placed(NamedTuple):
 
 
 def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool) -> None:
-    events.lock_source(db, source_id)
+    sources.lock_source(db, source_id)
     replayed = facts.delete_facts(db, interpretations.forget(db, source_id, readings))
     readings = _reject_conflicts(db, source_id, _without_erased(db, source_id, readings))
     interpretations.save(db, source_id, readings)
 
     aliases = {each.alias: each.person for each in readings.values() if each.alias and each.person}
-    students = people.link_aliases(db, source_id, aliases)
+    students = identities.link_aliases(db, source_id, aliases)
     placed = _in_courses(db, source_id, readings)
     outcomes = [
         (each.time, outcome)
         for each in readings.values()
         for outcome in each.descriptions
-        if isinstance(outcome, Outcome) and each.time
+        if isinstance(outcome, LearningOutcome) and each.time
     ]
     # People, then questions, then courses: an import locks them in that order too.
     added = _add_facts(db, placed, _find_people(db, source_id, readings))
-    stale_courses = mapping.save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
+    stale_courses = save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
     voided = _apply_voids(db, source_id, readings)
 
     answering, standing = (
         {enrolment for touched in (replayed, added, voided) for enrolment in touched.get(kind, ())}
-        for kind in (Answered, Standing)
+        for kind in (Answered, EnrolmentChange)
     )
     students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
-    jobs.replan_courses(db, stale_courses)
-    jobs.replan_students(db, students, backfill=backfill, events=None if backfill else added.get(Answered))
+    replanning.replan_courses(db, stale_courses)
+    replanning.replan_students(
+        db, students, backfill=backfill, events=None if backfill else added.get(Answered)
+    )
 
 
 def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readings:
     named = {
         key for it in readings.values() for key in (it.person, it.alias, it.teacher, *it.mentions) if key
     }
-    if not (gone := erasures.erased(db, source_id, named)):
+    if not (gone := erasures.find_erased(db, source_id, named)):
         return readings
     theirs = {event_id for event_id, each in readings.items() if each.person in gone or each.alias in gone}
     events.delete_events(db, theirs)
@@ -119,43 +124,43 @@ def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T
 
 
 def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
-    names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, Question)}
+    names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, QuestionTitle)}
     in_quizzes, outcomes = set(), set()
     for course_id, _, answer in _of_kind(placed, Answered):
         if answer.quiz and answer.question and not answer.if_mapped:
             in_quizzes.add((course_id, answer.quiz, answer.question))
         if answer.concept:
             outcomes.add((course_id, answer.concept))
-    stale = mapping.note_questions(db, names) | mapping.note_quiz_questions(db, in_quizzes)
-    stale |= mapping.note_assessed_outcomes(db, outcomes)
-    mapping.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
+    stale = questions.note_questions(db, names) | questions.note_quiz_questions(db, in_quizzes)
+    stale |= note_assessed_outcomes(db, outcomes)
+    courses.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
     return stale
 
 
 def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str, int]:
     telling = [each for each in readings.values() if each.facts or each.alias]
     keys = {key for each in telling for key in (each.person, each.teacher) if key}
-    person_of = people.ensure_people(db, source_id, keys)
+    person_of = identities.ensure_people(db, source_id, keys)
     names = {person_of[each.person]: each.person_name for each in telling if each.person and each.person_name}
-    people.name_people(db, names, replace=False)
+    identities.name_people(db, names, replace=False)
     return person_of
 
 
-def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> dict[type, EventsOf]:
+def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> dict[type, EventIds]:
     entries = [
         ((course_id, person_of[person]), event_id, time, of_person)
         for event_id, course_id, time, reading in placed
         for person, of_person in ((reading.person, reading.facts), (reading.teacher, (TEACHES,)))
         if person and reading.facts
     ]
-    first_seen: dict[enrolments.Place, datetime] = {}
+    first_seen: dict[enrolments.CourseAndPerson, datetime] = {}
     for place, _, time, _ in entries:
         first_seen[place] = min(time, first_seen.get(place, time))
     enrolment_of = enrolments.ensure_enrolments(db, first_seen)
     scored = [
         (course, time, Assessment(each.assessment, None)) for course, time, each in _of_kind(placed, Scored)
     ]
-    assessment_of = facts.save_assessments(db, scored + _of_kind(placed, Assessment))
+    assessment_of = assessments.save_assessments(db, scored + _of_kind(placed, Assessment))
 
     rows: dict[type, list[tuple[Any, ...]]] = defaultdict(list)
     with_results = set()
@@ -170,7 +175,7 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
     for kind, of_kind in rows.items():
         facts.add_facts(db, kind, of_kind)
     facts.drop_superseded(db, with_results)
-    added: dict[type, EventsOf] = {kind: defaultdict(list) for kind in rows}
+    added: dict[type, EventIds] = {kind: defaultdict(list) for kind in rows}
     for kind, of_kind in rows.items():
         for row in of_kind:
             added[kind][row[0]].append(row[1])

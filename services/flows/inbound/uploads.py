@@ -11,8 +11,13 @@ from services.core.errors import InputError
 from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import Course
 from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
+from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
-from services.store import courses, enrolments, erasures, events, facts, jobs, mapping, people, rosters
+from services.store import courses, sources
+from services.store.content import assessments, concepts, curricula, outcomes, questions
+from services.store.inbound import facts
+from services.store.people import enrolments, erasures, identities
+from services.store.students import replanning
 
 
 def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
@@ -24,7 +29,7 @@ def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
         if upload.answers or upload.activity or upload.scores:
             _save_facts(db, courses.ensure_course(db, source_id, course_key), upload)
         else:
-            events.lock_source(db, source_id)
+            sources.lock_source(db, source_id)
             _save_setup(db, courses.ensure_course(db, source_id, course_key), upload)
 
 
@@ -50,24 +55,24 @@ def _facts(upload: Upload) -> list[AnswerRow | ActivityRow | ScoreRow]:
 
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
-        rosters.save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
+        save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
     mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
     mentioned += [concept for _, concept in upload.question_map if concept]
     now = datetime.now(UTC)
     stale = (
-        mapping.save_concepts(db, course, [*map(Named, mentioned), *upload.concepts])
-        | mapping.save_links(db, course, upload.links)
-        | mapping.save_outcomes(db, course.source_id, ((now, outcome) for outcome in upload.outcomes))
+        concepts.save_concepts(db, course, [*map(Named, mentioned), *upload.concepts])
+        | concepts.save_links(db, course, upload.links)
+        | outcomes.save_outcomes(db, course.source_id, ((now, outcome) for outcome in upload.outcomes))
     )
     if upload.questions or upload.question_map:
-        stale |= mapping.save_questions(
+        stale |= questions.save_questions(
             db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
         )
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
-        stale |= mapping.save_course(db, course, upload.course)
-    jobs.replan_courses(db, stale)
+        stale |= curricula.save_course(db, course, upload.course)
+    replanning.replan_courses(db, stale)
 
 
 def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
@@ -82,7 +87,7 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     if upload.scores:
         keys = {row.assessment for row in upload.scores} | set(upload.due_dates)
         described = (Assessment(key, None, upload.due_dates.get(key), states_due=True) for key in keys)
-        assessment_of = facts.save_assessments(db, ((course.id, None, each) for each in described))
+        assessment_of = assessments.save_assessments(db, ((course.id, None, each) for each in described))
         marks = (
             (
                 enrolment_of[row.student],
@@ -98,10 +103,10 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     if upload.answers:
         in_quizzes = {(course.id, row.quiz, row.question) for row in upload.answers if row.quiz}
         changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
-        stale = mapping.note_questions(db, {(course.id, row.question): None for row in upload.answers})
-        stale |= mapping.note_quiz_questions(db, in_quizzes)
-        jobs.replan_courses(db, stale)
-        jobs.replan_students(db, changed, backfill=True)
+        stale = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
+        stale |= questions.note_quiz_questions(db, in_quizzes)
+        replanning.replan_courses(db, stale)
+        replanning.replan_students(db, changed, backfill=True)
 
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
@@ -110,9 +115,9 @@ def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
     for row in _facts(upload):
         if row.student not in first_seen or row.time < first_seen[row.student]:
             first_seen[row.student] = row.time
-    erasures.exclude_erasures(db, course.source_id)
-    students = first_seen.keys() - erasures.erased(db, course.source_id, first_seen)
-    person_of = people.ensure_people(db, course.source_id, students)
+    erasures.lock_for_import(db, course.source_id)
+    students = first_seen.keys() - erasures.find_erased(db, course.source_id, first_seen)
+    person_of = identities.ensure_people(db, course.source_id, students)
     latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
     places = {(course.id, person_of[key]): first_seen[key] for key in latest_first}
     enrolment_of = enrolments.ensure_enrolments(db, places, confirm=not upload.by_teacher)

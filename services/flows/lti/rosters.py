@@ -9,17 +9,25 @@ from sqlalchemy import Connection, Row
 
 from services.core.errors import InputError, RecourseError
 from services.core.lti import Participant
-from services.core.records import Course, SourceKind, Work
+from services.core.records import Course, SourceKind, WorkKind
 from services.core.uploads import Member
-from services.flows.batches import Batch
-from services.flows.lti import lti_keys, lti_people
+from services.flows.batches import JobBatch
+from services.flows.lti import matching, signing_keys
+from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.lms.http import CallError
 from services.lms.lti_roster import RosterClient
-from services.store import access, courses, jobs, lti, lti_members
+from services.store import courses, jobs
 from services.store.database import snapshot
-from services.store.events import lock_source
-from services.store.rosters import save_roster
+from services.store.lti import course_launches, platforms
+from services.store.lti.members import (
+    course_members,
+    set_launched_as_teacher,
+    set_listed,
+    set_listed_as_teacher,
+)
+from services.store.people import access
+from services.store.sources import lock_source
 
 _AFTER_LAUNCH = timedelta(minutes=10)
 _DAILY = {"age": timedelta(days=1), "short_age": timedelta(hours=1), "idle": timedelta(days=30)}
@@ -28,19 +36,19 @@ log = structlog.get_logger()
 
 
 def queue_after_launch(db: Connection, course_id: int) -> None:
-    _queue(db, lti.roster_if_stale(db, course_id, _AFTER_LAUNCH))
+    _queue(db, course_launches.roster_if_stale(db, course_id, _AFTER_LAUNCH))
 
 
 def queue_stale(db: Connection) -> None:
-    _queue(db, lti.stale_rosters(db, **_DAILY))
+    _queue(db, course_launches.stale_rosters(db, **_DAILY))
 
 
 def _queue(db: Connection, rosters: Iterable[Row]) -> None:
     for course_id, tried_at in rosters:
-        jobs.enqueue_course(db, Work.ROSTER, course_id, {"replaces": tried_at})
+        jobs.enqueue_course(db, WorkKind.ROSTER, course_id, {"replaces": tried_at})
 
 
-def run_job(batch: Batch) -> None:
+def run_job(batch: JobBatch) -> None:
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
     try:
@@ -51,32 +59,32 @@ def run_job(batch: Batch) -> None:
 
 def roster_problem(db: Connection, course: Course) -> str | None:
     """What went wrong when the roster was last fetched, for a teacher to read."""
-    launched = lti.find_course_launch(db, course.id)
+    launched = course_launches.find_course_launch(db, course.id)
     return launched.roster_error if launched else None
 
 
 def sync(course: Course) -> dict[str, int]:
     with snapshot() as db:
-        launched = lti.find_course_launch(db, course.id)
+        launched = course_launches.find_course_launch(db, course.id)
         if launched is None or launched.roster_url is None:
             raise InputError(
                 "No launch has offered this course's roster. Let the tool read course members in the LMS, "
                 "then open it there as a teacher."
             )
-        [platform] = lti.find_platforms(db, id=launched.platform_id)
+        [platform] = platforms.find_platforms(db, id=launched.platform_id)
     try:
-        client = RosterClient(platform, *lti_keys.signing_key())
+        client = RosterClient(platform, *signing_keys.signing_key())
         participants = _fetch(client, launched.roster_url, launched.link_id)
         with transaction() as db:
             lock_source(db, course.source_id)
-            matched = lti_people.match(db, platform, participants)
+            matched = matching.match(db, platform, participants)
             unmatched = sum(each.role == "student" and each.subject not in matched for each in participants)
             left = _store(db, course, platform.kind, matched.values())
             problem = f"{unmatched:,} of the LMS's students could not be matched with its events."
-            lti.record_roster(db, course.id, problem if unmatched else None)
+            course_launches.record_roster(db, course.id, problem if unmatched else None)
     except RecourseError as error:
         with transaction() as db:
-            lti.record_roster(db, course.id, str(error))
+            course_launches.record_roster(db, course.id, str(error))
         raise
     return {"members": len(matched), "unmatched": unmatched, "left": left}
 
@@ -86,7 +94,7 @@ def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
     if client.platform.kind is not SourceKind.CANVAS:
         return participants
     with snapshot() as db:
-        if len(lti_people.match(db, client.platform, participants)) == len(participants):
+        if len(matching.match(db, client.platform, participants)) == len(participants):
             return participants
     # Canvas gives user ids only for a link, and then lists only those who can open it.
     with_ids: Mapping[str, Participant] = {}
@@ -97,13 +105,13 @@ def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
 
 def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[Member]) -> int:
     """Returns how many have left."""
-    now, stored = datetime.now(UTC), lti_members.members(db, course.id)
+    now, stored = datetime.now(UTC), course_members(db, course.id)
     listed = {member.id: member for member in members}
     kept = _moodle_staff(db, stored, listed) if kind is SourceKind.MOODLE else {}
     enrolment_of = save_roster(db, course, list((listed | kept).values()))
     teaching = {each: listed[key].role == "teacher" for key, each in enrolment_of.items()}
-    lti_members.set_listed_as_teacher(db, teaching)
-    lti_members.set_listed(db, dict.fromkeys(enrolment_of.values(), True))
+    set_listed_as_teacher(db, teaching)
+    set_listed(db, dict.fromkeys(enrolment_of.values(), True))
 
     unlisted = {key: row for key, row in stored.items() if row.listed and key not in listed}
     access.revoke_teacher_links(db, course.id, [row.person_id for row in unlisted.values()])
@@ -118,7 +126,7 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
         changes += [
             Member(key, left=now) for key, row in gone.items() if not row.left_at or row.left_at > now
         ]
-        lti_members.set_listed(db, {row.id: False for row in gone.values()})
+        set_listed(db, {row.id: False for row in gone.values()})
     if changes:
         save_roster(db, course, changes, ("left",))
     return len(gone)
@@ -132,9 +140,7 @@ def _moodle_staff(
     Someone whom the last roster called a teacher has been demoted, and must launch as one again.
     """
     learners = {key: row for key, row in stored.items() if key in listed and listed[key].role != "teacher"}
-    lti_members.set_launched_as_teacher(
-        db, {row.id: False for row in learners.values() if row.listed_as_teacher}
-    )
+    set_launched_as_teacher(db, {row.id: False for row in learners.values() if row.listed_as_teacher})
     return {
         key: listed[key]._replace(role="teacher" if row.launched_as_teacher else "other")
         for key, row in learners.items()

@@ -1,6 +1,6 @@
 """Telling receivers about plans, in the transaction that stores them, so that none is lost or doubled."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import orjson
 from sqlalchemy import Connection
 
+from services.core.advice import StudyPlan
 from services.core.deliveries import Letter
 from services.core.records import Course
 from services.core.settings import settings
@@ -15,25 +16,20 @@ from services.core.weekly import Findings
 from services.events.values import fingerprint
 from services.flows.outbound.digests import queue_weekly_digest
 from services.flows.outbound.messages import queue_letters
-from services.flows.students.study_plans import read_plans
-from services.store import channels, digests
+from services.store import sources
+from services.store.outbound import channels
 
 _STILL_NEWS = timedelta(days=7)
 
 
-def announce_plans(db: Connection, course: Course, enrolment_ids: Collection[int]) -> None:
-    """Queue a webhook for each study plan that this transaction has opened or revised."""
-    if not (receivers := channels.webhooks(db, course.source_id)):
-        return
-    if not (made := {row.id: row for row in digests.plans_just_made(db, enrolment_ids)}):
-        return
-    where, letters = _where(db, course), []
-    for plan in read_plans(db, course, keys={row.student for row in made.values()}):
-        if plan.id in made:
-            event = "study_plan.created" if plan.revision == 1 else "study_plan.revised"
-            body = _event(event, where | plan.model_dump(mode="json", exclude={"student_name"}))
-            key = f"plan:{plan.id}:{plan.revision}"
-            letters += [Letter(each.id, key, made[plan.id].person_id, event, body) for each in receivers]
+def announce_plans(db: Connection, course: Course, plans: Iterable[tuple[int, StudyPlan]]) -> None:
+    """Queue a webhook for each plan, which comes with its student's person id."""
+    receivers, where, letters = channels.webhooks(db, course.source_id), _where(db, course), []
+    for person_id, plan in plans:
+        event = "study_plan.created" if plan.revision == 1 else "study_plan.revised"
+        body = _event(event, where | plan.model_dump(mode="json", exclude={"student_name"}))
+        key = f"plan:{plan.id}:{plan.revision}"
+        letters += [Letter(each.id, key, person_id, event, body) for each in receivers]
     queue_letters(db, course, "webhook", letters)
 
 
@@ -62,7 +58,7 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
 
 
 def _where(db: Connection, course: Course) -> dict[str, Any]:
-    return {"source": digests.source_name(db, course.source_id), "course": course.key}
+    return {"source": sources.source_name(db, course.source_id), "course": course.key}
 
 
 def _event(kind: str, data: dict[str, Any]) -> str:

@@ -4,14 +4,15 @@ from dataclasses import asdict
 from typing import Any
 
 from services.core.errors import InputError, NotFoundError
-from services.core.records import SourceKind, Work
+from services.core.records import SourceKind, WorkKind
 from services.core.vault import decrypt, encrypt
 from services.flows.transaction import transaction
 from services.lms.http import origin, site_url
 from services.lms.messaging import Message, send_message
 from services.lms.webhooks import new_webhook_secret
-from services.store import channels, courses, jobs, outbox, sources
+from services.store import courses, jobs, sources
 from services.store.database import snapshot
+from services.store.outbound import channels, outbox
 
 
 def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
                 f"Only Moodle and Canvas take messages, and {source_name!r} is of kind {source.kind}."
             )
         channel_id = channels.save_channel(db, source.id, source.kind, url, encrypt(token))
-        jobs.kinds_to_wake(db).add(Work.DELIVER)
+        jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
     return {"id": channel_id, "kind": source.kind, "url": url}
 
 
@@ -46,7 +47,7 @@ def set_webhook(source_name: str, url: str) -> dict[str, Any]:
     with transaction() as db:
         source_id = sources.get_source(db, source_name).id
         channel_id = channels.save_channel(db, source_id, "webhook", url, encrypt(secret))
-        jobs.kinds_to_wake(db).add(Work.DELIVER)
+        jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
     return {"id": channel_id, "url": url, "secret": secret}
 
 
@@ -71,7 +72,7 @@ def troubled_deliveries(source: str | None, course: str | None, limit: int) -> l
 def resend(delivery_id: int | None) -> int:
     """Resend one delivery, or with None all that certainly failed. Returns how many were queued."""
     with transaction() as db:
-        jobs.kinds_to_wake(db).add(Work.DELIVER)
+        jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
         if delivery_id is None:
             return outbox.resend_failed(db)
         if (queued := outbox.resend_one(db, delivery_id, None)) is None:

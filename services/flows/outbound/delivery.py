@@ -9,14 +9,15 @@ from sqlalchemy import Connection, Row
 from sqlalchemy.exc import OperationalError
 
 from services.core.deliveries import Channel, DeliveryState
-from services.core.records import Work
+from services.core.records import WorkKind
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError, decrypt
 from services.flows.transaction import transaction
 from services.lms.http import CallError, TransientError, UncertainError
 from services.lms.messaging import Message, send_message
 from services.lms.webhooks import GoneError, send_webhook
-from services.store import channels, jobs, outbox
+from services.store import jobs
+from services.store.outbound import channels, outbox
 
 LEASE = timedelta(seconds=60)  # longer than a call can take
 FIRST_WAIT = timedelta(seconds=15)
@@ -38,7 +39,7 @@ def deliver_batch() -> None:
         pass
     with transaction() as db:
         if outbox.any_waiting(db):
-            jobs.kinds_to_wake(db).add(Work.DELIVER)
+            jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
 
 
 def _deliver_next() -> bool:

@@ -15,8 +15,10 @@ from services.events.values import fingerprint
 from services.flows.outbound.messages import queue_letters
 from services.flows.transaction import transaction
 from services.lms.messaging import course_url
-from services.store import channels, courses, digests, lti
+from services.store import courses
 from services.store.database import snapshot
+from services.store.lti import course_launches
+from services.store.outbound import channels, digests
 
 MORNING, EVENING = time(7), time(19)
 _DAY = timedelta(days=1)
@@ -84,7 +86,7 @@ def _queue(
     if (channel := channels.messenger(db, course.source_id)) is None:
         return
     # An inbox is no place for a page's secret, so the link leads through the LMS's own login.
-    launched = lti.find_course_launch(db, course.id)
+    launched = course_launches.find_course_launch(db, course.id)
     link = course_url(channel, quote(course.key, safe=""), launched.link_id if launched else None)
     subject = f"{(course.name or f'Course {course.key}')[:120]}: {news}"
     text = f"To see who needs help and what to do, open Recourse in your course:\n{link}\n\n"

@@ -7,10 +7,11 @@ from sqlalchemy import Connection
 
 from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, DigestChoices, Letter
 from services.core.errors import InputError, NotFoundError
-from services.core.records import Course, Work
+from services.core.records import Course, WorkKind
 from services.lms.messaging import check_message
-from services.store import channels as stored_channels
-from services.store import digests, jobs, outbox
+from services.store import jobs
+from services.store.outbound import channels as stored_channels
+from services.store.outbound import digests, outbox
 
 MAX_KEY_LENGTH = 100
 MAX_LISTED = 100
@@ -63,7 +64,7 @@ def queue_letters(
     due_at: datetime | None = None,
 ) -> int:
     if added := outbox.add(db, course.id, kind, letters, due_at):
-        jobs.kinds_to_wake(db).add(Work.DELIVER)
+        jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
     return added
 
 
@@ -79,7 +80,7 @@ def troubled_deliveries(db: Connection, course: Course) -> list[Delivery]:
 def resend(db: Connection, course: Course, delivery_id: int) -> None:
     if outbox.resend_one(db, delivery_id, course.id) is None:
         raise NotFoundError("This course has no such delivery.")
-    jobs.kinds_to_wake(db).add(Work.DELIVER)
+    jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
 
 
 def digest_choices(db: Connection, course: Course, person_id: int) -> DigestChoices:

@@ -8,10 +8,10 @@ from typing import Any
 
 from services.core.errors import InputError
 from services.core.learning import History, Link, Syllabus
-from services.events.files.answer_log import read_answer_log
-from services.events.files.cells import DateOrder
-from services.events.files.kinds import read_kind
-from services.events.pykt import read_sequences
+from services.files.answer_log import read_answer_log
+from services.files.cells import DateOrder
+from services.files.kinds import read_kind
+from services.files.pykt import read_sequences
 
 
 @dataclass(frozen=True)

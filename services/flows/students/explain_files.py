@@ -1,4 +1,4 @@
-"""Plans, or the paper's table, from files alone."""
+"""Study plans from files alone, with no server."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,11 +10,8 @@ from services.core.advice import MAX_OPEN_PLANS
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
 from services.core.progress import Progress
 from services.counterfactual import Planner
-from services.counterfactual.experiment import Experiment, summarise
-from services.counterfactual.solvers import find_solver
 from services.flows.students.answer_logs import Log
 
-TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")
 STUDENTS_AT_A_TIME = 200
 
 
@@ -33,7 +30,7 @@ def plan_students(
     if unknown := [student for student in students if student not in log.histories]:
         raise NotFoundError(f"The log has no answers by student {unknown[0]!r}.")
     Planner(tracing.preset_model(), log.syllabus, threshold=threshold, solver=solver)  # fails before training
-    model, about = _model(log, choice, progress, paper=False)
+    model, about = choose_model(log, choice, progress, paper=False)
     planner, plans = Planner(model, log.syllabus, threshold=threshold, solver=solver), []
     students = list(dict.fromkeys(students)) or sorted(log.histories)
     for start in range(0, len(students), STUDENTS_AT_A_TIME):
@@ -48,36 +45,10 @@ def plan_students(
     return {"log": log.summary(), "model": about, "unmapped_answers": log.unmapped_answers, "plans": plans}
 
 
-def compare_methods(
-    log: Log, test: Log | None, choice: ModelChoice, methods: Sequence[str], count: int, progress: Progress
-) -> dict[str, Any]:
-    """The paper's Table 1. Cases come from `test`, or else from students that were not trained on."""
-    solvers = {method: find_solver(method) for method in methods or TABLE_METHODS}
-    model, about = _model(log, choice, progress, paper=True, test=test)
-    students = (test or log).histories if test or choice.path else tracing.split_students(log.histories)[1]
-    experiment = Experiment(model, log.syllabus)
-    cases, wrong_share = experiment.choose_cases(students, count)
-    table = {}
-    for done, (method, solver) in enumerate(solvers.items()):
-        progress("methods", done, len(solvers))
-        summary = summarise(experiment.run(cases, solver))
-        table[method] = {
-            name: {"mean": mean, "deviation": spread} for name, (mean, spread) in summary.items()
-        }
-    progress("methods", len(solvers), len(solvers))
-    return {
-        "log": log.summary(),
-        "model": about,
-        "cases": len(cases),
-        "wrong_share": wrong_share,
-        "methods": table,
-    }
-
-
-def _model(
+def choose_model(
     log: Log, choice: ModelChoice, progress: Progress, *, paper: bool, test: Log | None = None
 ) -> tuple[tracing.TracingModel, dict[str, Any]]:
-    """The model, and what is known of its quality."""
+    """Load or train the model, and say what is known of its quality."""
     if choice.path and (choice.kind or choice.folds):
         raise InputError("--kind and --folds are for training, so they do not go with --model.")
     if choice.save and not choice.save.parent.is_dir():

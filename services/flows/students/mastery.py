@@ -16,7 +16,7 @@ from services.core.learning import History, Trace
 from services.core.records import Course
 from services.counterfactual import Planner
 from services.counterfactual.needs import find_needs
-from services.store import plans
+from services.store.students.timelines import save_mastery
 
 _REDRAWN_DAYS = 6
 
@@ -56,7 +56,7 @@ def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, re
     stale_after = {
         key: points[-1].day if points and not redraw else date.min for key, points in timelines.items()
     }
-    plans.save_mastery(db, rows, stale_after)
+    save_mastery(db, rows, stale_after)
 
 
 def _day_ends(history: History, zone: ZoneInfo, count: int) -> list[tuple[date, History]]:

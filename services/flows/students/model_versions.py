@@ -6,13 +6,15 @@ from sqlalchemy import Connection
 
 from services.core.errors import InputError, NotFoundError
 from services.flows.transaction import transaction
-from services.store import courses, jobs, models
+from services.store import courses
+from services.store.content import curricula
 from services.store.database import snapshot
+from services.store.students import models, replanning
 
 
 def list_versions(source: str, course: str) -> list[dict[str, Any]]:
     with snapshot() as db:
-        curriculum = models.get_curriculum(db, courses.get_course(db, source, course).curriculum_id)
+        curriculum = curricula.get_curriculum(db, courses.get_course(db, source, course).curriculum_id)
         return [
             {
                 "version": row.id,
@@ -38,7 +40,7 @@ def pin(source: str, course: str, version: int) -> None:
 
 def unpin(source: str, course: str) -> None:
     with transaction() as db:
-        models.update_curriculum(db, _locked_curriculum(db, source, course), model_pinned=False)
+        curricula.update_curriculum(db, _locked_curriculum(db, source, course), model_pinned=False)
 
 
 def roll_back(source: str, course: str) -> int | None:
@@ -62,9 +64,9 @@ def roll_back(source: str, course: str) -> int | None:
 
 def switch(db: Connection, curriculum_id: int, version: int | None, *, pinned: bool) -> None:
     models.use_model(db, curriculum_id, version)
-    models.update_curriculum(db, curriculum_id, model_pinned=pinned)
-    jobs.replan_courses(db, [course.id for course in courses.courses_of_curriculum(db, curriculum_id)])
+    curricula.update_curriculum(db, curriculum_id, model_pinned=pinned)
+    replanning.replan_courses(db, [course.id for course in courses.courses_of_curriculum(db, curriculum_id)])
 
 
 def _locked_curriculum(db: Connection, source: str, course: str) -> int:
-    return models.get_curriculum(db, courses.get_course(db, source, course).curriculum_id, lock=True).id
+    return curricula.get_curriculum(db, courses.get_course(db, source, course).curriculum_id, lock=True).id

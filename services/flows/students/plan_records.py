@@ -1,6 +1,6 @@
 """Opening, revising and closing a student's stored plans."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
@@ -10,11 +10,14 @@ from services.core.advice import Advice, PlanInputs, WrongAnswer
 from services.core.learning import Answer, History, Need, Plan
 from services.core.records import Course
 from services.flows.outbound.announcements import announce_plans
-from services.store import plans, teaching
+from services.flows.students.study_plans import read_plans
+from services.store.outbound import channels, digests
+from services.store.students import plans
+from services.store.teaching import plan_actions
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PlanningResult:
     history: History
     needs: Sequence[Need]
     plans: Sequence[Plan]
@@ -28,12 +31,17 @@ class Outcome:
         return "achieved" if recovered and self.correct_on(target) > correct_at_opening else "unconfirmed"
 
 
-def record_outcomes(
-    db: Connection, course: Course, model_id: int | None, outcomes: Mapping[int, Outcome], *, backfill: bool
+def store_plans(
+    db: Connection,
+    course: Course,
+    model_id: int | None,
+    outcomes: Mapping[int, PlanningResult],
+    *,
+    backfill: bool,
 ) -> None:
     """Make each enrolment's open plans those of its outcome."""
     unmatched = plans.open_plans(db, outcomes)
-    set_aside, rows = teaching.lapsed_aside(db, outcomes), []
+    set_aside, rows = plan_actions.verdicts_of_lapsed_plans(db, outcomes), []
     for enrolment_id, outcome in outcomes.items():
         for rank, plan in enumerate(outcome.plans, 1):
             advice = _advice(plan, outcome.history).model_dump(mode="json")
@@ -52,12 +60,21 @@ def record_outcomes(
                 }
             )
     plans.save_plans(db, rows, backfill=backfill)
-    announce_plans(db, course, outcomes.keys())
+    _announce(db, course, outcomes.keys())
     ended = {
         old.id: outcomes[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
         for old in unmatched.values()
     }
     plans.close_plans(db, ended)
+
+
+def _announce(db: Connection, course: Course, enrolment_ids: Collection[int]) -> None:
+    """Tell the source's receivers of the plans that this transaction has opened or revised."""
+    if not channels.webhooks(db, course.source_id):
+        return
+    if made := {row.id: row for row in digests.plans_just_made(db, enrolment_ids)}:
+        found = read_plans(db, course, keys={row.student for row in made.values()})
+        announce_plans(db, course, [(made[plan.id].person_id, plan) for plan in found if plan.id in made])
 
 
 def _advice(plan: Plan, history: History) -> Advice:

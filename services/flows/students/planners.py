@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from services.core.records import Course
 from services.counterfactual import Planner
-from services.store import histories, models
+from services.store.content.syllabus import load_syllabus
+from services.store.students import models
 from services.tracing import TracingModel, load_model, preset_model
 
 
@@ -20,5 +21,5 @@ def model_by_id(db: Connection, model_id: int | None, device: torch.device) -> T
 def planner_for(db: Connection, course: Course, device: torch.device) -> tuple[Planner, int | None]:
     """The course's planner, and the version of its model."""
     model_id = models.version_in_use(db, course.curriculum_id)
-    model, syllabus = model_by_id(db, model_id, device), histories.load_syllabus(db, course)
+    model, syllabus = model_by_id(db, model_id, device), load_syllabus(db, course)
     return Planner(model, syllabus, threshold=course.threshold, solver=course.solver), model_id

@@ -17,16 +17,19 @@ from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import Answer, Counterfactual, History, Need
-from services.core.records import Course, Work
+from services.core.records import Course, WorkKind
 from services.core.tallies import tally
 from services.counterfactual import Planner
-from services.flows import progress
-from services.flows.batches import Batch
+from services.flows import telemetry
+from services.flows.batches import JobBatch
 from services.flows.students.mastery import record_timelines, trace_timelines
-from services.flows.students.plan_records import Outcome, record_outcomes
+from services.flows.students.plan_records import PlanningResult, store_plans
 from services.flows.students.planners import planner_for
-from services.store import courses, histories, jobs, plans, teaching
+from services.store import courses, jobs
 from services.store.database import snapshot
+from services.store.people import enrolments
+from services.store.students import histories, replanning
+from services.store.teaching import plan_actions
 from services.tracing import choose_device
 
 log = structlog.get_logger()
@@ -35,14 +38,14 @@ _SENT_KEPT = timedelta(days=14)
 
 
 @dataclass(frozen=True)
-class Case:
+class Diagnosis:
     course_revision: int
     history: Sequence[Answer]
     needs: Sequence[Need]
     counterfactuals: Sequence[Counterfactual] = ()
 
 
-_CASE = TypeAdapter(Case)
+_DIAGNOSIS = TypeAdapter(Diagnosis)
 
 
 @cache
@@ -58,30 +61,32 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def replan_course(batch: Batch) -> None:
+def replan_course(batch: JobBatch) -> None:
     with batch.finish() as (db, _):
-        jobs.replan_students(db, plans.person_keys(db, batch.course_id), backfill=True)
+        replanning.replan_students(db, enrolments.person_keys(db, batch.course_id), backfill=True)
 
 
-def trace(batch: Batch) -> None:
+def trace(batch: JobBatch) -> None:
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
         planner, _ = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, [job.enrolment_id for job in batch.jobs if job.enrolment_id])
-        shared = teaching.last_shared(db, answers)
+        shared = plan_actions.last_shared(db, answers)
     timelines = trace_timelines(planner, course, answers, redraw=batch.backfill)
     with batch.finish() as (db, held):
         record_timelines(db, {key: timelines[key] for key in held}, redraw=batch.backfill)
         # Students with no need go on too: their plans must close after any older result still on its way.
         needs = {key: timelines[key][-1].trace.needs if timelines[key] else () for key in held}
         cases = {
-            key: Case(course.revision, answers[key], _sent_kept_open(needs[key], key, answers[key], shared))
+            key: Diagnosis(
+                course.revision, answers[key], _sent_kept_open(needs[key], key, answers[key], shared)
+            )
             for key in held
         }
-        _hand_on(db, Work.EXPLAIN, cases, batch)
+        _hand_on(db, WorkKind.EXPLAIN, cases, batch)
 
 
-def explain(batch: Batch) -> None:
+def explain(batch: JobBatch) -> None:
     _, planner, _, cases = _resume(batch, tracing_device())
     found = planner.explain(
         [case.history for case in cases.values()], [case.needs[:MAX_OPEN_PLANS] for case in cases.values()]
@@ -91,15 +96,15 @@ def explain(batch: Batch) -> None:
     with batch.finish() as (db, held):
         solved = zip(cases.items(), found, strict=True)
         explained = {key: replace(case, counterfactuals=own) for (key, case), own in solved if key in held}
-        _hand_on(db, Work.SIZE, explained, batch)
+        _hand_on(db, WorkKind.SIZE, explained, batch)
     for each in chain(*found):
         tally("counterfactuals", "true" if each.valid else "false")
 
 
-def size(batch: Batch) -> None:
+def size(batch: JobBatch) -> None:
     course, planner, model_id, cases = _resume(batch, torch.device("cpu"))
     with snapshot() as db:
-        dropped = teaching.dropped(db, cases)
+        dropped = plan_actions.dropped_concepts(db, cases)
     made = planner.plan(
         [case.history for case in cases.values()],
         [case.counterfactuals for case in cases.values()],
@@ -108,10 +113,10 @@ def size(batch: Batch) -> None:
     with batch.finish() as (db, held):
         planned = zip(cases.items(), made, strict=True)
         outcomes = {
-            key: Outcome(case.history, case.needs, own) for (key, case), own in planned if key in held
+            key: PlanningResult(case.history, case.needs, own) for (key, case), own in planned if key in held
         }
-        record_outcomes(db, course, model_id, outcomes, backfill=batch.backfill)
-        progress.plans_stored(db, {key: events for key, events in batch.events.items() if key in outcomes})
+        store_plans(db, course, model_id, outcomes, backfill=batch.backfill)
+        telemetry.plans_stored(db, {key: events for key, events in batch.events.items() if key in outcomes})
     for plan in chain(*made):
         tally("plans", "true" if plan.reaches_goal else "false")
 
@@ -129,12 +134,16 @@ def _sent_kept_open(
     return sorted(needs, key=lambda need: need not in chosen)
 
 
-def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | None, dict[int, Case]]:
+def _resume(
+    batch: JobBatch, device: torch.device
+) -> tuple[Course, Planner, int | None, dict[int, Diagnosis]]:
     """The batch's cases, less those from before a change to the course, which has queued them afresh."""
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
         planner, model_id = planner_for(db, course, device)
-    cases = {job.enrolment_id: _CASE.validate_python(job.payload) for job in batch.jobs if job.enrolment_id}
+    cases = {
+        job.enrolment_id: _DIAGNOSIS.validate_python(job.payload) for job in batch.jobs if job.enrolment_id
+    }
     return (
         course,
         planner,
@@ -143,6 +152,6 @@ def _resume(batch: Batch, device: torch.device) -> tuple[Course, Planner, int | 
     )
 
 
-def _hand_on(db: Connection, kind: Work, cases: Mapping[int, Case], batch: Batch) -> None:
-    payloads = {key: _CASE.dump_python(case, mode="json") for key, case in cases.items()}
+def _hand_on(db: Connection, kind: WorkKind, cases: Mapping[int, Diagnosis], batch: JobBatch) -> None:
+    payloads = {key: _DIAGNOSIS.dump_python(case, mode="json") for key, case in cases.items()}
     jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill, events=batch.events)

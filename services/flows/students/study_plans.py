@@ -6,7 +6,8 @@ from sqlalchemy import Connection, Row
 
 from services.core.advice import StudyPlan
 from services.core.records import Course
-from services.store import histories, plans
+from services.store.content import syllabus
+from services.store.students import plans
 
 Details = Mapping[str, tuple[str | None, str | None]]
 
@@ -19,7 +20,7 @@ def read_plans(
     after: str = "",
     limit: int | None = None,
 ) -> list[StudyPlan]:
-    details = histories.concept_details(db, course)
+    details = syllabus.concept_details(db, course)
     return [
         _named(row, details)
         for row in plans.list_open_plans(db, course.id, keys=keys, after=after, limit=limit)

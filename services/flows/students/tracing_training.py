@@ -9,12 +9,16 @@ from sqlalchemy import Connection
 from services.core.errors import NotEnoughDataError
 from services.core.learning import History, Syllabus
 from services.core.progress import Progress, silently
-from services.flows.batches import Batch
+from services.flows.batches import JobBatch
 from services.flows.students import model_versions
 from services.flows.students.planners import model_by_id
 from services.flows.transaction import transaction
-from services.store import courses, histories, models, plans
+from services.store import courses
+from services.store.content import curricula
+from services.store.content.syllabus import load_syllabus
 from services.store.database import snapshot
+from services.store.people import enrolments
+from services.store.students import histories, models
 from services.tracing import choose_device, dump_model, train_challenger
 
 log = structlog.get_logger()
@@ -33,12 +37,12 @@ def train(
         incumbent_id = models.version_in_use(db, curriculum_id)
         incumbent = model_by_id(db, incumbent_id, device)
     with transaction() as db:  # noted first, so that too little data is not tried again until there is more
-        models.update_curriculum(db, curriculum_id, answers_at_training=sum(map(len, answers.values())))
+        curricula.update_curriculum(db, curriculum_id, answers_at_training=sum(map(len, answers.values())))
     trained = train_challenger(
         answers, syllabus, incumbent=incumbent, kind=kind, device=device, progress=progress
     )
     with transaction() as db:
-        pinned = models.get_curriculum(db, curriculum_id, lock=True).model_pinned
+        pinned = curricula.get_curriculum(db, curriculum_id, lock=True).model_pinned
         version = models.add_model(
             db, curriculum_id, trained.model.kind, dump_model(trained.model), trained.metrics
         )
@@ -58,7 +62,7 @@ def train(
     }
 
 
-def run_job(batch: Batch) -> None:
+def run_job(batch: JobBatch) -> None:
     with snapshot() as db:
         curriculum_id = courses.course_by_id(db, batch.course_id).curriculum_id
     try:
@@ -74,10 +78,10 @@ def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, Hist
     answers: dict[str, History] = {}
     syllabus = Syllabus((), (), {})
     for course in courses.courses_of_curriculum(db, curriculum_id):
-        people = plans.person_keys(db, course.id)
+        people = enrolments.person_keys(db, course.id)
         loaded = histories.load_histories(db, people)
         answers |= {f"{people[key]}\x1f{course.key}": history for key, history in loaded.items() if history}
-        own = histories.load_syllabus(db, course)
+        own = load_syllabus(db, course)
         concepts = tuple(sorted({*syllabus.concepts, *own.concepts}))
         syllabus = replace(own, concepts=concepts, questions={**syllabus.questions, **own.questions})
     return dict(sorted(answers.items())), syllabus

@@ -13,12 +13,14 @@ from services.core.uploads import LinkKind, Named
 from services.flows.teaching.course_setup import apply_edit
 from services.flows.teaching.paging import page_of
 from services.flows.transaction import transaction
-from services.store import classroom, histories
+from services.store.content import syllabus
+from services.store.content.concepts import describe_concepts, list_links
+from services.store.content.questions import list_questions
 from services.store.database import snapshot
 
 
 @dataclass
-class Question:
+class QuestionRow:
     key: str
     name: str | None
     quizzes: Sequence[str]
@@ -28,7 +30,7 @@ class Question:
 def questions_page(course: Course, *, search: str, page: int) -> dict[str, Any]:
     with snapshot() as db:
         names, questions = _names(db, course), _questions(db, course)
-        mapped = histories.is_mapped(db, course.id)
+        mapped = syllabus.is_mapped(db, course.id)
     return {
         "mapped": mapped,
         "page": page_of(_found(questions, names, search), page),
@@ -56,7 +58,7 @@ def map_questions(
 
 def concepts_page(course: Course, *, page: int) -> dict[str, Any]:
     with snapshot() as db:
-        details, links = histories.concept_details(db, course), classroom.list_links(db, course.curriculum_id)
+        details, links = syllabus.concept_details(db, course), list_links(db, course.curriculum_id)
     worded: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     for source, target, kind in links:
         wordings = ("Comes before", "Builds on") if kind == "prerequisite" else ("Related to", "Related to")
@@ -70,7 +72,7 @@ def concepts_page(course: Course, *, page: int) -> dict[str, Any]:
 def save_concepts(course: Course, concepts: Sequence[Named]) -> None:
     with transaction() as db:
         _require_concepts(db, course, [concept.id for concept in concepts])
-        classroom.describe_concepts(db, course.curriculum_id, concepts)
+        describe_concepts(db, course.curriculum_id, concepts)
 
 
 def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
@@ -82,17 +84,17 @@ def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
 
 
 def _names(db: Connection, course: Course) -> dict[str, str]:
-    names = histories.concept_names(db, course).items()
-    return {key: name for key, name in names if not key.startswith(histories.QUIZ_PREFIX)}
+    names = syllabus.concept_names(db, course).items()
+    return {key: name for key, name in names if not key.startswith(syllabus.QUIZ_PREFIX)}
 
 
-def _questions(db: Connection, course: Course) -> list[Question]:
-    questions = (Question(*row) for row in classroom.list_questions(db, course.id))
+def _questions(db: Connection, course: Course) -> list[QuestionRow]:
+    questions = (QuestionRow(*row) for row in list_questions(db, course.id))
     return sorted(questions, key=lambda q: (bool(q.concepts), q.quizzes, len(q.key), q.key))
 
 
-def _found(questions: Sequence[Question], names: dict[str, str], search: str) -> list[Question]:
-    def words(question: Question) -> str:
+def _found(questions: Sequence[QuestionRow], names: dict[str, str], search: str) -> list[QuestionRow]:
+    def words(question: QuestionRow) -> str:
         concepts = (names.get(concept, concept) for concept in question.concepts)
         return "\n".join([question.key, question.name or "", *question.quizzes, *concepts]).casefold()
 
@@ -100,5 +102,5 @@ def _found(questions: Sequence[Question], names: dict[str, str], search: str) ->
 
 
 def _require_concepts(db: Connection, course: Course, keys: Collection[str]) -> None:
-    if not histories.concept_details(db, course).keys() >= set(keys):
+    if not syllabus.concept_details(db, course).keys() >= set(keys):
         raise NotFoundError("This course has no such concept.")

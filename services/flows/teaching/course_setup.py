@@ -10,14 +10,17 @@ from services.core.advice import THRESHOLD_CHOICES
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, SourceKind, Visitor
 from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
-from services.core.weekly import ANSWERING, NAVIGATION, Work
+from services.core.weekly import ANSWERING, NAVIGATION, Coursework
+from services.flows import course_settings
 from services.flows.cohorts import weekly_results, weekly_schedule
 from services.flows.inbound.uploads import apply_upload
 from services.flows.lti import rosters
-from services.flows.teaching import course_settings
 from services.flows.transaction import transaction
-from services.store import classroom, courses, lti_members, models
+from services.store import courses
+from services.store.content import curricula
 from services.store.database import snapshot
+from services.store.lti import members
+from services.store.teaching import classroom
 
 
 def course_page(visitor: Visitor) -> dict[str, Any]:
@@ -30,7 +33,7 @@ def course_page(visitor: Visitor) -> dict[str, Any]:
                 (threshold, sum(own[n] for own in counts), sum(own[n] > 0 for own in counts))
                 for n, threshold in enumerate(THRESHOLD_CHOICES)
             ],
-            "levers": sorted(levers - NAVIGATION | {ANSWERING, *(work.value for work in Work)}),
+            "levers": sorted(levers - NAVIGATION | {ANSWERING, *(work.value for work in Coursework)}),
             "linked_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
             "roster_problem": rosters.roster_problem(db, course),
             "linkable": _linkable(db, visitor),
@@ -56,7 +59,7 @@ def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
         people = classroom.not_students(db, course.id) if student else classroom.list_students(db, course.id)
         if not (key := next((each.shown_key for each in people if each.id == enrolment_id), None)):
             raise NotFoundError("This course has no such person.")
-        listed = any(each.listed for each in lti_members.members(db, course.id, key).values())
+        listed = any(each.listed for each in members.course_members(db, course.id, key).values())
     # Moodle's rosters call some staff learners. Any other's would undo the change when it is next fetched.
     if listed and course_settings.source_of(course).kind is not SourceKind.MOODLE:
         raise InputError("The LMS's class list gives this person's role, so change it in the LMS.")
@@ -74,8 +77,10 @@ def link_run(visitor: Visitor, other_id: int) -> None:
             raise NotFoundError("You can link only a course that you also teach.")
         if not course.starts_on or not course.ends_on:
             raise InputError("Set this course's dates first.")
-        key = models.get_curriculum(db, other.curriculum_id, lock=True).key or f"runs of course {other.key}"
-        models.update_curriculum(db, other.curriculum_id, key=key)
+        key = (
+            curricula.get_curriculum(db, other.curriculum_id, lock=True).key or f"runs of course {other.key}"
+        )
+        curricula.update_curriculum(db, other.curriculum_id, key=key)
     apply_edit(course, course=CourseRow(course.starts_on, course.ends_on, None, key, None))
     review_again(course)
 

@@ -7,13 +7,14 @@ from services.core.records import Course
 from services.flows.cohorts import weekly_results
 from services.flows.students.study_plans import read_plans
 from services.flows.teaching.students import load_students
-from services.store import classroom, histories
+from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.teaching import classroom
 
-Table = Iterator[Sequence[Any]]
+ExportRows = Iterator[Sequence[Any]]
 
 
-def plans(course: Course) -> Table:
+def plans(course: Course) -> ExportRows:
     with snapshot() as db:
         found = read_plans(db, course)
         shown = {student.key: student.shown_key for student in load_students(db, course, None)}
@@ -41,7 +42,7 @@ def plans(course: Course) -> Table:
         )
 
 
-def groups(course: Course) -> Table:
+def groups(course: Course) -> ExportRows:
     with snapshot() as db:
         students = load_students(db, course, weekly_results.latest_review(db, course))
     yield "student", "name", "at_risk", "risk", "reasons", "group", "plan"
@@ -62,9 +63,9 @@ def groups(course: Course) -> Table:
             )
 
 
-def mastery(course: Course) -> Table:
+def mastery(course: Course) -> ExportRows:
     with snapshot() as db:
-        students, names = load_students(db, course, None), histories.concept_names(db, course)
+        students, names = load_students(db, course, None), syllabus.concept_names(db, course)
         levels = classroom.latest_mastery(db, [student.id for student in students])
     yield "student", "name", "concept", "mastery", "needs_help"
     for student in students:
@@ -78,7 +79,7 @@ def mastery(course: Course) -> Table:
             )
 
 
-def class_list(course: Course) -> Table:
+def class_list(course: Course) -> ExportRows:
     with snapshot() as db:
         students = classroom.list_students(db, course.id)
     yield "student", "name"

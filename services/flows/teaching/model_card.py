@@ -8,8 +8,11 @@ from services.core.weekly import PLAN_WEEKS
 from services.flows.cohorts import weekly_results
 from services.flows.teaching.students import load_students
 from services.flows.teaching.teacher_pages import course_facts
-from services.store import checkup, classroom, counts, courses, plan_outcomes
+from services.store import courses
+from services.store.content import concepts
 from services.store.database import snapshot
+from services.store.students import answer_counts, plan_outcomes
+from services.store.upkeep import checkup
 
 
 def model_card(course: Course) -> dict[str, Any]:
@@ -26,9 +29,9 @@ def model_card(course: Course) -> dict[str, Any]:
                 "lately": sum(day > week_ago for day in days),
                 "latest": max(days, default=None),
                 "unmarked": sum(quiz["unmarked"] for quiz in quizzes),
-                "links": len(classroom.list_links(db, course.curriculum_id)),
+                "links": len(concepts.list_links(db, course.curriculum_id)),
                 "other_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
-                **counts.count_answers(db, course.id),
+                **answer_counts.count_answers(db, course.id),
             },
             "plans": plan_outcomes.count_plans(db, course),
             "went_well": plan_outcomes.went_well(db, course),

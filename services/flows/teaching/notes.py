@@ -7,14 +7,15 @@ from typing import Any
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
 from services.core.secrets import new_secret
-from services.core.weekly import Advice
+from services.core.weekly import WeeklyPlan
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
 from services.flows.teaching.students import load_student, load_students
 from services.flows.teaching.teacher_actions import open_plan
 from services.flows.transaction import transaction
-from services.store import histories, teaching
+from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.teaching import plan_actions, sent_notes
 
 MAX_SUBJECT = 200
 MAX_TEXT = 3500
@@ -45,7 +46,7 @@ def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
 def draft_for_concept(course: Course, concept: str) -> Draft:
     with snapshot() as db:
         stuck = [student.id for student in load_students(db, course, None) if concept in student.needs_help]
-        name, url = histories.concept_details(db, course).get(concept, (None, None))
+        name, url = syllabus.concept_details(db, course).get(concept, (None, None))
     text = _letter(
         f"Please take another look at {name or concept}, then try its questions again.", [url] if url else []
     )
@@ -96,9 +97,9 @@ def send(visitor: Visitor, draft: Draft) -> None:
         confirmed = {student.id: student.confirmed for student in load_students(db, course, None)}
         if not confirmed.keys() >= set(recipients):
             raise NotFoundError("A recipient is not a student of this course.")
-        new = teaching.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
+        new = sent_notes.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
         if new and draft.plan and draft.plan[0] in recipients:
-            teaching.log_sharing(db, *draft.plan, visitor.person_id)
+            plan_actions.log_sharing(db, *draft.plan, visitor.person_id)
         reachable = [each for each in recipients if confirmed[each]]
         if reachable and messages.channels(db, course).messenger:
             messages.send_message(
@@ -106,7 +107,7 @@ def send(visitor: Visitor, draft: Draft) -> None:
             )
 
 
-def _weekly_draft(recipients: Sequence[int], plan: Advice | None) -> Draft:
+def _weekly_draft(recipients: Sequence[int], plan: WeeklyPlan | None) -> Draft:
     tasks = [f"- {task}" for task in plan.tasks] if plan else []
     opening = "Here is what I suggest:" if tasks else "How are you getting on with the course?"
     return Draft(recipients, "The next few weeks", _letter(opening, tasks))

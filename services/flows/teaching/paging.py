@@ -7,18 +7,18 @@ from typing import Generic, TypeVar
 
 PAGE_SIZE = 40
 
-Item = TypeVar("Item")
+ItemT = TypeVar("ItemT")
 
 
 @dataclass
-class Page(Generic[Item]):
-    items: Sequence[Item]
+class Page(Generic[ItemT]):
+    items: Sequence[ItemT]
     number: int
     pages: int
     total: int
 
 
-def page_of(items: Sequence[Item], number: int) -> Page[Item]:
+def page_of(items: Sequence[ItemT], number: int) -> Page[ItemT]:
     pages = max(1, ceil(len(items) / PAGE_SIZE))
     number = min(max(number, 1), pages)
     return Page(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(items))

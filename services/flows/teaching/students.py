@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from services.core.advice import StudyPlan
 from services.core.errors import NotFoundError
 from services.core.records import Course
-from services.core.weekly import Advice, GroupResult, Review, StudentRisk
+from services.core.weekly import GroupResult, Review, StudentRisk, WeeklyPlan
 from services.flows.students.study_plans import read_plans
-from services.store import classroom
+from services.store.teaching import classroom
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Student:
         return bool(self.risk and self.risk.at_risk)
 
     @property
-    def weekly_plan(self) -> Advice | None:
+    def weekly_plan(self) -> WeeklyPlan | None:
         """Their own, if the group's does not reach them."""
         return (self.risk.plan if self.risk else None) or (self.group.plan if self.group else None)
 

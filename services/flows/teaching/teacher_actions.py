@@ -10,8 +10,9 @@ from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, Visitor
 from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
-from services.store import jobs, teaching
 from services.store.database import snapshot
+from services.store.students import replanning
+from services.store.teaching import plan_actions
 
 # How long a verdict keeps a plan off the Today page. The plan itself goes on following the student's answers.
 _SET_ASIDE = {
@@ -37,8 +38,8 @@ def judge(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | 
     until = datetime.now(UTC) + _SET_ASIDE[verdict] if verdict in _SET_ASIDE else None
     with transaction() as db:
         plan = open_plan(db, visitor.course, enrolment_id, plan_id)
-        teaching.set_verdict(db, plan.id, verdict, until)
-        teaching.log_action(db, plan.id, plan.revision, verdict or "undone", visitor.person_id)
+        plan_actions.set_verdict(db, plan.id, verdict, until)
+        plan_actions.log_action(db, plan.id, plan.revision, verdict or "undone", visitor.person_id)
 
 
 def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -> None:
@@ -47,16 +48,16 @@ def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -
         plan = open_plan(db, visitor.course, enrolment_id, plan_id)
         if concept not in {step.concept for step in plan.steps[:-1]}:
             raise InputError("That is not one of the steps before this plan's target.")
-        teaching.drop_step(db, enrolment_id, concept)
-        teaching.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
-        jobs.replan_students(db, [enrolment_id], backfill=False)
+        plan_actions.drop_step(db, enrolment_id, concept)
+        plan_actions.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
+        replanning.replan_students(db, [enrolment_id], backfill=False)
     _wait_for_new_plans(visitor.course, enrolment_id)
 
 
 def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
     with transaction() as db:
-        teaching.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
-        jobs.replan_students(db, [enrolment_id], backfill=False)
+        plan_actions.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
+        replanning.replan_students(db, [enrolment_id], backfill=False)
     _wait_for_new_plans(visitor.course, enrolment_id)
 
 
@@ -65,6 +66,6 @@ def _wait_for_new_plans(course: Course, enrolment_id: int) -> None:
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         with snapshot() as db:
-            if not teaching.is_being_planned(db, course.id, enrolment_id):
+            if not replanning.is_being_planned(db, course.id, enrolment_id):
                 return
         time.sleep(0.05)

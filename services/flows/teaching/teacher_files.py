@@ -7,17 +7,17 @@ from typing import Any
 from services.core.errors import InputError
 from services.core.records import Course
 from services.core.uploads import Upload
+from services.flows.course_settings import source_of
 from services.flows.inbound.uploads import apply_upload
-from services.flows.teaching.course_settings import source_of
 from services.flows.teaching.course_setup import review_again
-from services.store import classroom, mapping
+from services.store.content import outcomes, questions
 from services.store.database import snapshot
 
 
 def quizzes(course: Course) -> dict[str, str]:
     """The name of each quiz that events have shown, by its id."""
     with snapshot() as db:
-        return classroom.quiz_names(db, course.id)
+        return questions.quiz_names(db, course.id)
 
 
 def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload:
@@ -37,7 +37,7 @@ def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload
 def _with_known_outcomes(course: Course, upload: Upload) -> Upload:
     """Which concept a Canvas outcome is holds for the whole source, so a teacher's file follows that."""
     with snapshot() as db:
-        known = mapping.outcome_concepts(db, course.source_id, [each.outcome for each in upload.outcomes])
+        known = outcomes.outcome_concepts(db, course.source_id, [each.outcome for each in upload.outcomes])
     key = {each.concept: known.get(each.outcome, each.outcome) for each in upload.outcomes}
     return replace(
         upload,

@@ -10,8 +10,10 @@ from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
 from services.flows.teaching.paging import page_of
 from services.flows.teaching.students import add_plans, load_student, load_students
-from services.store import classroom, counts, histories, models, teaching
+from services.store.content import concepts, questions, syllabus
 from services.store.database import snapshot
+from services.store.students import answer_counts, models, replanning
+from services.store.teaching import classroom, plan_actions, sent_notes
 
 FIRST_STUDENTS = 5
 FIRST_CONCEPTS = 3
@@ -31,8 +33,8 @@ def today(course: Course) -> dict[str, Any]:
             "students": len(students),
             "needing_help": sum(student.urgency > 0 for student in students),
             "group_sizes": Counter(student.group.id for student in students if student.group),
-            "updating": teaching.is_catching_up(db, course.id),
-            **counts.count_answers(db, course.id),
+            "updating": replanning.is_catching_up(db, course.id),
+            **answer_counts.count_answers(db, course.id),
             "answered": any(student.last_answered for student in students),
             "stuck": Counter(sorted(c for student in students for c in student.needs_help)).most_common(
                 FIRST_CONCEPTS
@@ -65,13 +67,13 @@ def student_page(course: Course, enrolment_id: int) -> dict[str, Any]:
             "student": student,
             "review": review,
             "timeline": classroom.mastery_over_time(db, enrolment_id),
-            "links": classroom.list_links(db, course.curriculum_id),
-            "questions": classroom.question_details(db, course.id),
-            "dropped": teaching.dropped(db, [enrolment_id])[enrolment_id],
+            "links": concepts.list_links(db, course.curriculum_id),
+            "questions": questions.question_details(db, course.id),
+            "dropped": plan_actions.dropped_concepts(db, [enrolment_id])[enrolment_id],
             "closed": classroom.closed_plans(db, enrolment_id, limit=10),
-            "notes": teaching.list_notes(db, course.id, student.person_id),
+            "notes": sent_notes.list_notes(db, course.id, student.person_id),
             "deliveries": messages.recent_messages(db, course, enrolment_id),
-            "updating": teaching.is_being_planned(db, course.id, enrolment_id),
+            "updating": replanning.is_being_planned(db, course.id, enrolment_id),
             **course_facts(db, course),
         }
 
@@ -108,14 +110,9 @@ def heat_map(course: Course, *, page: int) -> dict[str, Any]:
         }
 
 
-def learner_page(course: Course, person_id: int | None) -> dict[str, Any]:
-    with snapshot() as db:
-        return {"notes": teaching.list_notes(db, course.id, person_id)}
-
-
 def course_facts(db: Connection, course: Course) -> dict[str, Any]:
     return {
-        "names": histories.concept_names(db, course),
-        "mapped": histories.is_mapped(db, course.id),
+        "names": syllabus.concept_names(db, course),
+        "mapped": syllabus.is_mapped(db, course.id),
         "model": models.model_in_use(db, course.curriculum_id),
     }

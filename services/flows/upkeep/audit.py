@@ -12,8 +12,10 @@ from sqlalchemy import Connection
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Visitor
 from services.flows.transaction import transaction
-from services.store import audit, people, sources
+from services.store import sources
 from services.store.database import snapshot
+from services.store.people import identities
+from services.store.upkeep import audit
 
 
 def note_visit(visitor: Visitor, role: str, action: str, enrolment_ids: Collection[int]) -> None:
@@ -59,4 +61,4 @@ def entries(
 
 
 def _person(db: Connection, source: str, key: str) -> int | None:
-    return people.find_people(db, sources.get_source(db, source).id, [key]).get(key)
+    return identities.find_people(db, sources.get_source(db, source).id, [key]).get(key)

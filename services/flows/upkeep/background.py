@@ -14,8 +14,9 @@ from services.core import tallies
 from services.core.vault import WrongKeyError, decrypt
 from services.flows.transaction import transaction
 from services.flows.upkeep.operations import database_fault
-from services.store import monitoring
+from services.store import totals
 from services.store.database import snapshot
+from services.store.upkeep import monitoring
 
 log = structlog.get_logger()
 
@@ -53,7 +54,7 @@ def save_tallies() -> None:
     if amounts := tallies.take():
         try:
             with transaction() as db:
-                monitoring.add_to_totals(db, amounts)
+                totals.add_to_totals(db, amounts)
         except Exception:
             tallies.put_back(amounts)
             raise

@@ -7,9 +7,12 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.core.records import Course, Source
-from services.store import checkup, counts, courses, histories, monitoring, sources
+from services.store import courses, sources, totals
+from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.students import answer_counts
 from services.store.tables.courses import courses as course_table
+from services.store.upkeep import checkup
 
 SILENCE = timedelta(days=2)
 LATENESS = timedelta(hours=1)
@@ -26,7 +29,7 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> d
         chosen = [courses.get_course(db, source.name, course_key)]
     else:
         chosen = courses.list_courses(db, course_table.c.source_id == source.id)
-    refused = int(monitoring.read_totals(db).get(("intake_responses", ("401",)), 0))
+    refused = int(totals.read_totals(db).get(("intake_responses", ("401",)), 0))
     last = checkup.last_event(db, source.id)
     rejected = checkup.rejections(db, source.id, course_key)
     return {
@@ -53,14 +56,14 @@ def _source_problems(last: dict[str, Any] | None, rejected: int, refused: int) -
 
 
 def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
-    counted = counts.count_answers(db, course.id)
+    counted = answer_counts.count_answers(db, course.id)
     report = {
         "course": course.key,
         "name": course.name,
         **checkup.count_course(db, course),
         "answers": counted["answers"],
-        "concepts": len(histories.concept_details(db, course)),
-        "quizzes_as_concepts": not histories.is_mapped(db, course.id),
+        "concepts": len(syllabus.concept_details(db, course)),
+        "quizzes_as_concepts": not syllabus.is_mapped(db, course.id),
         "unmapped_questions": checkup.unmapped_questions(db, course) if counted["unmapped_answers"] else [],
         "quizzes": checkup.quiz_coverage(db, course),
     }

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from sqlalchemy import Connection
 
-from services.core.tallies import Key
-from services.flows.progress import PLAN_SECONDS
+from services.core.tallies import TallyKey
+from services.flows.telemetry import PLAN_SECONDS
 from services.flows.upkeep import background
 from services.queue import QUEUES, broker_answers
-from services.store import jobs, monitoring, outbox
 from services.store.database import snapshot
+from services.store.outbound import outbox
+from services.store.totals import read_totals
+from services.store.upkeep import backlog, monitoring
 
 _YES_OR_NO = ("true", "false")
 # Each counter's meaning and label. The values listed start at zero, or their first rise would be missed.
@@ -35,7 +37,7 @@ class Metrics:
         background.save_tallies()
         broker = _gauge("broker_up", "Whether Redis answers.", broker_answers())
         with snapshot() as db:
-            totals = monitoring.read_totals(db)
+            totals = read_totals(db)
             return [broker, *_gauges(db), _workers(db), *_counters(db, totals), _time_to_plan(totals)]
 
 
@@ -44,7 +46,7 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
 
 
 def _gauges(db: Connection) -> Iterator[Metric]:
-    counts, troubled = jobs.count_jobs(db), outbox.count_troubled(db)
+    counts, troubled = backlog.count_jobs(db), outbox.count_troubled(db)
     yield _gauge(
         "pending_jobs", "Jobs due or running, uninterpreted events included.", counts["pending_jobs"]
     )
@@ -62,7 +64,7 @@ def _gauges(db: Connection) -> Iterator[Metric]:
     oldest = GaugeMetricFamily(
         "recourse_oldest_pending_job_seconds", "The longest present wait.", labels=["priority"]
     )
-    for priority, seconds in jobs.oldest_pending_seconds(db).items():
+    for priority, seconds in backlog.oldest_pending_seconds(db).items():
         oldest.add_metric([priority], seconds)
     yield oldest
 
@@ -75,7 +77,7 @@ def _workers(db: Connection) -> Metric:
     return workers
 
 
-def _counters(db: Connection, totals: Mapping[Key, float]) -> Iterator[Metric]:
+def _counters(db: Connection, totals: Mapping[TallyKey, float]) -> Iterator[Metric]:
     for name, (meaning, label, usual) in _COUNTERS.items():
         counter = CounterMetricFamily(f"recourse_{name}", meaning, labels=[label])
         counted = {labels[0]: total for (each, labels), total in totals.items() if each == name}
@@ -88,7 +90,7 @@ def _counters(db: Connection, totals: Mapping[Key, float]) -> Iterator[Metric]:
     yield by_source
 
 
-def _time_to_plan(totals: Mapping[Key, float]) -> Metric:
+def _time_to_plan(totals: Mapping[TallyKey, float]) -> Metric:
     buckets = [
         ("+Inf" if math.isinf(limit) else str(limit), totals.get(("planned_within", (str(limit),)), 0))
         for limit in PLAN_SECONDS

@@ -4,8 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from services.flows.transaction import transaction
-from services.store import counts, jobs
+from services.store import jobs
 from services.store.database import is_outage, lacks_schema, snapshot
+from services.store.inbound import interpretations
+from services.store.students import answer_counts
+from services.store.upkeep import backlog
 
 
 def migrate() -> str | None:
@@ -26,12 +29,12 @@ def readiness() -> dict[str, bool]:
 
 def status() -> dict[str, int]:
     with snapshot() as db:
-        return counts.count_events(db) | counts.count_answers(db) | jobs.count_jobs(db)
+        return interpretations.count_events(db) | answer_counts.count_answers(db) | backlog.count_jobs(db)
 
 
 def pending_jobs() -> int:
     with snapshot() as db:
-        return jobs.count_jobs(db)["pending_jobs"]
+        return backlog.count_jobs(db)["pending_jobs"]
 
 
 def sweep(queues: Collection[str]) -> bool:
@@ -39,7 +42,7 @@ def sweep(queues: Collection[str]) -> bool:
     from services.queue import QUEUES
 
     with transaction() as db:
-        waiting = {kind for kind in jobs.waiting_kinds(db) if QUEUES[kind] in queues}
+        waiting = {kind for kind in backlog.waiting_kinds(db) if QUEUES[kind] in queues}
         jobs.kinds_to_wake(db).update(waiting)
     return bool(waiting)
 

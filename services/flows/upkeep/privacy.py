@@ -13,8 +13,11 @@ from services.events.values import parse_json, person_id
 from services.flows.inbound.interpret import read_if_possible
 from services.flows.transaction import transaction
 from services.flows.upkeep.audit import operator
-from services.store import audit, erasures, events, interpretations, people, personal, sources
+from services.store import sources
 from services.store.database import snapshot
+from services.store.inbound import events, interpretations
+from services.store.people import erasures, identities
+from services.store.upkeep import audit, personal
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,17 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
         found = _find(db, source_id, student_ids)
-        if not (found.people or found.events or even_if_unknown or erasures.erased(db, source_id, found.ids)):
+        if not (
+            found.people or found.events or even_if_unknown or erasures.find_erased(db, source_id, found.ids)
+        ):
             raise _unknown(source, student_ids)
     # Events and imports can add to what was found until the markers are in, so look again after them.
     marked: set[str] = set()
     while found.ids != marked:
         marked = found.ids
         with transaction() as db:
-            erasures.exclude_imports(db, source_id)
-            events.lock_source(db, source_id)
+            erasures.lock_for_erasure(db, source_id)
+            sources.lock_source(db, source_id)
             erasures.mark_erased(db, source_id, marked)
         with snapshot() as db:
             found = _find(db, source_id, marked)
@@ -74,7 +79,7 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
         events.empty_events(db, mentions)
 
     def finish(db: Connection) -> None:
-        events.lock_source(db, source_id)
+        sources.lock_source(db, source_id)
         personal.delete_people(db, found.people)
         audit.add(db, operator(), "privacy erase", source=source, details=result)
 
@@ -90,7 +95,7 @@ def _find(db: Connection, source_id: int, given: Collection[str]) -> Traces:
         named[event.id] = {key for key in (reading.person, reading.alias) if key}
     ids = {form for each in given for form in (each.strip(), person_id(each.strip()))}
     while True:
-        person_ids = set(people.find_people(db, source_id, ids).values())
+        person_ids = set(identities.find_people(db, source_id, ids).values())
         waiting = {event_id for event_id, keys in named.items() if not keys.isdisjoint(ids)}
         linked = ids.union(personal.ids_of(db, person_ids), *(named[event_id] for event_id in waiting))
         if linked == ids:

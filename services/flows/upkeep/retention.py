@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from services.core.settings import settings
 from services.flows.transaction import transaction
-from services.store import audit, events, retention
+from services.store import sources
+from services.store.upkeep import audit, retention
 
 _CHUNK = 5000
 _TURN_SECONDS = 60  # the weekly jobs share this worker
@@ -36,7 +37,7 @@ def _expire_courses(age: timedelta) -> None:
         with transaction() as db:  # first, or a replay would bring the students back
             retention.forget_events(db, course)
         with transaction() as db:
-            events.lock_source(db, course.source_id)
+            sources.lock_source(db, course.source_id)
             details = {"enrolments": retention.forget_people(db, course)}
             audit.add(
                 db, "retention", "expire course", source=course.source, course=course.key, details=details

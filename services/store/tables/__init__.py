@@ -1,6 +1,31 @@
-"""The whole schema. A change here needs a migration; a test compares the two."""
+"""The whole schema, a module for each subject. A change here needs a migration; a test compares the two."""
 
-from services.store.tables import courses, inbound, jobs, lms, operations, plans, teaching, weekly
+from services.store.tables import (
+    cohorts,
+    content,
+    courses,
+    inbound,
+    jobs,
+    lti,
+    outbound,
+    people,
+    students,
+    teaching,
+    upkeep,
+)
 from services.store.tables.base import metadata
 
-__all__ = ["courses", "inbound", "jobs", "lms", "metadata", "operations", "plans", "teaching", "weekly"]
+__all__ = [
+    "cohorts",
+    "content",
+    "courses",
+    "inbound",
+    "jobs",
+    "lti",
+    "metadata",
+    "outbound",
+    "people",
+    "students",
+    "teaching",
+    "upkeep",
+]

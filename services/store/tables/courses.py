@@ -1,4 +1,4 @@
-"""Sources, their courses, and who may read them."""
+"""Sources, their curricula and their courses."""
 
 from sqlalchemy import (
     ARRAY,
@@ -64,24 +64,4 @@ courses = Table(
     Column("revision", Integer, nullable=False, server_default="0"),
     UniqueConstraint("source_id", "key"),
     CheckConstraint("threshold > 0 AND threshold < 1", name="threshold"),
-)
-
-api_tokens = Table(
-    "api_tokens",
-    metadata,
-    identity(),
-    Column("name", Text, nullable=False, unique=True),
-    Column("digest", LargeBinary, nullable=False, unique=True),
-    belongs_to("source_id", "sources", nullable=True),  # null: every source
-    stamp("created_at"),
-)
-
-page_links = Table(
-    "page_links",
-    metadata,
-    Column("digest", LargeBinary, primary_key=True),
-    belongs_to("course_id", "courses"),
-    belongs_to("person_id", "people", nullable=True, index=True),  # null: an operator's link
-    Column("role", Text, nullable=False),  # teacher or student
-    Column("expires_at", Moment, nullable=False, index=True),
 )

@@ -15,11 +15,8 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     Uuid,
-    case,
     false,
-    func,
     text,
-    true,
 )
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
@@ -95,119 +92,6 @@ backfills = Table(
     Column("lines_done", BigInteger, nullable=False),
 )
 
-people = Table(
-    "people",
-    metadata,
-    identity(),
-    belongs_to("source_id", "sources"),
-    Column("key", Text, nullable=False),  # the id that the LMS shows
-    Column("name", Text),
-    UniqueConstraint("source_id", "key"),
-)
-
-aliases = Table(
-    "aliases",
-    metadata,
-    belongs_to("source_id", "sources", primary_key=True),
-    Column("alias", Text, primary_key=True),
-    belongs_to("person_id", "people", index=True),
-)
-
-erasures = Table(
-    "erasures",
-    metadata,
-    belongs_to("source_id", "sources", primary_key=True),
-    Column("alias_digest", LargeBinary, primary_key=True),
-    stamp("erased_at"),
-)
-
-# `role`, `left_at` and `result` are derived from standings. `joined_at` is the earliest sign of the
-# person in the course, or null once a roster lists them.
-enrolments = Table(
-    "enrolments",
-    metadata,
-    identity(),
-    belongs_to("course_id", "courses"),
-    belongs_to("person_id", "people", index=True),
-    Column("role", Text, nullable=False, server_default="student"),
-    Column("joined_at", Moment),
-    Column("left_at", Moment),
-    Column("result", Text),
-    Column("roster_name", Text),  # from a teacher's file, so for this course alone
-    Column("roster_key", Text),  # the id or alias by which a teacher's file first named them
-    # A teacher's file can name any id. Until the LMS or an operator agrees, it opens nothing of the person.
-    Column("confirmed", Boolean, nullable=False, server_default=true()),
-    UniqueConstraint("course_id", "person_id"),
-)
-KEY_IN_COURSE = case((enrolments.c.confirmed, people.c.key), else_=enrolments.c.roster_key)
-NAME_IN_COURSE = func.coalesce(enrolments.c.roster_name, case((enrolments.c.confirmed, people.c.name))).label(
-    "name"
-)
-
-concepts = Table(
-    "concepts",
-    metadata,
-    belongs_to("curriculum_id", "curricula", primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("name", Text),
-    Column("url", Text),
-)
-
-links = Table(
-    "links",
-    metadata,
-    belongs_to("curriculum_id", "curricula", primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("target", Text, primary_key=True),
-    Column("kind", Text, nullable=False),
-)
-
-questions = Table(
-    "questions",
-    metadata,
-    belongs_to("course_id", "courses", primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("name", Text),
-    Column("url", Text),
-    Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
-    Column("same_as", Text),  # the mapped question that this one is a later version of
-    Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
-)
-
-question_concepts = Table(
-    "question_concepts",
-    metadata,
-    belongs_to("course_id", "courses", primary_key=True),
-    Column("question", Text, primary_key=True),
-    Column("concept", Text, primary_key=True),
-)
-
-# What events have shown of a course, from which it gets concepts without a question map.
-quiz_questions = Table(
-    "quiz_questions",
-    metadata,
-    belongs_to("course_id", "courses", primary_key=True),
-    Column("quiz", Text, primary_key=True),
-    Column("question", Text, primary_key=True),
-)
-
-assessed_outcomes = Table(
-    "assessed_outcomes",
-    metadata,
-    belongs_to("course_id", "courses", primary_key=True),
-    Column("outcome", Text, primary_key=True),
-)
-
-# Canvas results name an outcome by its id, and outcome files by its vendor_guid.
-outcomes = Table(
-    "outcomes",
-    metadata,
-    belongs_to("source_id", "sources", primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("concept", Text, nullable=False),
-    Column("name", Text),
-    Column("described_at", Moment, nullable=False),
-)
 
 # Read these through `histories.counted_answers`: not every row counts.
 answers = _fact(
@@ -239,18 +123,6 @@ activity = _fact(
     Column("count", Integer, nullable=False, server_default="1"),
 )
 
-assessments = Table(
-    "assessments",
-    metadata,
-    identity(),
-    belongs_to("course_id", "courses"),
-    Column("key", Text, nullable=False),
-    Column("name", Text),
-    Column("due_at", Moment),
-    Column("due_stated_at", Moment),  # by an event; null with a due date: imported, so events leave it
-    Column("local_time", Boolean, nullable=False, server_default=false()),
-    UniqueConstraint("course_id", "key"),
-)
 
 # A regrade or a retake is a further row: the latest is the one that stands.
 scores = _fact(

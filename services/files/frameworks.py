@@ -1,0 +1,113 @@
+"""Concept maps that institutions already have. A hierarchy says what is related, and not what comes first."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from services.core.errors import InputError
+from services.core.readings import LearningOutcome
+from services.core.uploads import LinkKind, Named, Upload
+from services.events.values import dig, identifier, label, listed, parse_json
+from services.files import cells
+from services.files.table import check_size, read_table
+
+MAX_CASE_BYTES = 64 * 2**20
+CASE_LINKS: dict[str, LinkKind] = {
+    "isChildOf": "related",
+    "isPartOf": "related",
+    "isPeerOf": "related",
+    "isRelatedTo": "related",
+    "precedes": "prerequisite",
+}
+EXPORTED_GUID = "canvas_outcome:"  # Canvas writes this and the id where an outcome has no vendor_guid
+
+
+def read_case(path: Path) -> Upload:
+    check_size(path, limit=MAX_CASE_BYTES)
+    try:
+        package = parse_json(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    if not dig(package, "CFDocument"):
+        raise InputError(f"{path.name} is not a CASE package: it has no CFDocument.")
+    items = listed(package.get("CFItems"))
+    codes = [identifier(dig(item, "humanCodingScheme")) for item in items]
+    # Staff write question maps with the codes, so those are the ids wherever they are unique.
+    repeated = {code for code, count in Counter(codes).items() if count > 1}
+    concepts: dict[str | None, Named] = {}
+    for position, (item, code) in enumerate(zip(items, codes, strict=True), start=1):
+        if not (key := identifier(dig(item, "identifier"))):
+            raise InputError(f"{path.name}: item {position} of CFItems has no identifier.")
+        name = label(item.get("abbreviatedStatement")) or label(item.get("fullStatement"))
+        concepts[key] = Named(code if code and code not in repeated else key, name)
+    links: dict[tuple[str, str], LinkKind] = {}
+    for association in listed(package.get("CFAssociations")):
+        kind = CASE_LINKS.get(str(dig(association, "associationType")))
+        origin, destination = (
+            concepts.get(identifier(dig(association, end, "identifier")))
+            for end in ("originNodeURI", "destinationNodeURI")
+        )
+        if kind and origin and destination and links.get((origin.id, destination.id)) != "prerequisite":
+            links[origin.id, destination.id] = kind
+    return Upload(rows=len(items), concepts=list(concepts.values()), links=links)
+
+
+def read_moodle_competencies(path: Path) -> Upload:
+    columns = {
+        14: {0: "parent id number", 1: "id number", 2: "short name", 10: "related", 12: "is framework"},
+        12: {0: "parent id number", 1: "id number", 2: "short name", 10: "is framework"},
+    }
+
+    def by_position(header: list[str]) -> list[str]:  # the headings are in the site's language
+        names = columns.get(min(sum(map(bool, header)), 14), {})
+        return [names.get(position, "") for position in range(len(header))]
+
+    table = read_table(path, ("id number", "short name", "is framework"), rename=by_position)
+    rows = zip(
+        table.required("id number", cells.identifier),
+        table.optional("short name", cells.name),
+        table.optional("parent id number", cells.identifier),
+        table.optional("related", str),
+        table.optional("is framework", cells.boolean),
+        strict=True,
+    )
+    concepts, pairs = [], []
+    for concept, name, parent, related, is_framework in rows:
+        if not is_framework:
+            concepts.append(Named(concept, name))
+            others = [other.strip().replace("%2C", ",") for other in (related or "").split(",")]
+            pairs += [(concept, other) for other in (parent or "", *others)]
+    return Upload(rows=len(table.lines), concepts=concepts, links=related_links(concepts, pairs))
+
+
+def read_canvas_outcomes(path: Path) -> Upload:
+    table = read_table(path, ("vendor_guid", "object_type", "title"), open_ended="ratings")
+    rows = zip(
+        table.required("vendor_guid", cells.identifier),
+        table.required("object_type", cells.choice({"outcome": "outcome", "group": "group"})),
+        table.required("title", cells.name),
+        table.optional("parent_guids", str),
+        table.optional("workflow_state", str.lower),
+        table.optional("canvas_id", cells.identifier),
+        strict=True,
+    )
+    concepts, pairs, outcomes = [], [], []
+    for guid, kind, title, parents, state, canvas_id in rows:
+        if state == "deleted":
+            continue
+        concept = guid.removeprefix(EXPORTED_GUID)
+        concepts.append(Named(concept, title))
+        pairs += [(concept, parent) for parent in (parents or "").split()]
+        if canvas_id and kind == "outcome":
+            outcomes.append(LearningOutcome(canvas_id, concept, title))
+    return Upload(
+        len(table.lines), concepts=concepts, links=related_links(concepts, pairs), outcomes=outcomes
+    )
+
+
+def related_links(
+    concepts: Sequence[Named], pairs: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], LinkKind]:
+    """Leaves out links to the framework itself, and to anything else outside the file."""
+    known = {concept.id for concept in concepts}
+    return {(min(pair), max(pair)): "related" for pair in pairs if known.issuperset(pair)}

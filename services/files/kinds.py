@@ -1,0 +1,177 @@
+"""Our own eight kinds of table."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from services.core.errors import InputError
+from services.core.readings import FinalResult, Role
+from services.core.uploads import (
+    ActivityRow,
+    AnswerRow,
+    CourseRow,
+    LinkKind,
+    Member,
+    Named,
+    ScoreRow,
+    Upload,
+    fault_in_dates,
+)
+from services.files import cells
+from services.files.table import Table, read_table
+
+MAX_COUNT = 10**8  # for one student, type and time
+LINK_KINDS: dict[LinkKind, str] = {"prerequisite": "prerequisite", "related": "related", "none": "none"}
+ROLES: dict[Role, str] = {
+    "student": "student, learner",
+    "teacher": "teacher, instructor, editingteacher, non-editing teacher, ta, assistant, tutor, staff",
+    "other": "other, observer, designer, manager, guest",
+}
+RESULTS: dict[FinalResult, str] = {
+    "pass": "pass, passed, distinction",
+    "fail": "fail, failed",
+    "withdrawn": "withdrawn, withdrew",
+}
+
+
+def read_kind(kind: str, path: Path, times: cells.Times = cells.UTC_TIMES) -> Upload:
+    required, reader = KINDS[kind]
+    table = read_table(path, required, times)
+    return Upload(rows=len(table.lines), **reader(table), ignored_columns=table.unused)
+
+
+def _students(table: Table) -> list[str]:
+    return table.ids("student", cells.person)
+
+
+def _times(table: Table) -> list[datetime]:
+    return table.required("time", cells.happened(table.time_parser("time")))
+
+
+def _named(table: Table, ids: list[str]) -> list[Named]:
+    names = table.agreed("name", ids, table.optional("name", cells.name))
+    urls = table.agreed("url", ids, table.optional("url", cells.url))
+    return [Named(each, names.get(each), urls.get(each)) for each in dict.fromkeys(ids)]
+
+
+def _concepts(table: Table) -> dict[str, Any]:
+    return {"concepts": _named(table, table.required("concept", cells.identifier))}
+
+
+def _links(table: Table) -> dict[str, Any]:
+    pairs = list(
+        zip(table.required("from", cells.identifier), table.required("to", cells.identifier), strict=True)
+    )
+    kinds = [kind or "prerequisite" for kind in table.optional("kind", cells.choice(LINK_KINDS))]
+    return {"links": table.agreed("kind", pairs, kinds)}
+
+
+def _questions(table: Table) -> dict[str, Any]:
+    questions = table.ids("question")
+    pairs = list(dict.fromkeys(zip(questions, table.required("concept", cells.identifier), strict=True)))
+    return {"questions": _named(table, questions), "question_map": pairs}
+
+
+def _answers(table: Table) -> dict[str, Any]:
+    correct = table.required("correct", cells.boolean)
+    rows = map(AnswerRow, _students(table), _times(table), table.ids("question"), correct)
+    return {"answers": list(rows)}
+
+
+def _activity(table: Table) -> dict[str, Any]:
+    number = table.number_parser("count")
+    counts = table.optional("count", lambda text: cells.count(text, number))
+    types = table.required("type", lambda text: cells.identifier(text).lower())
+    keys = zip(_students(table), _times(table), types, strict=True)
+    totals: Counter[tuple[str, datetime, str]] = Counter()
+    for key, value in zip(keys, counts, strict=True):
+        totals[key] += 1 if value is None else value
+    if max(totals.values(), default=0) > MAX_COUNT:
+        raise table.error(
+            counts.index(max(filter(None, counts))), "count", f"it adds up to over {MAX_COUNT:,}"
+        )
+    return {"activity": [ActivityRow(*key, total) for key, total in totals.items()]}
+
+
+def _scores(table: Table) -> dict[str, Any]:
+    number, time = table.number_parser("score", "max"), table.time_parser("time", "due")
+
+    def positive(text: str) -> float:
+        if (value := number(text)) <= 0:
+            raise ValueError("is not above 0")
+        return value
+
+    assessments = table.required("assessment", cells.identifier)
+    keys = list(zip(_students(table), table.required("time", cells.happened(time)), assessments, strict=True))
+    tops = table.agreed("max", keys, table.required("max", positive))
+    marks = table.optional("score", cells.or_blank(number))  # blank: not marked yet
+    scores = table.agreed("score", keys, marks)
+    # Extensions give some students a later date than the assessment's own.
+    due_dates: dict[str, Counter[datetime]] = {}
+    for assessment, due in zip(assessments, table.optional("due", cells.or_blank(time)), strict=True):
+        if due:
+            due_dates.setdefault(assessment, Counter())[due] += 1
+    return {
+        "skipped_rows": marks.count(None),
+        "scores": [ScoreRow._make((*key, score, tops[key])) for key, score in scores.items()],
+        "due_dates": {assessment: dates.most_common(1)[0][0] for assessment, dates in due_dates.items()},
+    }
+
+
+def _roster(table: Table) -> dict[str, Any]:
+    students = _students(table)
+    parsers: dict[str, Callable[[str], Any]] = {
+        "name": cells.name,
+        "role": cells.choice(ROLES),
+        "left": cells.or_blank(table.time_parser("left")),
+        "result": cells.or_blank(cells.choice(RESULTS)),
+    }
+    values = {
+        column: table.agreed(column, students, table.optional(column, parse))
+        for column, parse in parsers.items()
+    }
+    aliases: dict[str, list[str]] = {student: [] for student in students}
+    for alias, student in table.agreed("alias", *_alias_pairs(table, students)).items():
+        if alias in aliases and alias != student:
+            row = students.index(alias)
+            raise table.error(row, "student", f"{alias!r} is also given as an alias of {student!r}")
+        aliases[student].append(alias)
+    return {
+        "roster": [
+            Member(student, **{column: values[column].get(student) for column in values}, aliases=tuple(ids))
+            for student, ids in aliases.items()
+        ],
+        "roster_columns": [column for column in ("role", "left", "result") if column in table.header],
+    }
+
+
+def _alias_pairs(table: Table, students: list[str]) -> tuple[list[str | None], list[str | None]]:
+    aliases = table.optional("alias", cells.person)
+    return aliases, [student if alias else None for student, alias in zip(students, aliases, strict=True)]
+
+
+def _course(table: Table) -> dict[str, Any]:
+    if len(table.lines) != 1:
+        line = table.lines[1] if table.lines else table.header_line + 1
+        raise InputError(f"{table.path.name}, line {line}: a course file has exactly one row.")
+    time = table.time_parser("start", "end")
+    start, end = (table.required(column, time)[0].date() for column in ("start", "end"))
+    if fault := fault_in_dates(start, end):
+        raise table.error(0, "end", fault)
+    name = table.optional("name", cells.name)[0]
+    curriculum = table.optional("curriculum", cells.identifier)[0]
+    return {"course": CourseRow(start, end, name, curriculum, table.optional("timezone", cells.timezone)[0])}
+
+
+KINDS: dict[str, tuple[tuple[str, ...], Callable[[Table], dict[str, Any]]]] = {
+    "concepts": (("concept",), _concepts),
+    "links": (("from", "to"), _links),
+    "questions": (("question", "concept"), _questions),
+    "answers": (("student", "question", "correct", "time"), _answers),
+    "activity": (("student", "type", "time"), _activity),
+    "scores": (("student", "assessment", "score", "max", "time"), _scores),
+    "roster": (("student",), _roster),
+    "course": (("start", "end"), _course),
+}

@@ -1,0 +1,157 @@
+"""Moodle's question bank export (XML) and a quiz's grades export."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+from services.core.errors import InputError
+from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
+from services.events.values import MAX_ID_LENGTH, identifier, label
+from services.files import cells
+from services.files.frameworks import related_links
+from services.files.table import Table, check_size, read_table
+
+ConceptSource = Literal["tags", "categories"]
+
+QUESTION_COMMENT = re.compile(r"\s*question:\s*(\d+)\s*")
+NO_TOPIC = re.compile(r"\$\w+\$|top|Default for .*")
+MARK_HEADING = re.compile(r"(?:q\. ?(\d+)|grade) ?/ ?([\d.,]+)")
+ID_COLUMNS = ("student", "username", "id number", "email address")
+NO_MARK = ("-", "requires grading", "not yet graded")
+SKIP = "-"
+
+
+def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) -> Upload:
+    """A question's concepts are its tags or, when it has none, its category."""
+    concepts: dict[str, Named] = {}
+    questions, question_map, pairs = [], [], []
+    category: list[Named] = []
+    question_id = None
+    for element in _parse_xml(path):
+        if element.tag != "question":  # the id is only in the comment before each question
+            found = QUESTION_COMMENT.fullmatch(element.text or "")
+            question_id = found[1] if found else question_id
+            continue
+        name = label(element.findtext("name/text"))
+        question, question_id = question_id or name, None
+        if element.get("type") == "category":
+            category = _category_path(element.findtext("category/text") or "")
+        elif question and element.get("type") not in ("description", "random"):
+            tagged = [*element.iterfind("tags/tag/text"), *element.iterfind("coursetags/tag/text")]
+            tags = [Named(tag, tag) for each in tagged if (tag := label(each.text))]
+            use_tags = concepts_from == "tags" or (tags and not concepts_from)
+            concepts |= {concept.id: concept for concept in (tags if use_tags else category)}
+            pairs += [] if use_tags else [(outer.id, inner.id) for outer, inner in pairwise(category)]
+            questions.append(Named(question, name))
+            question_map += [(question, concept.id) for concept in (tags if use_tags else category[-1:])]
+    return Upload(
+        rows=len(questions),
+        skipped_rows=len(
+            {question.id for question in questions} - {question for question, _ in question_map}
+        ),
+        concepts=list(concepts.values()),
+        links=related_links(list(concepts.values()), pairs),
+        questions=questions,
+        question_map=list(dict.fromkeys(question_map)),
+        from_question_bank=True,
+    )
+
+
+def _parse_xml(path: Path) -> ElementTree.Element:
+    check_size(path)
+    parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
+    try:
+        root = ElementTree.parse(path, parser).getroot()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{path.name} is not valid XML: {error}.") from None
+    if root.tag != "quiz":
+        raise InputError(f"{path.name} is not Moodle question XML: it does not start with <quiz>.")
+    return root
+
+
+def _category_path(text: str) -> list[Named]:
+    """Each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
+    parts = [" ".join(part.replace("//", "/").split()) for part in re.split(r"(?<!/)/(?!/)", text)]
+    names = [part for part in parts[:50] if part and not NO_TOPIC.fullmatch(part)]
+    return [Named("/".join(names[: end + 1])[-MAX_ID_LENGTH:], name) for end, name in enumerate(names)]
+
+
+def read_quiz_grades(
+    path: Path,
+    quiz: str | None,
+    questions: Sequence[str],
+    members: Sequence[Member],
+    times: cells.Times,
+) -> Upload:
+    """The export numbers its questions and has no user ids, so the caller supplies both."""
+    if not quiz:
+        raise InputError("A grades export needs --quiz, the id in the quiz's URL, and --questions.")
+    if not all(map(identifier, (quiz, *questions))):
+        raise InputError(
+            f"Each id in --quiz and --questions is plain text of up to {MAX_ID_LENGTH} characters."
+        )
+    table = read_table(path, ("first name", "completed"), times)
+    marked = {column: found for column in table.header if (found := MARK_HEADING.fullmatch(column))}
+    slots = sorted((column for column in marked if marked[column][1]), key=lambda each: int(marked[each][1]))
+    if len(slots) != len(questions) or not slots:
+        raise InputError(
+            f"{path.name}, line {table.header_line}: there are {len(slots)} columns such as 'Q. 1 /1.00', "
+            f"but --questions gives {len(questions)} ids. Give one for each, in order, or {SKIP} to skip it."
+        )
+    time, number = table.time_parser("completed"), table.number_parser(*marked)
+    # Unfinished attempts and the row of averages have no time.
+    ends = table.optional("completed", cells.or_blank(cells.happened(time)))
+    finished = {row: end for row, end in enumerate(ends) if end}
+    students = _identify(table, list(finished), members)
+    question_of = dict(zip(slots, questions, strict=True))
+    answers, scores = [], []
+    for column, found in marked.items():
+        try:
+            top = float(found[2].replace(",", "."))
+        except ValueError:
+            raise InputError(f"{path.name}, column '{column}': the maximum is not a number.") from None
+        marks = table.optional(column, lambda text: None if text.lower() in NO_MARK else number(text))
+        for row, finish in finished.items():
+            if (mark := marks[row]) is None or top <= 0 or question_of.get(column) == SKIP:
+                continue
+            if column in question_of:
+                answers.append(AnswerRow(students[row], finish, question_of[column], mark >= top, quiz))
+            else:
+                scores.append(ScoreRow(students[row], finish, quiz, mark, top))
+    return Upload(len(ends), skipped_rows=ends.count(None), answers=answers, scores=scores)
+
+
+def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[int, str]:
+    """By an id or alias, or else by a name that only one person has, in the course and in the file."""
+    by_id = {key.lower(): member.id for member in members for key in (member.id, *member.aliases)}
+    namesakes = Counter(member.name.lower() for member in members if member.name)
+    by_name = {
+        each.name.lower(): each.id for each in members if each.name and namesakes[each.name.lower()] == 1
+    }
+    surname = "surname" if "surname" in table.header else "last name"
+    names = [
+        cells.tidy(" ".join(pair))
+        for pair in zip(table.texts("first name"), table.texts(surname), strict=True)
+    ]
+    ids = list(zip(*(table.optional(column, cells.identifier) for column in ID_COLUMNS), strict=True))
+    holders = Counter(name for name, _ in {(names[row], ids[row]) for row in rows})
+    students = {}
+    for row in rows:
+        stated, username, id_number, email = ids[row]
+        # A registry number can equal someone else's Moodle id, so it counts only as a declared alias.
+        known = [by_id.get((each or "").lower()) for each in (email, username)]
+        known.append(student if (student := by_id.get((id_number or "").lower())) != id_number else None)
+        known.append(by_name.get(names[row].lower()) if holders[names[row]] == 1 else None)
+        if not (student := stated or next(filter(None, known), None)):
+            raise table.error(
+                row,
+                "first name",
+                f"{names[row]!r} is not exactly one student of this course; add a `student` column with "
+                "their Moodle id, or have an operator import a roster with their email address as `alias`",
+            )
+        students[row] = student
+    return students

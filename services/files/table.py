@@ -1,0 +1,235 @@
+"""The one reader of CSV and xlsx tables, as people save them."""
+
+import csv
+import re
+import warnings
+import zipfile
+from array import array
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from services.core.errors import InputError, TooLargeError
+from services.events.values import UNSTORABLE
+from services.files import cells
+
+T = TypeVar("T")
+Rows = Iterator[tuple[int, list[str]]]  # each row with the line that it starts on
+
+MAX_FILE_BYTES = 512 * 2**20  # unpacked, for a workbook
+MAX_ROWS = 10_000_000
+HEADER_SEARCH_ROWS = 50
+DELIMITERS = ",;\t|"
+FORMULA_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+NOT_TEXT = "is not UTF-8 text; save the file as CSV UTF-8 or xlsx"
+
+
+@dataclass
+class Table:
+    """Cells are kept as text by column, so that each distinct text is parsed once."""
+
+    path: Path
+    header: list[str]  # in lower case
+    header_line: int
+    delimiter: str
+    times: cells.Times
+    columns: list[list[str]]
+    lines: "array[int]"
+    used: set[str] = field(default_factory=set)
+
+    def error(self, row: int, column: str, problem: str) -> InputError:
+        return InputError(f"{self.path.name}, line {self.lines[row]}, column '{column}': {problem}.")
+
+    def texts(self, column: str) -> list[str]:
+        if self.header.count(column) > 1:
+            raise InputError(f"{self.path.name}, line {self.header_line}: column '{column}' appears twice.")
+        self.used.add(column)
+        return self.columns[self.header.index(column)] if column in self.header else [""] * len(self.lines)
+
+    def optional(self, column: str, parse: Callable[[str], T]) -> list[T | None]:
+        texts = self.texts(column)
+        values: dict[str, T | None] = {}
+        for text in dict.fromkeys(texts):
+            try:
+                if UNSTORABLE.search(text):
+                    raise ValueError(NOT_TEXT)
+                if text in FORMULA_ERRORS:
+                    raise ValueError("is a formula's error")
+                values[text] = parse(tidied) if (tidied := cells.tidy(text)) else None
+            except ValueError as error:
+                raise self.error(texts.index(text), column, f"{text[:60]!r} {error}") from None
+        return [values[text] for text in texts]
+
+    def required(self, column: str, parse: Callable[[str], T]) -> list[T]:
+        values: list[Any] = self.optional(column, parse)
+        if None in values:
+            raise self.error(values.index(None), column, "the cell is empty")
+        return values
+
+    def ids(self, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
+        """An LMS's ids, which look like 7.0 only after a trip through floats."""
+        ids = self.required(column, parse)
+        if ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
+            raise self.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
+        return ids
+
+    def agreed(self, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
+        """Each key's value. Repeated rows may leave it blank, but may not contradict each other."""
+        first: dict[Hashable, tuple[int, Any]] = {}
+        for row, (key, value) in enumerate(zip(keys, values, strict=True)):
+            if value is not None and first.setdefault(key, (row, value))[1] != value:
+                raise self.error(row, column, f"it contradicts line {self.lines[first[key][0]]}")
+        return {key: value for key, (_, value) in first.items()}
+
+    def number_parser(self, *columns: str) -> Callable[[str], float]:
+        """One decimal mark for these columns together."""
+        texts = self._distinct(columns)
+        mark = cells.decimal_mark(texts)
+        if not mark and self.delimiter == "," and not any("," in text for text in texts):
+            mark = "."
+        return lambda text: cells.number(text, mark)
+
+    def time_parser(self, *columns: str) -> Callable[[str], datetime]:
+        """One order of day and month for these columns together."""
+        order = self.times.order or cells.date_order(self._distinct(columns))
+        return lambda text: cells.time(text, order, self.times.zone)
+
+    def _distinct(self, columns: Iterable[str]) -> set[str]:
+        return {text for column in columns for text in self.texts(column)}
+
+    @property
+    def unused(self) -> list[str]:
+        return [column for column in self.header if column and column not in self.used]
+
+
+def check_size(path: Path, size: int | None = None, limit: int = MAX_FILE_BYTES) -> None:
+    if (size or path.stat().st_size) > limit:
+        raise TooLargeError(f"{path.name} is over the limit of {limit // 2**20} MiB; split it.")
+
+
+def read_table(
+    path: Path,
+    required: Collection[str],
+    times: cells.Times = cells.UTC_TIMES,
+    rename: Callable[[list[str]], list[str]] = list,
+    open_ended: str | None = None,
+    advice: str = "",
+) -> Table:
+    """Reads from the first row that holds the required columns, after `rename` where headings vary.
+
+    Rows may be longer than the header only if it has the column `open_ended`. `advice` is for when a column
+    is missing.
+    """
+    check_size(path)
+    nearest: tuple[int, set[str]] = (1, set(required))
+    with closing(_readings(path)) as readings:
+        for delimiter, rows in readings:
+            for line, row in islice(rows, HEADER_SEARCH_ROWS):
+                header = rename([" ".join(cells.tidy(cell).lower().split()) for cell in row])
+                missing = set(required) - set(header)
+                if not missing:
+                    body = _columns(path, row, rows, open_ended in header)
+                    return Table(path, header, line, delimiter, times, *body)
+                if line == 1 and "\0" in "".join(row):
+                    raise InputError(f"{path.name} {NOT_TEXT}.")
+                if len(missing) < len(nearest[1]):
+                    nearest = line, missing
+    lacking = ", ".join(f"'{column}'" for column in required if column in nearest[1])
+    noun = "columns" if len(nearest[1]) > 1 else "column"
+    raise InputError(f"{path.name}, line {nearest[0]}: the header lacks the {noun} {lacking}.{advice}")
+
+
+def _columns(
+    path: Path, header: list[str], rows: Rows, open_ended: bool
+) -> tuple[list[list[str]], "array[int]"]:
+    width = len(header)
+    columns: list[list[str]] = [[] for _ in header]
+    lines = array("q")
+    shared: dict[str, str] = {}  # one copy of each text: two million rows hold few distinct ones
+    while chunk := list(islice(rows, 2000)):
+        chunk = [(line, row) for line, row in chunk if row != header]  # joined files repeat it
+        for line, row in chunk:
+            if not row:
+                raise InputError(f"{path.name}, line {line}: a quote is not closed at the end of its cell.")
+            if len(row) < width:
+                row += [""] * (width - len(row))
+            elif len(row) > width and any(row[width:]) and not open_ended:
+                raise InputError(
+                    f"{path.name}, line {line}, column {width + 1}: the row has more cells than the header; "
+                    "put quotes around text that holds the separator."
+                )
+        lines.extend(line for line, _ in chunk)
+        for column, texts in zip(columns, zip(*(row for _, row in chunk), strict=False), strict=False):
+            column += map(shared.setdefault, texts, texts)
+        if len(lines) > MAX_ROWS:
+            raise TooLargeError(f"{path.name} has more than {MAX_ROWS:,} rows; split it.")
+    return columns, lines
+
+
+def _readings(path: Path) -> Generator[tuple[str, Rows], None, None]:
+    """Each way to read the file, with its delimiter. The right one is the one that finds the header."""
+    if not zipfile.is_zipfile(path):
+        yield from ((delimiter, _csv_rows(path, delimiter)) for delimiter in DELIMITERS)
+        return
+    from openpyxl import load_workbook  # slow to import; unlike faster readers, it knows a cell's format
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+    with path.open("rb") as file, _workbook_faults(path):
+        check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            if sheet.sheet_state == "visible":
+                yield ",", _sheet_rows(path, sheet)
+
+
+def _csv_rows(path: Path, delimiter: str) -> Rows:
+    """A row with broken quotes comes as an empty list: above the header, that is no fault."""
+    csv.field_size_limit(2**24)
+    padding = re.compile(f'" +(?=[{delimiter}\r\n]|$)')
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        texts = (padding.sub('"', text) if '" ' in text else text for text in file)
+        reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
+        while True:
+            line = reader.line_num + 1
+            try:
+                if any(row := list(map(str.strip, next(reader)))):
+                    yield line, row
+            except csv.Error:
+                yield line, []
+            except StopIteration:
+                return
+
+
+def _sheet_rows(path: Path, sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    with _workbook_faults(path):
+        for line, row in enumerate(sheet.iter_rows(), start=1):
+            if any(texts := [_shown(cell) for cell in row]):
+                yield line, texts
+
+
+def _shown(cell: Any) -> str:
+    """The text that the cell shows, where that matters: 7 in the format 000 is 007."""
+    value = cell.value
+    if isinstance(value, date):
+        return value.isoformat()
+    if type(value) not in (int, float):
+        return "" if value is None else str(value).strip()
+    if "%" in (style := cell.number_format):
+        return f"{value * 100:g}%"
+    if abs(value) >= 1e15:  # past a spreadsheet's precision
+        return f"{value:E}"
+    return str(value) if value % 1 else str(int(value)).zfill(0 if style.strip("0") else len(style))
+
+
+@contextmanager
+def _workbook_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file
+        raise InputError(f"{path.name} is not a readable xlsx workbook: {error}.") from error

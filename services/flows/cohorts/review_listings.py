@@ -1,0 +1,86 @@
+"""The API's lists of risks and groups."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from pydantic import BaseModel, Field
+
+from services.core.weekly import Basis, ChartStep, Quality, WeeklyPlan
+from services.flows.cohorts import weekly_results
+from services.flows.listings import CourseQuery, Listing, StudentQuery, next_page, student_keys
+from services.store import courses
+from services.store.database import snapshot
+
+
+class ReviewListing(Listing):
+    as_of: date | None = Field(
+        default=None, description="The review used data from before this day. Null: none yet."
+    )
+    basis: Basis | None = None
+    threshold: float | None = None
+    quality: Quality | None = None
+
+
+class RiskItem(BaseModel):
+    student: str
+    risk: float | None = Field(description="The chance of failing or withdrawing. Null under the rule.")
+    at_risk: bool
+    reasons: Sequence[str]
+    plan: WeeklyPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
+
+
+class RiskList(ReviewListing):
+    items: list[RiskItem]
+
+
+class GroupItem(BaseModel):
+    id: int = Field(description="The same from week to week.")
+    name: str
+    profile: Sequence[str]
+    members: list[str]
+    minimums: dict[str, int] = Field(description="Actions a week, by activity type.")
+    validity: float | None = Field(
+        description="The share of members whom the model expects the plan to move."
+    )
+    plan: WeeklyPlan
+    first_step: WeeklyPlan | None = Field(
+        description="An easier start, where few similar students kept the plan."
+    )
+    similar: int | None = Field(description="Students like these in earlier runs.")
+    managed: float | None = Field(description="The share of them who did all that the plan asks.")
+    chart: Sequence[ChartStep]
+
+
+class GroupList(ReviewListing):
+    items: list[GroupItem]
+
+
+def list_risks(query: StudentQuery, path: str) -> RiskList:
+    with snapshot() as db:
+        course = courses.get_course(db, query.source, query.course)
+        key_of = student_keys(db, course, query.student)
+        only = min(key_of, default=None) if query.student else None
+        review = weekly_results.latest_review(db, course, enrolment_id=only)
+    if review is None:
+        return RiskList(items=[])
+    risks = {key_of[risk.student]: risk for risk in review.risks if risk.student in key_of}
+    page = sorted(key for key in risks if key > query.after)[: query.limit]
+    items = [vars(risks[key]) | {"student": key} for key in page]
+    return RiskList.model_validate(vars(review) | {"items": items, "next": next_page(query, path, page)})
+
+
+def list_groups(query: CourseQuery) -> GroupList:
+    with snapshot() as db:
+        course = courses.get_course(db, query.source, query.course)
+        review, key_of = weekly_results.latest_review(db, course), student_keys(db, course)
+    if review is None:
+        return GroupList(items=[])
+    items = [
+        vars(group)
+        | {
+            "members": sorted(key_of[m] for m in group.members if m in key_of),
+            "minimums": group.plan.minimums,
+        }
+        for group in review.groups
+    ]
+    return GroupList.model_validate(vars(review) | {"items": items})

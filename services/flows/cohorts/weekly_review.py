@@ -1,0 +1,149 @@
+"""The weekly job: score risk, group the students at risk, and plan for each group."""
+
+import hashlib
+from datetime import date, timedelta
+from typing import Any
+
+import orjson
+
+from services.core.errors import NotEnoughDataError
+from services.core.progress import Progress, silently
+from services.core.records import Course
+from services.core.runs import Run
+from services.core.weekly import AsOf, Findings
+from services.flows.batches import JobBatch
+from services.flows.cohorts.follow_up import follow_up
+from services.flows.cohorts.reviewers import reviewer_for
+from services.flows.cohorts.weekly_schedule import summarise_inputs
+from services.flows.course_calendar import checked_as_of, is_running, so_far, start_of, today_in, week_start
+from services.flows.outbound.announcements import announce_review
+from services.flows.transaction import transaction
+from services.groups.concepts import WeakConcepts
+from services.groups.identity import number_groups
+from services.store import courses
+from services.store.cohorts import reviews, runs
+from services.store.content import syllabus
+from services.store.database import snapshot
+
+_WEEK = timedelta(7)
+_MAX_MISSED_WEEKS = 4
+
+
+def refresh(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
+    """Review the course as it stood at the start of `day`, or else as it stands now."""
+    as_of = checked_as_of(course, day)
+    with reviews.course_lock(course.id):
+        findings = _review(course, as_of, report, announce=day is None)
+    if not findings.risks:
+        raise NotEnoughDataError(f"Course {course.key!r} had no students on {as_of.date}.")
+    with snapshot() as db:
+        shown = reviews.shown_review(db, course.id)
+    return {
+        "as_of": as_of.date,
+        "shown": bool(shown and shown.as_of == as_of.date),
+        "basis": findings.basis,
+        "students": len(findings.risks),
+        "at_risk": sum(student.at_risk for student in findings.risks),
+        "individual_plans": sum(bool(s.plan and s.plan.within_reach) for s in findings.risks),
+        "groups": [
+            {
+                "name": g.name,
+                "size": len(g.members),
+                "validity": g.validity,
+                "managed": g.managed,
+                "plan": g.plan.sentence,
+            }
+            for g in findings.groups
+        ],
+    }
+
+
+def run_job(batch: JobBatch) -> None:
+    review_due_weeks(batch.course_id, date.fromisoformat(batch.payload["as_of"]))
+
+
+def review_due_weeks(course_id: int, today: date) -> None:
+    """Review any missed weeks and this one, then place the students who have become at risk since.
+
+    This week's review is worked out again each day, which takes in late events and otherwise changes nothing.
+    """
+    with reviews.course_lock(course_id):
+        with snapshot() as db:
+            course = courses.course_by_id(db, course_id)
+            last = reviews.review_before(db, course_id, today + timedelta(1))
+        if not is_running(course, today):
+            return
+        due = week_start(course, today)
+        if last and last.as_of >= due:
+            as_of = start_of(course, last.as_of)
+            as_of = as_of if as_of.days == last.days else so_far(course, last.as_of)
+        else:
+            as_of = start_of(course, due)
+            for weeks_ago in range(_MAX_MISSED_WEEKS, 0, -1):
+                if last and last.as_of < (missed := due - weeks_ago * _WEEK) and is_running(course, missed):
+                    _review(course, start_of(course, missed), silently, announce=False)
+        if _review(course, as_of, silently, announce=True).risks:
+            _place_newcomers(course, as_of.date, so_far(course, today))
+        else:  # the first students have only just arrived
+            _review(course, so_far(course, today), silently, announce=True)
+
+
+def _load(course: Course, as_of: AsOf) -> tuple[Run, WeakConcepts]:
+    with snapshot() as db:
+        weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), syllabus.concept_names(db, course))
+        return runs.load_run(db, course, as_of.cutoff), weak
+
+
+def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) -> Findings:
+    with snapshot() as db:  # first, so that an import during the review gets another
+        inputs = summarise_inputs(db, course, as_of.date)
+    report("Reviewing the course", 0, 3)
+    run, weak = _load(course, as_of)
+    report("Reviewing the course", 1, 3)
+    reviewer, version = reviewer_for(course, run, as_of, weak, report)
+    findings = reviewer.findings()
+    report("Reviewing the course", 2, 3)
+    if findings.risks:
+        _store(course, as_of, findings, version, inputs, announce)
+    follow_up(course, run, as_of)
+    report("Reviewing the course", 3, 3)
+    return findings
+
+
+def _store(
+    course: Course, as_of: AsOf, findings: Findings, version: int | None, inputs: str, announce: bool
+) -> None:
+    with transaction() as db:
+        previous = reviews.review_before(db, course.id, as_of.date)
+        before = reviews.load_groups(db, previous.id, known_on=previous.as_of) if previous else {}
+        numbers = number_groups(findings.groups, before, reviews.first_free_number(db, course.id, as_of.date))
+        digest = hashlib.sha256(orjson.dumps([findings, numbers, version, as_of.days])).hexdigest()
+        stored, shown = reviews.review_on(db, course.id, as_of.date), reviews.shown_review(db, course.id)
+        if stored and stored.digest == digest:
+            review_id = stored.id
+            if stored.inputs != inputs:
+                reviews.update_review(db, review_id, inputs=inputs)
+        else:
+            columns = {"model_id": version, "digest": digest, "inputs": inputs}
+            review_id = reviews.save_review(db, course.id, as_of, findings, numbers, **columns)
+            if announce and not stored:
+                announce_review(db, course, as_of.date, findings)
+        # Looking back at a course that is under way must not take its teachers' plans back in time.
+        if not (shown and shown.as_of > as_of.date and is_running(course, today_in(course))):
+            reviews.show_review(db, course.id, review_id)
+
+
+def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
+    run, weak = _load(course, now)
+    reviewer, version = reviewer_for(course, run, now, weak)
+    with snapshot() as db:
+        review = reviews.review_on(db, course.id, reviewed_on)
+        assert review
+        existing = reviews.load_groups(db, review.id)
+        known = {student.student for student in reviews.load_risks(db, review.id) if student.at_risk}
+    # Rules and models do not mix, so a run that has just finished waits for the next review.
+    same_basis = (version is None) == (review.basis == "rule")
+    newcomers = reviewer.newcomers(list(existing.values()), known) if same_basis else []
+    numbers = {risk.student: list(existing)[place] for risk, place in newcomers if place is not None}
+    with transaction() as db:
+        reviews.add_newcomers(db, review.id, [risk for risk, _ in newcomers], numbers, now)

@@ -1,0 +1,1 @@
+"""The student's side: what they see and do."""

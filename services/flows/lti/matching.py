@@ -1,0 +1,49 @@
+"""Telling which of our people a platform means."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from services.core.lti import SUBJECT_PREFIX, Participant, Platform
+from services.core.records import SourceKind
+from services.core.uploads import Member
+from services.store.lti import members
+
+
+def match(db: Connection, platform: Platform, participants: Sequence[Participant]) -> dict[str, Member]:
+    """Each subject as a roster entry, with only its new aliases. Leaves out those we cannot place."""
+    names = {
+        name for each in participants for name in (_tie(each), each.subject, each.key, *each.aliases) if name
+    }
+    known = members.look_up(db, platform.source_id, names)
+    claims = Counter(name for each in participants for name in (each.key, *each.aliases))
+    matched = {}
+    for each in participants:
+        claimed = each.key if claims[each.key] == 1 else None
+        owner, tied = known.get(claimed or ""), known.get(_tie(each))
+        key = owner.key if owner else claimed
+        aliases = [alias for alias in each.aliases if claims[alias] == 1]
+        # Canvas's ids come in custom fields, which a teacher can set on a link. So they never move a
+        # subject to another person, nor give a person a second subject.
+        if platform.kind is SourceKind.CANVAS and (tied.key != key if tied else owner and owner.tied):
+            key = None
+        if key is None:
+            # An imported roster can give the subject as an alias.
+            imported = known.get(each.subject) if platform.kind is SourceKind.OPENEDX else None
+            if (found := imported or tied) is None:
+                continue
+            key, aliases = found.key, []
+        # An alias that is a person of its own holds events that came before the link was known.
+        new = [
+            alias
+            for alias in aliases
+            if alias not in known or (known[alias].key == alias and not known[alias].tied)
+        ]
+        new += [] if tied and tied.key == key else [_tie(each)]
+        matched[each.subject] = Member(key, each.name, each.role, aliases=tuple(new))
+    return matched
+
+
+def _tie(participant: Participant) -> str:
+    return f"{SUBJECT_PREFIX}{participant.subject}"

@@ -1,0 +1,96 @@
+"""Registering LTI platforms, by hand or by invitation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from services.core.errors import AuthenticationError, InputError
+from services.core.lti import MatchBy, Registration
+from services.core.records import SourceKind
+from services.core.secrets import digest, new_secret
+from services.core.settings import settings
+from services.events.values import identifier
+from services.flows.transaction import transaction
+from services.lms import lti_registration
+from services.lms.http import origin, site_url
+from services.lms.lti_claims import CUSTOM_FIELDS
+from services.store import sources
+from services.store.database import snapshot
+from services.store.lti import platforms
+
+
+def tool_settings(source_name: str) -> dict[str, Any]:
+    """What an administrator enters in the LMS."""
+    with snapshot() as db:
+        kind = sources.get_source(db, source_name).kind
+    fields = " ".join(f"{name}={value}" for name, value in CUSTOM_FIELDS.get(kind, {}).items())
+    return lti_registration.tool_urls() | {"custom_fields": fields or None}
+
+
+def add_platform(
+    source_name: str, url: str, stated: Mapping[str, str | None], others: Sequence[str], match_by: MatchBy
+) -> dict[str, Any]:
+    """`stated` has the fields of a Registration; where one is None, the usual value for the LMS is taken."""
+    with transaction() as db:
+        source = sources.get_source(db, source_name)
+        usual, values = lti_registration.usual_addresses(source.kind, site_url(url)), {}
+        for name, given in stated.items():
+            if (value := identifier(usual.get(name) if given is None else given)) is None:
+                raise InputError(f"Give --{name.replace('_', '-')}, as the LMS shows it.")
+            if name.endswith("_url"):
+                origin(value)
+            values[name] = value
+        platform_id = platforms.save_platform(
+            db, source.id, Registration(**values), _origins(url, others), match_by
+        )
+    return {"id": platform_id, **values}
+
+
+def invite(
+    source_name: str, url: str, others: Sequence[str], match_by: MatchBy, lifetime: timedelta
+) -> dict[str, str]:
+    secret = new_secret()
+    with transaction() as db:
+        source_id = sources.get_source(db, source_name).id
+        platforms.add_invitation(db, digest(secret), source_id, _origins(url, others), match_by, lifetime)
+    expires = (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")
+    return {"url": f"{settings().public_url}/lti/register/{secret}", "expires": expires}
+
+
+def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
+    # One transaction, so that an invitation is used once, and is not used up by a failure.
+    with transaction() as db:
+        if (invitation := platforms.take_invitation(db, digest(secret))) is None:
+            raise AuthenticationError("This invitation is wrong, used or expired. Ask for a new one.")
+        if not configuration_url:
+            raise InputError(
+                "Enter this address in your LMS's dynamic registration form, not in the browser."
+            )
+        source_id, kind, origins, match_by = invitation
+        match_by = MatchBy(match_by)
+        registration = lti_registration.register(
+            origins, SourceKind(kind), match_by, configuration_url, token
+        )
+        same_client = platforms.find_platforms(
+            db, issuer=registration.issuer, client_id=registration.client_id
+        )
+        if any(platform.source_id != source_id for platform in same_client):
+            raise InputError("This issuer and client id are already registered for another source.")
+        platforms.save_platform(db, source_id, registration, origins, match_by)
+
+
+def list_platforms() -> list[dict[str, Any]]:
+    with snapshot() as db:
+        return [
+            {"id": each.id, "source": each.source} | asdict(each) for each in platforms.find_platforms(db)
+        ]
+
+
+def remove_platform(platform_id: int) -> None:
+    with transaction() as db:
+        platforms.remove_platform(db, platform_id)
+
+
+def _origins(url: str, others: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(origin, [url, *others])))

@@ -1,0 +1,99 @@
+"""Handing out secrets, tokens and links, and checking them."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from services.core.errors import AuthenticationError, InputError
+from services.core.records import SourceKind, Visitor
+from services.core.secrets import digest, new_secret
+from services.core.settings import settings
+from services.flows.transaction import transaction
+from services.store import courses, sources
+from services.store.database import snapshot
+from services.store.lti.platforms import frame_ancestors
+from services.store.people import access
+
+PageRole = Literal["teacher", "student"]
+
+
+def add_source(name: str, kind: SourceKind) -> dict[str, str]:
+    # The name goes into a URL and serves as the Basic user name.
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", name, re.ASCII):
+        raise InputError(
+            f"A source's name is up to 63 letters, digits, dots, dashes and underscores, not {name!r}."
+        )
+    secret = new_secret()
+    with transaction() as db:
+        sources.add_source(db, name, kind, digest(secret))
+    return _credentials(name, secret)
+
+
+def rotate_source(name: str, overlap: timedelta) -> dict[str, str]:
+    """Give a source a new secret. Its earlier ones work for `overlap` more, while the LMS is updated."""
+    secret = new_secret()
+    with transaction() as db:
+        sources.replace_secrets(db, sources.get_source(db, name).id, digest(secret), overlap)
+    return _credentials(name, secret)
+
+
+def list_sources() -> list[dict[str, str]]:
+    with snapshot() as db:
+        return [{"name": it.name, "kind": it.kind, "url": _url(it.name)} for it in sources.list_sources(db)]
+
+
+def _credentials(name: str, secret: str) -> dict[str, str]:
+    return {"url": _url(name), "username": name, "secret": secret}
+
+
+def _url(source: str) -> str:
+    return f"{settings().public_url}/ingest/{source}"
+
+
+def add_token(name: str, source: str | None = None) -> str:
+    token = new_secret()
+    with transaction() as db:
+        access.add_token(db, name, digest(token), sources.get_source(db, source).id if source else None)
+    return token
+
+
+def revoke_token(name: str) -> None:
+    with transaction() as db:
+        access.revoke_token(db, name)
+
+
+def check_token(token: str) -> tuple[str, str | None]:
+    """The token's name, and the one source that it may read (None: all)."""
+    with snapshot() as db:
+        if (found := access.find_token(db, digest(token))) is None:
+            raise AuthenticationError("The API token is wrong or has been revoked.")
+    return found.name, found.source
+
+
+def new_page_link(
+    db: Connection, course_id: int, *, person_id: int | None, role: PageRole, lifetime: timedelta
+) -> str:
+    """A new address for one course's pages. Its secret is in the path, as a frame may have no cookies."""
+    secret = new_secret()
+    access.add_link(db, digest(secret), course_id, person_id, role, lifetime)
+    return f"{settings().public_url}/{'teach' if role == 'teacher' else 'learn'}/{secret}/"
+
+
+def add_link(source: str, course: str, lifetime: timedelta) -> dict[str, str]:
+    with transaction() as db:
+        course_id = courses.get_course(db, source, course).id
+        url = new_page_link(db, course_id, person_id=None, role="teacher", lifetime=lifetime)
+    return {"url": url, "expires": (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")}
+
+
+def find_visitor(secret: str, role: PageRole) -> Visitor:
+    with snapshot() as db:
+        link = access.find_link(db, digest(secret))
+        if link is None or link.role != role:
+            raise AuthenticationError(
+                "This link is wrong or has expired. Open Recourse again from your course."
+            )
+        course = courses.course_by_id(db, link.course_id)
+        return Visitor(course, link.person_id, frame_ancestors(db, course.source_id))

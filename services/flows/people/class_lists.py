@@ -1,0 +1,24 @@
+"""Storing a list of a course's people, from a file, a launch or the LMS's roster."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Connection
+
+from services.core.records import Course
+from services.core.uploads import Member
+from services.store.people import rosters
+from services.store.students import replanning
+
+
+def save_roster(
+    db: Connection,
+    course: Course,
+    members: Sequence[Member],
+    columns: Collection[str] = ("role",),
+    *,
+    by_teacher: bool = False,
+) -> dict[str, int]:
+    """Store the members, queue those whose plans that changes, and return each one's enrolment."""
+    saved = rosters.store_roster(db, course, members, columns, by_teacher=by_teacher)
+    replanning.replan_students(db, saved.changed, backfill=True)
+    return saved.enrolment_of

@@ -1,0 +1,1 @@
+"""Weekly reviews and risk models."""

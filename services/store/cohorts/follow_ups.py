@@ -1,0 +1,72 @@
+"""Who kept the plans of earlier reviews, and what became of them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from sqlalchemy import Connection, Row, func, select, text, update
+
+from services.core.records import Course
+from services.core.weekly import PLAN_WEEKS, Adherence, FollowUp, FollowUpTotals
+from services.store.tables.cohorts import reviews
+
+_LATE_EVENT_DAYS = 7
+
+
+def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, int]]:
+    """The id and day of each review up to `last_day` whose follow-up is missing or may yet change."""
+    # The course's start may have been corrected since the review counted its days.
+    whole_days = reviews.c.as_of - course.starts_on
+    day = func.greatest(whole_days, func.least(reviews.c.days, whole_days + 1))
+    open_still = ~reviews.c.followed | (day > last_day - _LATE_EVENT_DAYS)
+    found = select(reviews.c.id, day).where(reviews.c.course_id == course.id, day <= last_day, open_still)
+    return db.execute(found).all()
+
+
+def save(db: Connection, review_id: int, verdicts: Mapping[int, Adherence]) -> None:
+    """Students who were added in mid-week had less time, and are left out."""
+    statement = """
+        UPDATE risks SET follow_up = new.verdict
+        FROM unnest(CAST(:ids AS bigint[]), CAST(:verdicts AS text[])) AS new (id, verdict)
+        WHERE review_id = :review AND enrolment_id = new.id AND added_on IS NULL
+            AND follow_up IS DISTINCT FROM new.verdict
+    """
+    db.execute(
+        text(statement), {"review": review_id, "ids": list(verdicts), "verdicts": list(verdicts.values())}
+    )
+    db.execute(update(reviews).where(reviews.c.id == review_id, ~reviews.c.followed).values(followed=True))
+
+
+def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp, ...]:
+    """The newest first. Later risk is from the first review after the plan's weeks.
+
+    Results count once the course has ended, since early ones are no fair sample. They are read as in
+    training: leaving is a fail, and so is silence where nobody is said to have failed.
+    """
+    statement = """
+        WITH pairs AS MATERIALIZED (
+            SELECT id, as_of, (
+                SELECT id FROM reviews later WHERE course_id = :course AND as_of >= reviews.as_of + :days
+                ORDER BY as_of LIMIT 1) AS later_id
+            FROM reviews WHERE course_id = :course AND followed
+        ), reported AS (
+            SELECT :ended AND bool_or(result = 'pass') AS any_passes, bool_or(result = 'fail') AS any_fails
+            FROM enrolments WHERE course_id = :course AND role = 'student'
+        )
+        SELECT as_of, earlier.follow_up, count(*), avg(earlier.risk), avg(later.risk),
+            count(*) FILTER (WHERE NOT later.at_risk),
+            count(*) FILTER (WHERE any_passes AND (result IS NOT NULL OR left_at < now() OR NOT any_fails)),
+            count(*) FILTER (WHERE any_passes AND result = 'pass')
+        FROM reported, pairs
+        JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
+        JOIN enrolments e ON e.id = earlier.enrolment_id
+        LEFT JOIN risks later ON (later.review_id, later.enrolment_id) = (later_id, e.id)
+        GROUP BY as_of, earlier.follow_up ORDER BY as_of DESC
+    """
+    outcomes: dict[date, dict[Adherence, FollowUpTotals]] = defaultdict(lambda: defaultdict(FollowUpTotals))
+    values = {"course": course_id, "days": 7 * PLAN_WEEKS, "ended": ended}
+    for as_of, verdict, *figures in db.execute(text(statement), values):
+        outcomes[as_of][verdict] = FollowUpTotals(*figures)
+    return tuple(
+        FollowUp(day, own["kept"], own["others"], own["left"].students) for day, own in outcomes.items()
+    )

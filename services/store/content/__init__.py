@@ -1,0 +1,1 @@
+"""A course's questions, assessments and concepts."""

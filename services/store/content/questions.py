@@ -1,0 +1,115 @@
+"""A course's questions, and the concepts that each one tests."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import Connection, Row, select, text
+
+from services.core.records import Course
+from services.core.uploads import Named
+from services.store.bulk import insert_rows, keep_if_blank
+from services.store.tables import content
+from services.store.tables.content import questions
+
+
+def question_details(db: Connection, course_id: int) -> dict[str, Row]:
+    rows = select(questions.c.key, questions.c.name, questions.c.url).where(
+        questions.c.course_id == course_id
+    )
+    return {row.key: row for row in db.execute(rows)}
+
+
+def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
+    """Each question's key and name, the names of its quizzes, and its concepts."""
+    statement = """
+        SELECT key, name,
+            ARRAY(SELECT coalesce(quizzes.name, 'Quiz ' || quiz) FROM quiz_questions
+                LEFT JOIN assessments quizzes ON quizzes.course_id = :course AND quizzes.key = quiz
+                WHERE quiz_questions.course_id = :course AND question = questions.key ORDER BY 1),
+            ARRAY(SELECT DISTINCT concept FROM question_concepts
+                WHERE course_id = :course AND question IN (questions.key, same_as) ORDER BY 1)
+        FROM questions WHERE course_id = :course
+    """
+    return db.execute(text(statement), {"course": course_id}).all()
+
+
+def quiz_names(db: Connection, course_id: int) -> dict[str, str]:
+    statement = """
+        SELECT DISTINCT quiz, coalesce(name, 'Quiz ' || quiz) FROM quiz_questions
+        LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
+        WHERE quiz_questions.course_id = :course ORDER BY 2
+    """
+    return dict(db.execute(text(statement), {"course": course_id}).all())
+
+
+def save_questions(
+    db: Connection,
+    course: Course,
+    questions: Sequence[Named],
+    question_map: Sequence[tuple[str, str | None]],
+    *,
+    in_bank: bool,
+) -> set[int]:
+    """The map replaces the concepts of the questions that it names, and leaves the others alone."""
+    mentioned = [Named(question) for question, _ in question_map]
+    rows = {question.id: (course.id, *question, in_bank) for question in (*mentioned, *questions)}
+    clauses = f"""
+        ON CONFLICT (course_id, key) DO UPDATE
+        SET {keep_if_blank("questions")}, in_bank = questions.in_bank OR excluded.in_bank
+    """
+    insert_rows(db, content.questions, "course_id, key, name, url, in_bank", rows.values(), clauses)
+    statement = "DELETE FROM question_concepts WHERE course_id = :course AND question = ANY(:questions)"
+    db.execute(text(statement), {"course": course.id, "questions": [each.id for each in mentioned]})
+    pairs = {(course.id, question, concept) for question, concept in question_map if concept}
+    insert_rows(db, content.question_concepts, "course_id, question, concept", pairs, "")
+    return _resolve_questions(db, [course.id])
+
+
+def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[int]:
+    """`names` is by course and question. A stored name stays."""
+    clauses = """
+        ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name
+        WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING course_id, name
+    """
+    rows = ((*question, name) for question, name in names.items())
+    new = insert_rows(db, content.questions, "course_id, key, name", rows, clauses)
+    newly_named = {course_id for course_id, name in new if name}
+    return _resolve_questions(db, newly_named) if newly_named else set()
+
+
+def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[int]:
+    """Give each question its concepts.
+
+    Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name.
+    """
+    statement = """
+        WITH named AS (
+            SELECT course_id, key, same_as, concepts, CASE
+                WHEN NOT in_bank AND name IS NOT NULL AND count(*) FILTER (WHERE in_bank) OVER namesakes = 1
+                THEN min(key) FILTER (WHERE in_bank) OVER namesakes END AS namesake
+            FROM questions WHERE course_id = ANY(CAST(:ids AS bigint[]))
+            WINDOW namesakes AS (PARTITION BY course_id, name)
+        ), resolved AS MATERIALIZED (
+            SELECT named.*, ({concepts_of} named.key) AS own, ({concepts_of} namesake) AS inherited FROM named
+        )
+        INSERT INTO questions (course_id, key, same_as, concepts)
+        SELECT course_id, key, CASE WHEN own IS NULL THEN namesake END, coalesce(own, inherited) FROM resolved
+        WHERE (same_as, concepts)
+            IS DISTINCT FROM (CASE WHEN own IS NULL THEN namesake END, coalesce(own, inherited))
+        ON CONFLICT (course_id, key) DO UPDATE SET same_as = excluded.same_as, concepts = excluded.concepts
+        RETURNING course_id
+    """
+    concepts_of = """
+        SELECT array_agg(concept ORDER BY concept COLLATE "C") FROM question_concepts
+        WHERE course_id = named.course_id AND question =
+    """
+    return set(db.scalars(text(statement.format(concepts_of=concepts_of)), {"ids": list(course_ids)}))
+
+
+def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[int]:
+    """Each row is a course, a quiz and a question."""
+    clauses = """
+        ON CONFLICT DO NOTHING RETURNING course_id,
+        (SELECT true FROM question_concepts WHERE course_id = quiz_questions.course_id LIMIT 1)
+    """
+    new = insert_rows(db, content.quiz_questions, "course_id, quiz, question", rows, clauses)
+    return {course_id for course_id, has_map in new if not has_map}

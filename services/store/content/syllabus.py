@@ -1,0 +1,62 @@
+"""A course's concepts, links and question map, as the methods and pages read them."""
+
+from collections import defaultdict
+
+from sqlalchemy import Connection, exists, select, text
+
+from services.core.learning import Link, Syllabus
+from services.core.records import Course
+from services.store.tables.content import concepts, links, question_concepts, quiz_questions
+
+QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
+
+
+def has_question_map(db: Connection, course_id: int) -> bool:
+    return bool(db.scalar(select(exists().where(question_concepts.c.course_id == course_id))))
+
+
+def is_mapped(db: Connection, course_id: int) -> bool:
+    """False while the course's quizzes stand in for its concepts."""
+    has_quizzes = db.scalar(select(exists().where(quiz_questions.c.course_id == course_id)))
+    return not has_quizzes or has_question_map(db, course_id)
+
+
+def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | None, str | None]]:
+    """The name and URL of each of the course's concepts, with its outcomes and any quizzes that stand in."""
+    statement = f"""
+        SELECT coalesce(concept, outcome), name FROM assessed_outcomes
+        LEFT JOIN outcomes ON source_id = :source AND key = outcome WHERE course_id = :course
+        UNION SELECT '{QUIZ_PREFIX}' || quiz, name FROM quiz_questions
+        LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
+        WHERE quiz_questions.course_id = :course AND NOT :has_map
+    """
+    values = {"source": course.source_id, "course": course.id, "has_map": has_question_map(db, course.id)}
+    seen: dict[str, str | None] = dict(db.execute(text(statement), values).all())
+    listed = select(concepts.c.key, concepts.c.name, concepts.c.url)
+    rows = db.execute(listed.where(concepts.c.curriculum_id == course.curriculum_id))
+    return {key: (name, None) for key, name in seen.items()} | {
+        key: (name or seen.get(key), url) for key, name, url in rows
+    }
+
+
+def concept_names(db: Connection, course: Course) -> dict[str, str]:
+    return {key: name or key for key, (name, _) in concept_details(db, course).items()}
+
+
+def load_syllabus(db: Connection, course: Course) -> Syllabus:
+    imported = select(question_concepts.c.question, question_concepts.c.concept)
+    by_quiz = select(quiz_questions.c.question, QUIZ_PREFIX + quiz_questions.c.quiz)
+    pairs = db.execute(imported.where(question_concepts.c.course_id == course.id)).all()
+    mapped = defaultdict(list)
+    for question, concept in sorted(
+        pairs or db.execute(by_quiz.where(quiz_questions.c.course_id == course.id))
+    ):
+        mapped[question].append(concept)
+    edges = select(links.c.source, links.c.target, links.c.kind).where(
+        links.c.curriculum_id == course.curriculum_id
+    )
+    return Syllabus(
+        concepts=tuple(sorted(concept_details(db, course))),
+        links=tuple(sorted(Link(*row) for row in db.execute(edges))),
+        questions={question: tuple(keys) for question, keys in mapped.items()},
+    )

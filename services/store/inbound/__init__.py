@@ -1,0 +1,1 @@
+"""Events, and the facts read from them and from files."""

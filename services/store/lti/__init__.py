@@ -1,0 +1,1 @@
+"""LTI platforms, launches and members."""

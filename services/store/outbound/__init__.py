@@ -1,0 +1,1 @@
+"""Messages, digests and webhooks on their way out."""

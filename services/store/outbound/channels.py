@@ -1,0 +1,83 @@
+"""Where each source's messages and webhooks go."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from sqlalchemy import Connection, Row, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+
+from services.core.deliveries import Channel
+from services.core.errors import NotFoundError
+from services.store.tables.courses import sources
+from services.store.tables.lti import lti_keys
+from services.store.tables.outbound import channels, deliveries
+
+
+def save_channel(db: Connection, source_id: int, kind: str, url: str, secret: bytes) -> int:
+    """A source has one messenger, and one webhook for each address. Saving again replaces the secret."""
+    new = insert(channels).values(source_id=source_id, kind=kind, url=url, secret=secret)
+    fresh = {
+        "url": url,
+        "secret": secret,
+        "secret_set_at": func.now(),
+        "disabled": False,
+        "ready_at": func.now(),
+    }
+    if kind == "webhook":
+        overlapping = fresh | {"earlier_secret": channels.c.secret}
+        new = new.on_conflict_do_update(index_elements=["source_id", "kind", "url"], set_=overlapping)
+    else:
+        new = new.on_conflict_do_update(
+            index_elements=["source_id"], index_where=text("kind <> 'webhook'"), set_=fresh
+        )
+    channel_id = db.execute(new.returning(channels.c.id)).scalar_one()
+    # What was waiting out a wrong token or address need wait no longer.
+    waiting = (deliveries.c.channel_id == channel_id) & (deliveries.c.state == "pending")
+    db.execute(update(deliveries).where(waiting, deliveries.c.error.is_not(None)).values(due_at=func.now()))
+    return channel_id
+
+
+def disable_channel(db: Connection, channel_id: int) -> None:
+    if not db.execute(update(channels).where(channels.c.id == channel_id).values(disabled=True)).rowcount:
+        raise NotFoundError(f"There is no channel {channel_id}. See `recourse channel list`.")
+
+
+def set_ready(db: Connection, channel_id: int, after: timedelta) -> None:
+    db.execute(update(channels).where(channels.c.id == channel_id).values(ready_at=func.now() + after))
+
+
+def active_channels(db: Connection, source_id: int) -> list[Channel]:
+    found = select(*channels.c["id", "kind", "url"]).where(
+        channels.c.source_id == source_id, ~channels.c.disabled
+    )
+    return [Channel(*row) for row in db.execute(found.order_by(channels.c.id))]
+
+
+def messenger(db: Connection, source_id: int) -> Channel | None:
+    return next((each for each in active_channels(db, source_id) if each.kind != "webhook"), None)
+
+
+def secret(db: Connection, channel_id: int) -> bytes:
+    return db.execute(select(channels.c.secret).where(channels.c.id == channel_id)).scalar_one()
+
+
+def webhooks(db: Connection, source_id: int) -> list[Channel]:
+    return [each for each in active_channels(db, source_id) if each.kind == "webhook"]
+
+
+def list_channels(db: Connection) -> Sequence[Row]:
+    columns = channels.c.id, sources.c.name.label("source"), *channels.c["kind", "url", "disabled"]
+    return db.execute(select(*columns).join_from(channels, sources).order_by(channels.c.id)).all()
+
+
+def rewrite_secrets(db: Connection, rewrite: Callable[[bytes], bytes]) -> int:
+    """Pass every encrypted value in the database through `rewrite`. Returns how many there are."""
+    count = 0
+    for column in (channels.c.secret, channels.c.earlier_secret, lti_keys.c.secret):
+        table = column.table
+        stored = select(table.c.id, column).where(column.is_not(None)).with_for_update(key_share=True)
+        for row_id, secret in db.execute(stored.order_by(table.c.id)).all():
+            count += db.execute(
+                update(table).where(table.c.id == row_id).values({column: rewrite(secret)})
+            ).rowcount
+    return count

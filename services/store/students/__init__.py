@@ -1,0 +1,1 @@
+"""Answers, mastery, study plans and tracing models."""

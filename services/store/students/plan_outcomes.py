@@ -1,0 +1,86 @@
+"""What became of a course's study plans, in totals."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, Row, text
+
+from services.core.records import Course
+from services.core.shares import Share
+from services.store.students.histories import COUNTED_ANSWERS
+
+NOTICED_AFTER = timedelta(days=1)
+HORIZON = timedelta(weeks=2)
+
+_PLANS = """
+    SELECT plans.*, sent_at, greatest(sent_at, opened_at + :noticed_after) AS since
+    FROM plans JOIN enrolments ON enrolments.id = enrolment_id AND course_id = :course AND role = 'student'
+    LEFT JOIN LATERAL (
+        SELECT min(created_at) AS sent_at FROM plan_actions WHERE plan_id = plans.id AND action = 'shared'
+    ) sending ON true
+"""
+_GROUPS = {
+    "all": "true",
+    "sent": "sent_at IS NOT NULL",
+    "not_sent": "sent_at IS NULL",
+    "in_reach": "reaches_goal",
+    "out_of_reach": "NOT reaches_goal",
+}
+
+
+def count_plans(db: Connection, course: Course) -> Row:
+    statement = f"""
+        SELECT count(*) AS opened, count(DISTINCT enrolment_id) AS students, count(sent_at) AS sent,
+            count(*) FILTER (WHERE state = 'open') AS open,
+            count(*) FILTER (WHERE state = 'achieved') AS achieved,
+            count(*) FILTER (WHERE state = 'unconfirmed') AS lapsed,
+            count(*) FILTER (WHERE verdict = 'useful') AS useful,
+            -- A plan that lapses and comes back keeps this verdict.
+            count(DISTINCT (enrolment_id, target))
+                FILTER (WHERE verdict IN ('not_useful', 'wrong')) AS not_useful
+        FROM ({_PLANS}) plans
+    """
+    return db.execute(text(statement), {"course": course.id, "noticed_after": NOTICED_AFTER}).one()
+
+
+def went_well(db: Connection, course: Course) -> dict[str, Share]:
+    """In each group, the plans after which the student got more of the target right than wrong.
+
+    A plan's own state would not do: only one that was sent is kept open through newer mistakes. A student's
+    plans for one target count once, as the first that was sent or else the first of all.
+    """
+    shares = ", ".join(
+        f"""ARRAY[count(*) FILTER (WHERE {held} AND lead > 0), count(*) FILTER (WHERE {held}),
+            count(DISTINCT enrolment_id) FILTER (WHERE {held})]"""
+        for held in _GROUPS.values()
+    )
+    statement = f"""
+        WITH due AS MATERIALIZED (
+            SELECT chosen.*, CAST(first.advice->>'reaches_goal' AS boolean) AS reaches_goal
+            FROM (
+                SELECT DISTINCT ON (enrolment_id, target) id, enrolment_id, target, sent_at, since
+                FROM ({_PLANS}) plans WHERE state <> 'achieved' OR closed_at > since
+                ORDER BY enrolment_id, target, sent_at, opened_at
+            ) chosen LEFT JOIN plan_revisions first ON plan_id = id AND first.revision = 1
+            WHERE since + :horizon <= least(now(), CAST(:end AS date) + 1)
+        ), leads AS (
+            SELECT id, sum(CASE WHEN correct THEN 1 ELSE -1 END) AS lead
+            FROM (
+                SELECT enrolment_id AS student, array_agg(id) AS ids, array_agg(target) AS targets,
+                    array_agg(since) AS starts, min(since) AS earliest, max(since) AS latest
+                FROM due GROUP BY enrolment_id
+            ) students, LATERAL (
+                -- Each student's answers are read once, however many plans they had.
+                SELECT concepts, correct, occurred_at FROM ({COUNTED_ANSWERS}) counted
+                WHERE enrolment_id = student AND occurred_at > earliest AND occurred_at <= latest + :horizon
+                OFFSET 0
+            ) later, LATERAL (
+                SELECT ids[place] AS id, starts[place] AS since
+                FROM unnest(concepts) AS concept, array_position(targets, concept) AS place
+            ) own
+            WHERE occurred_at > since AND occurred_at <= since + :horizon GROUP BY id
+        )
+        SELECT {shares} FROM due LEFT JOIN leads USING (id)
+    """
+    values = {"course": course.id, "noticed_after": NOTICED_AFTER, "horizon": HORIZON, "end": course.ends_on}
+    row = db.execute(text(statement), values).one()
+    return {group: Share(*counts) for group, counts in zip(_GROUPS, row, strict=True)}

@@ -1,0 +1,98 @@
+"""What a course is made of: concepts, their links, questions and assessments."""
+
+from sqlalchemy import (
+    ARRAY,
+    Boolean,
+    Column,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
+
+from services.store.tables.base import Moment, belongs_to, identity, metadata
+
+concepts = Table(
+    "concepts",
+    metadata,
+    belongs_to("curriculum_id", "curricula", primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("name", Text),
+    Column("url", Text),
+)
+
+
+links = Table(
+    "links",
+    metadata,
+    belongs_to("curriculum_id", "curricula", primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("target", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+)
+
+
+questions = Table(
+    "questions",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("name", Text),
+    Column("url", Text),
+    Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
+    Column("same_as", Text),  # the mapped question that this one is a later version of
+    Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
+)
+
+
+question_concepts = Table(
+    "question_concepts",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("concept", Text, primary_key=True),
+)
+
+
+# What events have shown of a course, from which it gets concepts without a question map.
+quiz_questions = Table(
+    "quiz_questions",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("quiz", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+)
+
+
+assessed_outcomes = Table(
+    "assessed_outcomes",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("outcome", Text, primary_key=True),
+)
+
+
+# Canvas results name an outcome by its id, and outcome files by its vendor_guid.
+outcomes = Table(
+    "outcomes",
+    metadata,
+    belongs_to("source_id", "sources", primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("concept", Text, nullable=False),
+    Column("name", Text),
+    Column("described_at", Moment, nullable=False),
+)
+
+
+assessments = Table(
+    "assessments",
+    metadata,
+    identity(),
+    belongs_to("course_id", "courses"),
+    Column("key", Text, nullable=False),
+    Column("name", Text),
+    Column("due_at", Moment),
+    Column("due_stated_at", Moment),  # by an event; null with a due date: imported, so events leave it
+    Column("local_time", Boolean, nullable=False, server_default=false()),
+    UniqueConstraint("course_id", "key"),
+)

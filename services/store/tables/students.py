@@ -1,0 +1,91 @@
+"""Tracing models, and the mastery and study plans that they produce."""
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
+
+tracing_models = Table(
+    "tracing_models",
+    metadata,
+    identity(),
+    belongs_to("curriculum_id", "curricula", index=True),
+    Column("kind", Text, nullable=False),
+    Column("weights", LargeBinary, nullable=False),
+    Column("metrics", JSONB, nullable=False),
+    Column("in_use", Boolean, nullable=False, server_default=false()),
+    Column("promoted_at", Moment),
+    stamp("created_at"),
+    Index("tracing_models_in_use_idx", "curriculum_id", unique=True, postgresql_where=text("in_use")),
+)
+
+# A row for each day with answers; a student's last row is their mastery now.
+mastery = Table(
+    "mastery",
+    metadata,
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("concepts", JSONB, nullable=False),  # concept -> mastery
+    Column("answers", Integer, nullable=False),  # that it rests on
+    Column("needs_help", ARRAY(Text), nullable=False),  # the most pressing first
+    Column("plans_by_threshold", ARRAY(Integer), nullable=False),  # for each of `THRESHOLD_CHOICES`
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    identity(),
+    belongs_to("enrolment_id", "enrolments", index=True),
+    Column("target", Text, nullable=False),
+    Column("state", Text, nullable=False, server_default="open"),  # or achieved, or unconfirmed
+    Column("rank", Integer, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="1"),
+    Column("model_id", BigInteger, ForeignKey("tracing_models.id")),  # null: the starter's preset weights
+    Column("advice", JSONB, nullable=False),
+    Column("inputs", JSONB, nullable=False),
+    Column("correct_at_opening", Integer, nullable=False),  # answers on the target
+    Column("verdict", Text),  # the teacher's latest
+    Column("set_aside_until", Moment),
+    stamp("opened_at"),
+    stamp("updated_at"),
+    Column("closed_at", Moment),
+    Index("plans_open_idx", "enrolment_id", "target", unique=True, postgresql_where=text("state = 'open'")),
+)
+
+# A plan as it stood each time that its steps changed.
+plan_revisions = Table(
+    "plan_revisions",
+    metadata,
+    belongs_to("plan_id", "plans", primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("model_id", BigInteger, ForeignKey("tracing_models.id")),
+    Column("advice", JSONB, nullable=False),
+    Column("inputs", JSONB, nullable=False),
+    Column("backfill", Boolean, nullable=False),
+    stamp("created_at"),
+)
+
+
+# Each student's counted answers, under that revision of their course.
+answer_counts = Table(
+    "answer_counts",
+    metadata,
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("answers", Integer, nullable=False),
+    Column("unmapped", Integer, nullable=False),
+)

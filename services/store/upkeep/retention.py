@@ -1,0 +1,72 @@
+"""Forgetting what is old."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import Connection, Row, text
+
+from services.store.totals import add_to_totals
+
+_PROGRESS = "last_expired_event"
+
+
+def expire_events(db: Connection, age: timedelta, limit: int) -> int:
+    """Empty the bodies of the next old events. Their fingerprints stay, to recognise a resend."""
+    db.execute(text("SELECT pg_advisory_xact_lock(hashtext('retention'))"))
+    done = int(db.scalar(text("SELECT value FROM totals WHERE name = :name"), {"name": _PROGRESS}) or 0)
+    following = """
+        SELECT id, received_at < now() - :age AND (
+            SELECT true FROM pending_events WHERE backfill IN (false, true) AND event_id = id LIMIT 1) IS NULL
+        FROM events WHERE id > :done ORDER BY id LIMIT :limit
+    """
+    last = done
+    for event_id, expired in db.execute(text(following), {"age": age, "done": done, "limit": limit}).all():
+        if not expired:
+            break
+        last = event_id
+    if last == done:
+        return 0
+    add_to_totals(db, {(_PROGRESS, ()): last - done})
+    emptying = "UPDATE events SET body = '' WHERE id > :done AND id <= :last"
+    return db.execute(text(emptying), {"done": done, "last": last}).rowcount
+
+
+def expired_courses(db: Connection, age: timedelta) -> Sequence[Row]:
+    """Those that ended that long ago and still have people. Any sign of life since then spares a course."""
+    recent = " OR ".join(
+        f"EXISTS (SELECT FROM {facts} WHERE enrolment_id = e.id AND occurred_at > now() - :age)"
+        for facts in ("activity", "answers", "scores")
+    )
+    statement = f"""
+        SELECT c.id, source_id, sources.name AS source, key
+        FROM courses c JOIN sources ON sources.id = source_id
+        WHERE ends_on < now() - :age AND EXISTS (SELECT FROM enrolments WHERE course_id = c.id)
+            AND NOT EXISTS (SELECT FROM enrolments e WHERE course_id = c.id AND ({recent}))
+        ORDER BY c.id
+    """
+    return db.execute(text(statement), {"age": age}).all()
+
+
+def forget_events(db: Connection, course: Row) -> None:
+    statement = """
+        WITH theirs AS (
+            UPDATE interpretations SET person = NULL, mentions = NULL
+            WHERE source_id = :source AND course = :key RETURNING event_id
+        )
+        UPDATE events SET body = '' WHERE id IN (SELECT event_id FROM theirs)
+    """
+    db.execute(text(statement), {"source": course.source_id, "key": course.key})
+
+
+def forget_people(db: Connection, course: Row) -> int:
+    """Delete the course's enrolments with all that hangs on them, and those in no other course."""
+    for table in ("jobs", "deliveries", "reviews", "page_links"):
+        db.execute(text(f"DELETE FROM {table} WHERE course_id = :course"), {"course": course.id})
+    leaving = text("DELETE FROM enrolments WHERE course_id = :course RETURNING person_id")
+    person_ids = list(db.scalars(leaving, {"course": course.id}))
+    statement = """
+        DELETE FROM people WHERE id = ANY(CAST(:ids AS bigint[]))
+            AND NOT EXISTS (SELECT FROM enrolments WHERE person_id = people.id)
+    """
+    db.execute(text(statement), {"ids": person_ids})
+    return len(person_ids)
