@@ -12,7 +12,6 @@ from werkzeug import Response
 from services.core.shares import Share, auc_interval
 from services.core.weekly import MIN_STUDENTS
 from services.core.wording import amount, lever_name
-from webhooks.pages import charts
 
 # With no cookie to carry a message, the address names one of these.
 NOTICES = {
@@ -31,7 +30,7 @@ def register(app: Flask) -> None:
         app.add_template_filter(each)
     app.add_template_filter(amount, "counted")
     app.add_template_filter(lever_name, "lever")
-    for helper in (this_page, share, auc_interval, charts.path_graph, charts.timeline_series):
+    for helper in (this_page, share, auc_interval):
         app.add_template_global(helper)
     app.jinja_env.globals["min_students"] = MIN_STUDENTS
     app.context_processor(

@@ -12,7 +12,7 @@ STUDENT = f"/students/<int(max={2**63 - 1}):enrolment_id>"
 
 @blueprint.get("/")
 def today() -> str:
-    return render_template("pages/today.html", **teacher_pages.today(g.course))
+    return render_template("teaching/today.html", **teacher_pages.today(g.course))
 
 
 @blueprint.get("/students")
@@ -22,27 +22,27 @@ def students() -> str:
     found = teacher_pages.student_list(
         g.course, search=search, concept=concept, group=group, page=page_number()
     )
-    return render_template("pages/students.html", **found)
+    return render_template("teaching/students.html", **found)
 
 
 @blueprint.get(STUDENT)
 def student(enrolment_id: int) -> str:
-    return render_template("pages/student.html", **teacher_pages.student_page(g.course, enrolment_id))
+    return render_template("teaching/student.html", **teacher_pages.student_page(g.course, enrolment_id))
 
 
 @blueprint.get("/groups")
 def groups() -> str:
-    return render_template("pages/groups.html", **teacher_pages.groups_page(g.course))
+    return render_template("teaching/groups.html", **teacher_pages.groups_page(g.course))
 
 
 @blueprint.get("/class")
 def heat_map() -> str:
     strong = max(0.8, (1 + g.course.threshold) / 2)
     return render_template(
-        "pages/heat_map.html", strong=strong, **teacher_pages.heat_map(g.course, page=page_number())
+        "teaching/heat_map.html", strong=strong, **teacher_pages.heat_map(g.course, page=page_number())
     )
 
 
 @blueprint.get("/model")
 def model() -> str:
-    return render_template("pages/model_card.html", **model_card.model_card(g.course))
+    return render_template("teaching/model_card.html", **model_card.model_card(g.course))

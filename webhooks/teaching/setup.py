@@ -41,7 +41,9 @@ class RunChoice(Form):
 
 @blueprint.get("/")
 def course() -> str:
-    return render_template("pages/setup_course.html", zones=_zones(), **course_setup.course_page(g.visitor))
+    return render_template(
+        "teaching/setup_course.html", zones=_zones(), **course_setup.course_page(g.visitor)
+    )
 
 
 @blueprint.post("/dates")
@@ -79,7 +81,7 @@ def link_run() -> Response:
 def notifications() -> str:
     found = notification_setup.notifications_page(g.visitor)
     return render_template(
-        "pages/setup_notifications.html", lms=course_settings.source_of(g.course).kind, **found
+        "teaching/setup_notifications.html", lms=course_settings.source_of(g.course).kind, **found
     )
 
 

@@ -11,7 +11,7 @@ from services.core.errors import InputError
 from services.flows.teaching import course_setup, notes, teacher_actions
 from webhooks.pages.display import done
 from webhooks.pages.forms import Form, RowId, read_form
-from webhooks.pages.views import STUDENT
+from webhooks.teaching.views import STUDENT
 
 blueprint = Blueprint("act", __name__)
 
@@ -92,4 +92,4 @@ def send() -> Response | tuple[str, int]:
 
 
 def _preview(draft: notes.Draft, problem: str | None = None) -> str:
-    return render_template("pages/compose.html", problem=problem, **notes.preview(g.course, draft))
+    return render_template("teaching/compose.html", problem=problem, **notes.preview(g.course, draft))

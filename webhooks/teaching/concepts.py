@@ -36,7 +36,7 @@ class LinkForm(Form):
 @blueprint.get("/questions")
 def questions() -> str:
     found = concept_setup.questions_page(g.course, search=_search(), page=page_number())
-    return render_template("pages/setup_questions.html", **found)
+    return render_template("teaching/setup_questions.html", **found)
 
 
 @blueprint.post("/questions")
@@ -50,7 +50,7 @@ def map_questions() -> Response:
 @blueprint.get("/concepts")
 def concepts() -> str:
     return render_template(
-        "pages/setup_concepts.html", **concept_setup.concepts_page(g.course, page=page_number())
+        "teaching/setup_concepts.html", **concept_setup.concepts_page(g.course, page=page_number())
     )
 
 

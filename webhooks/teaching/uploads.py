@@ -56,7 +56,7 @@ class File(Form):
 def form(problem: str | None = None, read: Upload | None = None) -> str:
     foreign = OTHER_LMS_FILES.get(course_settings.source_of(g.course).kind, ("moodle-", "canvas-"))
     return render_template(
-        "pages/setup_uploads.html",
+        "teaching/setup_uploads.html",
         kinds={kind: words for kind, words in UPLOADS.items() if not kind.startswith(foreign)},
         quizzes=teacher_files.quizzes(g.course),
         megabytes=MAX_UPLOAD_MEGABYTES,
