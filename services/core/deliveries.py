@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-Messenger = Literal["moodle", "canvas"]
 DeliveryKind = Literal["message", "digest", "webhook"]
 DeliveryState = Literal["pending", "sending", "sent", "failed", "uncertain"]
 
 
 class Channel(NamedTuple):
     id: int
-    kind: Literal["moodle", "canvas", "webhook"]
+    kind: str  # "webhook", or for messages the kind of the source
     url: str
 
 
 @dataclass(frozen=True)
 class CourseChannels:
-    messenger: Messenger | None
+    messenger: str | None  # the kind of the source, if messages are set up
     webhooks: int
 
 

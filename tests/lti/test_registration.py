@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from services.core.errors import InputError
-from services.lms import lti_registration
+from services.lms.canvas.lti import CanvasLti
 from tests.support.lms import CLAIM, ROSTER_SCOPE, running_lms
 
 TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
@@ -66,7 +66,7 @@ def test_canvas_may_describe_itself_at_its_issuer_and_register_under_its_other_n
 ):
     with running_lms(service) as issuer, running_lms(service) as other_name:
         shared = [f"{issuer.url}/another-page"]
-        monkeypatch.setattr(lti_registration, "SHARED_CANVAS_CONFIGURATIONS", shared)
+        monkeypatch.setattr(CanvasLti, "shared_configuration_urls", shared)
         assert "--also" in accept(service, invite(service, lms, "canvas", source="early"), issuer).text
         shared.append(f"{issuer.url}/openid-configuration")
         described = httpx.get(f"{other_name.url}/openid-configuration").json() | {"issuer": issuer.url}

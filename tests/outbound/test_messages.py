@@ -12,7 +12,7 @@ from services.flows import course_settings
 from services.flows.outbound import delivery, messages
 from services.flows.transaction import transaction
 from services.lms import http
-from services.lms.messaging import _moodle_html
+from services.lms.moodle.messages import MoodleMessenger
 from services.local.processes import free_port
 from services.store.outbound import outbox
 from tests.support.lms import TOKEN, running_lms, serving
@@ -53,7 +53,7 @@ def test_moodle_gets_one_message_for_each_recipient_and_markup_stays_text(servic
     st.lists(st.sampled_from([*"<>\"'& \n=é", "http://", "a.test", "&amp;", "onclick=", "<br>"])).map("".join)
 )
 def test_moodle_shows_exactly_the_text_whatever_it_holds(text):
-    shown = Parsed(_moodle_html("", text))
+    shown = Parsed(MoodleMessenger().body("", text))
     assert shown.text == text
     assert all((tag, name, url[:7]) == ("a", "href", "http://") for tag, (name, url) in shown.tags)
 

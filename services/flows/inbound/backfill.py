@@ -11,11 +11,12 @@ from typing import IO, Any
 
 from services.core.errors import InputError, TooLargeError
 from services.core.progress import Progress
-from services.core.records import Source, SourceKind, WorkKind
+from services.core.records import Source, WorkKind
 from services.events import xapi
 from services.events.values import parse_json
 from services.flows.inbound.interpret import interpret_batch
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.store import courses, jobs, sources
 from services.store.database import snapshot
 from services.store.inbound import events
@@ -91,7 +92,8 @@ def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done
     now = datetime.now(UTC)
     with_id = [xapi.to_raw(statement, now) for statement in statements]
     without_id = [xapi.to_raw(statement, now, use_id=False) for statement in statements]
-    as_sent, other = (without_id, with_id) if source.kind is SourceKind.MOODLE else (with_id, without_id)
+    sends_ids = vendor_of(source.kind).sends_statement_ids
+    as_sent, other = (with_id, without_id) if sends_ids else (without_id, with_id)
     with transaction() as db:
         known = events.stored_fingerprints(db, source.id, other)
         raws = [raw for raw, twin in zip(as_sent, other, strict=True) if twin.fingerprint not in known]

@@ -7,12 +7,13 @@ from functools import lru_cache
 from services import queue
 from services.core.errors import AuthenticationError, InputError
 from services.core.readings import Format, RawEvent
-from services.core.records import Source, SourceKind
+from services.core.records import Source
 from services.core.secrets import digest
 from services.core.settings import settings
 from services.events import caliper, canvas, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.store import sources
 from services.store.database import snapshot
 from services.store.inbound import events
@@ -43,7 +44,7 @@ def receive_events(name: str, secret: str | None, body: Body, check_caliper: Cal
     payload = signature.claims(token) if token else parse_json(data)
     if canvas.is_native(payload):
         return _accept(key, "canvas", [canvas.to_raw(payload)])
-    if source.kind is not SourceKind.CANVAS:  # which does not document its media type
+    if vendor_of(source.kind).sends_json_media_type:
         check_caliper()
     return _accept(key, "caliper", [caliper.to_raw(item) for item in caliper.split(payload)])
 
@@ -51,7 +52,7 @@ def receive_events(name: str, secret: str | None, body: Body, check_caliper: Cal
 def trust_canvas_account(name: str, account: str) -> None:
     with transaction() as db:
         source = sources.get_source(db, name)
-        if source.kind is not SourceKind.CANVAS:
+        if not vendor_of(source.kind).signs_events:
             raise InputError(f"Source {name!r} is of kind {source.kind}, and only Canvas signs its events.")
         sources.set_canvas_account(db, source.id, account or None)
 

@@ -15,9 +15,10 @@ from services.flows.lti import matching, rosters
 from services.flows.people.access import PageRole, new_page_link
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
-from services.lms import lti_launch
-from services.lms.lti_claims import read_launch
-from services.lms.lti_registration import tool_urls
+from services.lms import vendor_of
+from services.lms.lti.claims import read_launch
+from services.lms.lti.launch import authorisation_url, verify_launch
+from services.lms.lti.registration import tool_urls
 from services.store import courses
 from services.store.lti import course_launches, members
 from services.store.lti.platforms import add_login, find_platforms, pin_deployment, take_login
@@ -45,7 +46,7 @@ def begin_login(request: Mapping[str, str]) -> str:
             raise InputError(f"{issuer!r} is registered more than once, so its login must send `client_id`.")
         platform = max(platforms, key=lambda each: each.deployment_id == request.get("lti_deployment_id", ""))
         add_login(db, digest(state), nonce, platform.id, LOGIN_LIFETIME)
-    return lti_launch.authorisation_url(platform, request, tool_urls()["launch_url"], state, nonce)
+    return authorisation_url(platform, request, tool_urls()["launch_url"], state, nonce)
 
 
 def complete_launch(state: str, token: str) -> str:
@@ -57,8 +58,8 @@ def complete_launch(state: str, token: str) -> str:
                 "This launch was already used or has expired. Open Recourse again from your course."
             )
         deployments = find_platforms(db, issuer=login.issuer, client_id=login.client_id)
-    platform, deployment_id, claims = lti_launch.verify(token, deployments, login.nonce)
-    launch = read_launch(platform, claims)
+    platform, deployment_id, claims = verify_launch(token, deployments, login.nonce)
+    launch = read_launch(platform, vendor_of(platform.kind).lti, claims)
     if (role := launch.participant.role) != "teacher":
         _close_teacher_pages(platform, launch)
     if role == "other":

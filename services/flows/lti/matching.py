@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from services.core.lti import SUBJECT_PREFIX, Participant, Platform
-from services.core.records import SourceKind
 from services.core.uploads import Member
+from services.lms import vendor_of
 from services.store.lti import members
 
 
@@ -18,19 +18,19 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
     }
     known = members.look_up(db, platform.source_id, names)
     claims = Counter(name for each in participants for name in (each.key, *each.aliases))
+    dialect = vendor_of(platform.kind).lti
     matched = {}
     for each in participants:
         claimed = each.key if claims[each.key] == 1 else None
         owner, tied = known.get(claimed or ""), known.get(_tie(each))
         key = owner.key if owner else claimed
         aliases = [alias for alias in each.aliases if claims[alias] == 1]
-        # Canvas's ids come in custom fields, which a teacher can set on a link. So they never move a
-        # subject to another person, nor give a person a second subject.
-        if platform.kind is SourceKind.CANVAS and (tied.key != key if tied else owner and owner.tied):
+        # A teacher can set custom fields on a link. So ids that come in them never move a subject to
+        # another person, nor give a person a second subject.
+        if dialect.ids_in_custom_fields and (tied.key != key if tied else owner and owner.tied):
             key = None
         if key is None:
-            # An imported roster can give the subject as an alias.
-            imported = known.get(each.subject) if platform.kind is SourceKind.OPENEDX else None
+            imported = known.get(each.subject) if dialect.subject_is_imported_alias else None
             if (found := imported or tied) is None:
                 continue
             key, aliases = found.key, []

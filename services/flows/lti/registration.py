@@ -7,14 +7,13 @@ from typing import Any
 
 from services.core.errors import AuthenticationError, InputError
 from services.core.lti import MatchBy, Registration
-from services.core.records import SourceKind
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.events.values import identifier
 from services.flows.transaction import transaction
-from services.lms import lti_registration
+from services.lms import vendor_of
 from services.lms.http import origin, site_url
-from services.lms.lti_claims import CUSTOM_FIELDS
+from services.lms.lti.registration import register, tool_urls
 from services.store import sources
 from services.store.database import snapshot
 from services.store.lti import platforms
@@ -24,8 +23,8 @@ def tool_settings(source_name: str) -> dict[str, Any]:
     """What an administrator enters in the LMS."""
     with snapshot() as db:
         kind = sources.get_source(db, source_name).kind
-    fields = " ".join(f"{name}={value}" for name, value in CUSTOM_FIELDS.get(kind, {}).items())
-    return lti_registration.tool_urls() | {"custom_fields": fields or None}
+    fields = " ".join(f"{name}={value}" for name, value in vendor_of(kind).lti.custom_fields.items())
+    return tool_urls() | {"custom_fields": fields or None}
 
 
 def add_platform(
@@ -34,7 +33,7 @@ def add_platform(
     """`stated` has the fields of a Registration; where one is None, the usual value for the LMS is taken."""
     with transaction() as db:
         source = sources.get_source(db, source_name)
-        usual, values = lti_registration.usual_addresses(source.kind, site_url(url)), {}
+        usual, values = vendor_of(source.kind).lti.usual_addresses(site_url(url)), {}
         for name, given in stated.items():
             if (value := identifier(usual.get(name) if given is None else given)) is None:
                 raise InputError(f"Give --{name.replace('_', '-')}, as the LMS shows it.")
@@ -69,9 +68,7 @@ def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
             )
         source_id, kind, origins, match_by = invitation
         match_by = MatchBy(match_by)
-        registration = lti_registration.register(
-            origins, SourceKind(kind), match_by, configuration_url, token
-        )
+        registration = register(origins, vendor_of(kind).lti, match_by, configuration_url, token)
         same_client = platforms.find_platforms(
             db, issuer=registration.issuer, client_id=registration.client_id
         )

@@ -9,14 +9,16 @@ from sqlalchemy import Connection, Row
 
 from services.core.errors import InputError, RecourseError
 from services.core.lti import Participant
-from services.core.records import Course, SourceKind, WorkKind
+from services.core.records import Course, WorkKind
 from services.core.uploads import Member
 from services.flows.batches import JobBatch
 from services.flows.lti import matching, signing_keys
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.lms.http import CallError
-from services.lms.lti_roster import RosterClient
+from services.lms.lti.roster import RosterClient
+from services.lms.vendor import Vendor
 from services.store import courses, jobs
 from services.store.database import snapshot
 from services.store.lti import course_launches, platforms
@@ -72,14 +74,15 @@ def sync(course: Course) -> dict[str, int]:
                 "then open it there as a teacher."
             )
         [platform] = platforms.find_platforms(db, id=launched.platform_id)
+    vendor = vendor_of(platform.kind)
     try:
-        client = RosterClient(platform, *signing_keys.signing_key())
+        client = RosterClient(platform, vendor.lti, *signing_keys.signing_key())
         participants = _fetch(client, launched.roster_url, launched.link_id)
         with transaction() as db:
             lock_source(db, course.source_id)
             matched = matching.match(db, platform, participants)
             unmatched = sum(each.role == "student" and each.subject not in matched for each in participants)
-            left = _store(db, course, platform.kind, matched.values())
+            left = _store(db, course, vendor, matched.values())
             problem = f"{unmatched:,} of the LMS's students could not be matched with its events."
             course_launches.record_roster(db, course.id, problem if unmatched else None)
     except RecourseError as error:
@@ -91,23 +94,23 @@ def sync(course: Course) -> dict[str, int]:
 
 def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
     participants = client.members(url)
-    if client.platform.kind is not SourceKind.CANVAS:
+    if not client.dialect.ids_in_custom_fields:
         return participants
     with snapshot() as db:
         if len(matching.match(db, client.platform, participants)) == len(participants):
             return participants
-    # Canvas gives user ids only for a link, and then lists only those who can open it.
+    # A roster has custom fields only for a link, and then lists only those who can open it.
     with_ids: Mapping[str, Participant] = {}
     with suppress(CallError):
         with_ids = {each.subject: each for each in client.members(url, link_id)}
     return [with_ids.get(each.subject, each) for each in participants]
 
 
-def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[Member]) -> int:
+def _store(db: Connection, course: Course, vendor: Vendor, members: Iterable[Member]) -> int:
     """Returns how many have left."""
     now, stored = datetime.now(UTC), course_members(db, course.id)
     listed = {member.id: member for member in members}
-    kept = _moodle_staff(db, stored, listed) if kind is SourceKind.MOODLE else {}
+    kept = _staff_listed_as_learners(db, stored, listed) if vendor.roster_calls_staff_learners else {}
     enrolment_of = save_roster(db, course, list((listed | kept).values()))
     teaching = {each: listed[key].role == "teacher" for key, each in enrolment_of.items()}
     set_listed_as_teacher(db, teaching)
@@ -132,10 +135,10 @@ def _store(db: Connection, course: Course, kind: SourceKind, members: Iterable[M
     return len(gone)
 
 
-def _moodle_staff(
+def _staff_listed_as_learners(
     db: Connection, stored: Mapping[str, Row], listed: Mapping[str, Member]
 ) -> dict[str, Member]:
-    """Moodle's rosters call non-editing teachers learners, so a launch or a teacher's word overrules that.
+    """Return the listed learners whom a launch or a teacher's word shows to be staff, in their true roles.
 
     Someone whom the last roster called a teacher has been demoted, and must launch as one again.
     """

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row
 
 from services.core.vault import decrypt, encrypt
 from services.flows.transaction import transaction
-from services.lms.lti_keys import new_key
+from services.lms.lti.keys import new_key
 from services.store.lti.keys import add_key, live_keys, lock_keys
 
 NOTICE = timedelta(hours=24)  # for platforms that cache our key set

@@ -4,11 +4,14 @@ from dataclasses import asdict
 from typing import Any
 
 from services.core.errors import InputError, NotFoundError
-from services.core.records import SourceKind, WorkKind
+from services.core.language import format_list
+from services.core.records import WorkKind
 from services.core.vault import decrypt, encrypt
 from services.flows.transaction import transaction
+from services.lms import VENDORS, vendor_of
 from services.lms.http import origin, site_url
-from services.lms.messaging import Message, send_message
+from services.lms.messaging import messenger_of
+from services.lms.vendor import Message
 from services.lms.webhooks import new_webhook_secret
 from services.store import courses, jobs, sources
 from services.store.database import snapshot
@@ -21,10 +24,9 @@ def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
         raise InputError("The token is empty, or holds characters that no LMS token has.")
     with transaction() as db:
         source = sources.get_source(db, source_name)
-        if source.kind not in (SourceKind.MOODLE, SourceKind.CANVAS):
-            raise InputError(
-                f"Only Moodle and Canvas take messages, and {source_name!r} is of kind {source.kind}."
-            )
+        if not vendor_of(source.kind).sends_messages:
+            able = format_list([vendor.name for vendor in VENDORS.values() if vendor.sends_messages])
+            raise InputError(f"Only {able} take messages, and {source_name!r} is of kind {source.kind}.")
         channel_id = channels.save_channel(db, source.id, source.kind, url, encrypt(token))
         jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
     return {"id": channel_id, "kind": source.kind, "url": url}
@@ -38,7 +40,8 @@ def send_test(source_name: str, recipient: str) -> None:
         if (channel := channels.messenger(db, sources.get_source(db, source_name).id)) is None:
             raise NotFoundError(f"{source_name!r} cannot send messages. Run `recourse channel messages`.")
         token = decrypt(channels.secret(db, channel.id))
-    send_message(channel, token, Message(recipient, None, "A test", "Recourse can send messages here."))
+    message = Message(recipient, None, "A test", "Recourse can send messages here.")
+    messenger_of(vendor_of(channel.kind)).send(channel.url, token, message)
 
 
 def set_webhook(source_name: str, url: str) -> dict[str, Any]:

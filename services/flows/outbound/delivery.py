@@ -8,13 +8,15 @@ import structlog
 from sqlalchemy import Connection, Row
 from sqlalchemy.exc import OperationalError
 
-from services.core.deliveries import Channel, DeliveryState
+from services.core.deliveries import DeliveryState
 from services.core.records import WorkKind
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError, decrypt
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.lms.http import CallError, TransientError, UncertainError
-from services.lms.messaging import Message, send_message
+from services.lms.messaging import messenger_of
+from services.lms.vendor import Message
 from services.lms.webhooks import GoneError, send_webhook
 from services.store import jobs
 from services.store.outbound import channels, outbox
@@ -47,7 +49,7 @@ def _deliver_next() -> bool:
     with transaction() as db:
         if (claimed := outbox.claim(db, LEASE)) is None:
             return False
-        recipient = None if claimed.kind == "webhook" else outbox.user_id(db, claimed.person_id)
+        recipient = None if claimed.kind == "webhook" else _recipient(db, claimed)
     failure: CallError | None = None
     try:
         _send(claimed, recipient)
@@ -63,6 +65,11 @@ def _deliver_next() -> bool:
         time.sleep(1)
 
 
+def _recipient(db: Connection, claimed: Row) -> str | None:
+    messenger = messenger_of(vendor_of(claimed.channel_kind))
+    return outbox.user_id(db, claimed.person_id, from_lti_subject=messenger.lti_subject_is_user_id)
+
+
 def _send(claimed: Row, recipient: str | None) -> None:
     if claimed.disabled:
         raise CallError("The channel is turned off.")
@@ -74,8 +81,8 @@ def _send(claimed: Row, recipient: str | None) -> None:
     elif recipient is None:
         raise CallError("The recipient's user id in the LMS is not known. It comes with the course's roster.")
     else:
-        channel = Channel(claimed.channel_id, claimed.channel_kind, claimed.url)
-        send_message(channel, secret, Message(recipient, claimed.course, claimed.subject, claimed.body))
+        message = Message(recipient, claimed.course, claimed.subject, claimed.body)
+        messenger_of(vendor_of(claimed.channel_kind)).send(claimed.url, secret, message)
 
 
 def _record(db: Connection, claimed: Row, failure: CallError | None) -> None:

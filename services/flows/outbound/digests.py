@@ -14,7 +14,8 @@ from services.core.wording import amount
 from services.events.values import fingerprint
 from services.flows.outbound.messages import queue_letters
 from services.flows.transaction import transaction
-from services.lms.messaging import course_url
+from services.lms import vendor_of
+from services.lms.messaging import messenger_of
 from services.store import courses
 from services.store.database import snapshot
 from services.store.lti import course_launches
@@ -87,7 +88,10 @@ def _queue(
         return
     # An inbox is no place for a page's secret, so the link leads through the LMS's own login.
     launched = course_launches.find_course_launch(db, course.id)
-    link = course_url(channel, quote(course.key, safe=""), launched.link_id if launched else None)
+    messenger = messenger_of(vendor_of(channel.kind))
+    link = messenger.course_url(
+        channel.url, quote(course.key, safe=""), launched.link_id if launched else None
+    )
     subject = f"{(course.name or f'Course {course.key}')[:120]}: {news}"
     text = f"To see who needs help and what to do, open Recourse in your course:\n{link}\n\n"
     text += f"You can turn this {digest} digest off there, under Set-up."

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, DigestChoices, Letter
 from services.core.errors import InputError, NotFoundError
 from services.core.records import Course, WorkKind
+from services.lms import vendor_of
 from services.lms.messaging import check_message
 from services.store import jobs
 from services.store.outbound import channels as stored_channels
@@ -51,7 +52,7 @@ def send_message(
     author = outbox.person_name(db, author_person_id) if author_person_id else None
     text += f"\n\nSent by {author or 'your teacher'} through Recourse. Please reply to them directly."
     subject = " ".join(subject.split())
-    check_message(channel.kind, subject, text)
+    check_message(vendor_of(channel.kind), subject, text)
     letters = (Letter(channel.id, f"message:{key}", person, subject, text) for person in recipients)
     return queue_letters(db, course, "message", letters)
 

@@ -81,21 +81,22 @@ def any_waiting(db: Connection) -> bool:
     return db.scalar(text(f"SELECT {ANY_WAITING}"))
 
 
-def user_id(db: Connection, person_id: int) -> str | None:
-    """The number by which Moodle or Canvas addresses a person, if we know it.
+def user_id(db: Connection, person_id: int, *, from_lti_subject: bool) -> str | None:
+    """Return the number by which the LMS addresses a person, if we know it.
 
     Where events name people by username, a key may be a number and yet be someone else's user id.
     """
     statement = """
         SELECT coalesce(
             (SELECT min(substr(alias, length(:prefix) + 1)) FROM aliases
-             WHERE person_id = people.id AND kind = 'moodle' AND starts_with(alias, :prefix)
+             WHERE person_id = people.id AND :from_lti_subject AND starts_with(alias, :prefix)
              HAVING count(*) = 1),
             CASE WHEN NOT EXISTS (SELECT FROM lti_platforms WHERE source_id = sources.id AND match_by <> 'id')
                 THEN key END)
         FROM people JOIN sources ON sources.id = source_id WHERE people.id = :person
     """
-    found = db.scalar(text(statement), {"prefix": SUBJECT_PREFIX, "person": person_id})
+    values = {"prefix": SUBJECT_PREFIX, "person": person_id, "from_lti_subject": from_lti_subject}
+    found = db.scalar(text(statement), values)
     return found if found and found.isascii() and found.isdecimal() else None
 
 

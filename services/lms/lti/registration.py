@@ -7,19 +7,13 @@ import httpx
 
 from services.core.errors import InputError
 from services.core.lti import MatchBy, Registration
-from services.core.records import SourceKind
 from services.core.settings import settings
 from services.events.values import dig, identifier
 from services.lms.http import CallError, fetch, origin
-from services.lms.lti_claims import CUSTOM_FIELDS
-from services.lms.lti_roster import ROSTER_SCOPE
+from services.lms.lti.roster import ROSTER_SCOPE
+from services.lms.vendor import LtiDialect
 
 TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
-# Hosted Canvas serves every customer's configuration from the issuer that they share.
-SHARED_CANVAS_CONFIGURATIONS = [
-    f"https://{host}.instructure.com/api/lti/security/openid-configuration"
-    for host in ("canvas", "canvas.beta", "canvas.test")
-]
 _ENDPOINTS = {"auth_url": "authorization_endpoint", "token_url": "token_endpoint", "jwks_url": "jwks_uri"}
 
 
@@ -27,34 +21,14 @@ def tool_urls() -> dict[str, str]:
     return {f"{name}_url": f"{settings().public_url}/lti/{name}" for name in ("login", "launch", "jwks")}
 
 
-def usual_addresses(kind: SourceKind, site: str) -> dict[str, str]:
-    """Where each kind of LMS keeps its issuer and endpoints."""
-    if kind is SourceKind.MOODLE:
-        pages = {"auth_url": "auth", "token_url": "token", "jwks_url": "certs"}
-        return {"issuer": site} | {name: f"{site}/mod/lti/{page}.php" for name, page in pages.items()}
-    if kind is SourceKind.CANVAS:
-        return {
-            "issuer": "https://canvas.instructure.com",
-            "auth_url": f"{site}/api/lti/authorize_redirect",
-            "token_url": f"{site}/login/oauth2/token",
-            "jwks_url": f"{site}/api/lti/security/jwks",
-        }
-    if kind is SourceKind.OPENEDX:
-        return {"issuer": site, "auth_url": f"{site}/api/lti_consumer/v1/launch/"}
-    return {}
-
-
 def register(
-    sites: Sequence[str], kind: SourceKind, match_by: MatchBy, configuration_url: str, token: str
+    sites: Sequence[str], dialect: LtiDialect, match_by: MatchBy, configuration_url: str, token: str
 ) -> Registration:
     """Register with the LMS at `sites`, the origins that an operator invited."""
     if not (token.isascii() and token.isprintable()):
         raise InputError("The registration token is not valid.")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    if (
-        kind is not SourceKind.CANVAS
-        or configuration_url.partition("?")[0] not in SHARED_CANVAS_CONFIGURATIONS
-    ):
+    if configuration_url.partition("?")[0] not in dialect.shared_configuration_urls:
         _within(sites, configuration_url)
     offered = fetch("its configuration", "GET", configuration_url, headers=headers).json()
     issuer, endpoint = _stated(offered, "issuer"), _within(sites, _stated(offered, "registration_endpoint"))
@@ -63,7 +37,7 @@ def register(
         if origin(url).startswith("http:") and sites[0].startswith("https:"):
             raise CallError(f"The LMS's configuration names an address without TLS, {url}.")
     granted = fetch(
-        "a registration", "POST", endpoint, json=_description(kind, match_by), headers=headers
+        "a registration", "POST", endpoint, json=_description(dialect, match_by), headers=headers
     ).json()
     deployment = identifier(dig(granted, TOOL_CONFIGURATION, "deployment_id") or granted.get("deployment_id"))
     return Registration(issuer, _stated(granted, "client_id"), deployment, **urls)
@@ -84,20 +58,17 @@ def _stated(answer: dict[str, Any], field: str) -> str:
     return value
 
 
-def _description(kind: SourceKind, match_by: MatchBy) -> dict[str, Any]:
+def _description(dialect: LtiDialect, match_by: MatchBy) -> dict[str, Any]:
     urls, by_email = tool_urls(), match_by is MatchBy.EMAIL
     tool: dict[str, Any] = {
         "domain": httpx.URL(settings().public_url).netloc.decode(),
         "target_link_uri": urls["launch_url"],
         "description": "What a struggling student or group should do next.",
         "claims": ["iss", "sub", "name", "given_name", "family_name", *["email"] * by_email],
-        "custom_parameters": CUSTOM_FIELDS.get(kind, {}),
+        "custom_parameters": dict(dialect.custom_fields),
         "messages": [],
+        **dialect.tool_configuration(urls["launch_url"], needs_email=by_email),
     }
-    if kind is SourceKind.CANVAS:
-        link = {"type": "LtiResourceLinkRequest", "label": "Recourse", "target_link_uri": urls["launch_url"]}
-        tool["messages"] = [link | {"placements": ["course_navigation"]}]
-        tool["https://canvas.instructure.com/lti/privacy_level"] = "public" if by_email else "name_only"
     return {
         "application_type": "web",
         "client_name": "Recourse",

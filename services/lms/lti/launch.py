@@ -9,8 +9,8 @@ import jwt
 from services.core.errors import AuthenticationError
 from services.core.lti import Platform
 from services.events.values import identifier, listed
-from services.lms.lti_claims import CLAIM
-from services.lms.lti_keys import ALGORITHM, platform_key
+from services.lms.lti.claims import CLAIM
+from services.lms.lti.keys import ALGORITHM, platform_key
 
 CLOCK_SKEW_SECONDS = 60
 _REFUSALS: dict[type[Exception], str] = {
@@ -39,7 +39,9 @@ def authorisation_url(
     return str(httpx.URL(platform.auth_url).copy_merge_params(query))
 
 
-def verify(token: str, deployments: Sequence[Platform], nonce: str) -> tuple[Platform, str, dict[str, Any]]:
+def verify_launch(
+    token: str, deployments: Sequence[Platform], nonce: str
+) -> tuple[Platform, str, dict[str, Any]]:
     """Check a launch for one client's deployments. Returns the platform, its deployment id and the claims."""
     try:
         unverified = jwt.decode_complete(token, options={"verify_signature": False})

@@ -11,8 +11,9 @@ from services.core.lti import Participant, Platform
 from services.core.secrets import new_secret
 from services.events.values import number
 from services.lms.http import CallError, fetch, origin
-from services.lms.lti_claims import read_member
-from services.lms.lti_keys import ALGORITHM
+from services.lms.lti.claims import read_member
+from services.lms.lti.keys import ALGORITHM
+from services.lms.vendor import LtiDialect
 
 ROSTER_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 MAX_PAGES = 2000
@@ -23,6 +24,7 @@ _tokens: dict[int, tuple[str, float]] = {}  # platform -> access token, and when
 @dataclass(frozen=True)
 class RosterClient:
     platform: Platform
+    dialect: LtiDialect
     kid: str
     private_key: str
 
@@ -54,7 +56,7 @@ class RosterClient:
             raise
         if not isinstance(entries := reply.json().get("members"), list):
             raise CallError("The LMS's roster has no list of members.")
-        members = (read_member(self.platform, entry) for entry in entries)
+        members = (read_member(self.platform, self.dialect, entry) for entry in entries)
         return list(filter(None, members)), reply.next_url and urljoin(url, reply.next_url)
 
     def _token(self) -> str:

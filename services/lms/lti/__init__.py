@@ -1,0 +1,1 @@
+"""LTI 1.3, as every LMS speaks it."""

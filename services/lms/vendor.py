@@ -1,0 +1,74 @@
+"""All that differs from one LMS to another. `PlainVendor` and `PlainLti` give the usual answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from services.core.readings import Role
+
+
+class Vendor(Protocol):
+    name: str
+    export_kinds: tuple[str, ...]  # the kinds of import that are this LMS's own files
+    roster_calls_staff_learners: bool
+    sends_statement_ids: bool
+    sends_json_media_type: bool  # with its Caliper events
+    signs_events: bool
+
+    @property
+    def lti(self) -> "LtiDialect": ...
+
+    @property
+    def messenger(self) -> "Messenger | None": ...
+
+    @property
+    def sends_messages(self) -> bool: ...
+
+
+class LtiDialect(Protocol):
+    """How an LMS registers tools, and names its courses, people and roles."""
+
+    custom_fields: Mapping[str, str]  # what we ask it to add to each launch
+    shared_configuration_urls: tuple[str, ...]  # trusted at registration, though not on the invited site
+    ids_in_custom_fields: bool  # a teacher can then set them, and a roster has them only for a link
+    subject_is_imported_alias: bool  # an imported roster ties a person's LTI subject to their events
+
+    def usual_addresses(self, site: str) -> dict[str, str]:
+        """Return the fields of a `Registration` that follow from the site's address."""
+
+    def tool_configuration(self, launch_url: str, *, needs_email: bool) -> dict[str, Any]:
+        """Return what dynamic registration must say beyond the standard."""
+
+    def course_key(self, context_id: str, roster_url: str | None, return_url: str | None) -> str:
+        """Return the id that events give to a launch's course."""
+
+    def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
+        """Return the id that events give to a person, if it can be told, and their aliases."""
+
+    def launch_role(self, roles: list[Any]) -> Role: ...
+
+    def roster_role(self, roles: list[Any]) -> Role: ...
+
+
+@dataclass(frozen=True)
+class Message:
+    recipient: str  # the LMS's numeric user id
+    course: str | None
+    subject: str
+    text: str
+
+
+class Messenger(Protocol):
+    """How a message reaches someone's inbox in an LMS."""
+
+    max_bytes: int
+    lti_subject_is_user_id: bool  # so a launch or a roster tells how to address a person
+
+    def body(self, subject: str, text: str) -> str:
+        """Return the text as it is sent, which is what `max_bytes` limits."""
+
+    def send(self, site: str, token: str, message: Message) -> None:
+        """Send a message or raise a `CallError`. Sending it again delivers it twice."""
+
+    def course_url(self, site: str, course: str, link_id: str | None) -> str:
+        """Return the LMS's page from which a teacher opens Recourse."""
