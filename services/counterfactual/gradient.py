@@ -27,7 +27,10 @@ DIVERSITY_WEIGHT = 1e-3
 
 @dataclass(frozen=True)
 class Relaxation:
-    """In "ktcf", as released, the sparsity and concept losses have no gradient. In "repaired" they do."""
+    """A solver that runs Adam on fractional answers, and rounds them.
+
+    In "ktcf", as released, the sparsity and concept losses have no gradient. In "repaired" they do.
+    """
 
     family: Literal["ktcf", "repaired", "wachter", "dice"]
     initialisation: str
@@ -62,7 +65,8 @@ class Relaxation:
                     variable.clamp_(0, 1)
                 results[index] = variable[index]
             latest = losses.detach().cpu().numpy()
-            done = (np.abs(latest - previous) < TOLERANCE) | (latest < TOLERANCE)
+            converged = np.abs(latest - previous) < TOLERANCE
+            done = converged | (latest < TOLERANCE)
             if self.family == "dice":
                 done |= logits.detach().amin(dim=1).cpu().numpy() > problem.goals[rows]
             rows, previous = rows[~done], latest[~done]
@@ -75,37 +79,39 @@ class Relaxation:
         ]
 
     def _loss(self, problem: Problem) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]:
-        """Each case's loss, from logits [cases, copies], and responses and changes with columns too."""
+        """Build the function that gives each case's loss.
+
+        It takes logits [cases, copies], and responses and their changes [cases, copies, columns].
+        """
         distances = np.zeros(problem.responses.shape)
         for row, column in np.argwhere(problem.actionable):
             distances[row, column] = problem.concept(row, column)[1]
         tensor = problem.probe.tensor
-        far, lengths = tensor(distances), tensor(problem.probe.answered).sum(dim=1).clamp(min=1)
+        distance, lengths = tensor(distances), tensor(problem.probe.answered).sum(dim=1).clamp(min=1)
 
         def loss(index: Tensor, logits: Tensor, responses: Tensor, changes: Tensor) -> Tensor:
             if self.family == "dice":
                 diversity = (responses - responses.roll(1, dims=1)).abs().sum(dim=2)
                 each = (1 - logits).relu() + self.sparsity_weight * changes.abs().sum(dim=2)
                 return (each - DIVERSITY_WEIGHT * diversity).mean(dim=1)
-            changed = changes[:, 0].abs()
             if self.family == "ktcf":
                 flipped = (changes[:, 0] > 0.5).to(changes.dtype)
                 count = flipped.sum(dim=1)
-                sparsity, concept = (
-                    count / lengths[index],
-                    (flipped * far[index]).sum(dim=1) / count.clamp(min=1),
-                )
+                sparsity = count / lengths[index]
+                concept = (flipped * distance[index]).sum(dim=1) / count.clamp(min=1)
             else:
-                sparsity, concept = (
-                    changed.sum(dim=1),
-                    (changed * far[index]).sum(dim=1) * (self.family == "repaired"),
-                )
+                changed = changes[:, 0].abs()
+                sparsity = changed.sum(dim=1)
+                concept = (changed * distance[index]).sum(dim=1) * (self.family == "repaired")
             return softplus(-logits[:, 0]) + self.sparsity_weight * sparsity + self.concept_weight * concept
 
         return loss
 
     def _start(self, problem: Problem, copies: int) -> np.ndarray:
-        """Equations 10 to 14. For -sr and -gs this is the argument of the sigmoid, which Adam then moves."""
+        """Draw the starting values, by the paper's Equations 10 to 14.
+
+        For -sr and -gs they are the argument of the sigmoid, which Adam then moves.
+        """
         start = np.zeros((len(problem.rows), copies, problem.responses.shape[1]))
         for row, answered in enumerate(problem.probe.answered):
             original = problem.responses[row, answered]
@@ -127,5 +133,5 @@ class Relaxation:
 
 
 def seeded(problem: Problem, row: int) -> np.random.Generator:
-    """Random numbers that depend on this case alone."""
+    """Make a random generator that depends on this case alone."""
     return np.random.default_rng(zlib.crc32(problem.responses[row, problem.probe.answered[row]].tobytes()))

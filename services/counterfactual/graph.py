@@ -10,7 +10,7 @@ from services.core.learning import Link
 
 
 class ConceptGraph:
-    """Every edge relates two concepts. A one-way edge outside any cycle is also a prerequisite."""
+    """Concepts joined by links. A one-way edge outside any cycle is also a prerequisite."""
 
     def __init__(self, graph: nx.Graph, directed: nx.DiGraph | None = None) -> None:
         self._graph = graph.to_undirected(as_view=True) if graph.is_directed() else graph
@@ -28,14 +28,14 @@ class ConceptGraph:
         return cls(nx.Graph([link[:2] for link in links]), nx.DiGraph(prerequisites))
 
     def distance(self, concept: Hashable, target: Hashable) -> float:
-        """The shortest route. An unconnected pair costs the largest distance in the graph plus one."""
+        """Measure the shortest route. An unconnected pair costs the graph's largest distance plus one."""
         if target not in self._distances:
             linked = target in self._graph
             self._distances[target] = (
                 nx.single_source_dijkstra_path_length(self._graph, target) if linked else {target: 0}
             )
         found = self._distances[target].get(concept)
-        return self._unconnected if found is None else found
+        return self._unconnected_distance if found is None else found
 
     def length(self, path: Iterable[Hashable]) -> float:
         return sum(self.distance(*step) for step in pairwise(path))
@@ -49,7 +49,7 @@ class ConceptGraph:
         return other in self._dependants[concept]
 
     @cached_property
-    def _unconnected(self) -> float:
+    def _unconnected_distance(self) -> float:
         components = (
             self._graph.subgraph(members).copy() for members in nx.connected_components(self._graph)
         )

@@ -9,19 +9,23 @@ ResultT = TypeVar("ResultT")
 
 def run_in_lockstep(
     routines: Sequence[Generator[RequestT, Any, ResultT]],
-    answer: Callable[[dict[int, RequestT]], dict[int, Any]],
+    respond: Callable[[dict[int, RequestT]], dict[int, Any]],
 ) -> list[ResultT]:
-    """Each routine yields a question and is sent its answer. `answer` may leave some for its next call."""
+    """Run the routines to their ends, and return their results.
+
+    Each yields a request and is sent its reply. `respond` gets all the waiting requests, by the routine's
+    number, and may leave some for its next call.
+    """
     results: dict[int, ResultT] = {}
-    questions: dict[int, RequestT] = {}
-    answers: dict[int, Any] = dict.fromkeys(range(len(routines)))
+    requests: dict[int, RequestT] = {}
+    replies: dict[int, Any] = dict.fromkeys(range(len(routines)))
     while True:
-        for number, reply in answers.items():
+        for number, reply in replies.items():
             try:
-                questions[number] = routines[number].send(reply)
+                requests[number] = routines[number].send(reply)
             except StopIteration as finished:
-                questions.pop(number, None)
+                requests.pop(number, None)
                 results[number] = finished.value
-        if not questions:
+        if not requests:
             return [results[number] for number in range(len(routines))]
-        answers = answer(questions)
+        replies = respond(requests)

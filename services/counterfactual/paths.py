@@ -21,7 +21,7 @@ def order_path(
     *,
     method: str = "shortest",
 ) -> list[Concept]:
-    """Each concept once, then the target.
+    """Put concepts in a study order: each once, and then the target.
 
     "shortest" puts prerequisites first, and is exact for up to 15 concepts and a local optimum beyond.
     "greedy" is the paper's Algorithm 2: nearest neighbours from the target, reversed.
@@ -47,24 +47,32 @@ def order_path(
 
 
 def _greedy(distances: np.ndarray, before: np.ndarray) -> list[int]:
+    """Order stops backwards from the target, taking the nearest each time.
+
+    `before[a, b]` says that stop a must come before stop b. The target is the last stop.
+    """
     order, left = [len(before)], np.ones(len(before), dtype=bool)
     while left.any():
-        free = left & ~before[:, left].any(axis=1)
-        order.append(int(np.where(free, distances[order[-1], :-1], np.inf).argmin()))
+        may_come_last = left & ~before[:, left].any(axis=1)
+        order.append(int(np.where(may_come_last, distances[order[-1], :-1], np.inf).argmin()))
         left[order[-1]] = False
     return order[::-1]
 
 
 def _exact(distances: np.ndarray, before: np.ndarray) -> list[int]:
-    """Held and Karp: `cost[visited, last]` is the shortest way through a set of stops."""
+    """Find the shortest order by Held and Karp's method.
+
+    Sets of stops are bit masks, and `cost[visited, last]` is the shortest way through one.
+    """
     count = len(before)
     bits, sets = 1 << np.arange(count), np.arange(1 << count)
-    needs = bits @ before
+    prerequisites = bits @ before
     cost = np.full((len(sets), count), np.inf)
-    cost[bits, np.arange(count)] = np.where(needs == 0, 0, np.inf)
+    cost[bits, np.arange(count)] = np.where(prerequisites == 0, 0, np.inf)
     for size in range(1, count):
         layer = sets[np.bitwise_count(sets) == size][:, None]
-        rows, stops = np.nonzero((layer & bits == 0) & (layer & needs == needs))
+        unvisited, ready = layer & bits == 0, layer & prerequisites == prerequisites
+        rows, stops = np.nonzero(unvisited & ready)
         visited = layer[rows, 0]
         cost[visited | bits[stops], stops] = (cost[visited] + distances[stops, :-1]).min(axis=1)
     order, remaining = [count], len(sets) - 1
@@ -76,7 +84,7 @@ def _exact(distances: np.ndarray, before: np.ndarray) -> list[int]:
 
 
 def _improved(order: list[int], distances: np.ndarray, before: np.ndarray) -> list[int]:
-    """Moves one stop at a time to its best allowed place, until none gains."""
+    """Move one stop at a time to its best allowed place, until no move shortens the path."""
     moved = True
     while moved:
         moved = False
@@ -84,8 +92,10 @@ def _improved(order: list[int], distances: np.ndarray, before: np.ndarray) -> li
             rest = np.array([other for other in order if other != stop])
             detours = distances[stop, rest]
             detours[1:] += distances[rest[:-1], stop] - distances[rest[:-1], rest[1:]]
-            detours[: 1 + np.flatnonzero(before[rest[:-1], stop]).max(initial=-1)] = np.inf
-            detours[1 + np.flatnonzero(before[stop, rest[:-1]]).min(initial=len(rest)) :] = np.inf
+            last_prerequisite = np.flatnonzero(before[rest[:-1], stop]).max(initial=-1)
+            first_dependant = np.flatnonzero(before[stop, rest[:-1]]).min(initial=len(rest))
+            detours[: 1 + last_prerequisite] = np.inf
+            detours[1 + first_dependant :] = np.inf
             if detours.min() < detours[order.index(stop)] - 1e-9:
                 order, moved = np.insert(rest, detours.argmin(), stop).tolist(), True
     return order

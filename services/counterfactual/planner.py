@@ -9,13 +9,14 @@ import numpy as np
 
 from services.core.errors import InputError
 from services.core.learning import Counterfactual, History, Need, Plan, Syllabus, Trace
+from services.core.thresholds import check_threshold
 from services.counterfactual.graph import ConceptGraph
 from services.counterfactual.lockstep import run_in_lockstep
 from services.counterfactual.needs import find_failures, find_needs
 from services.counterfactual.paths import order_path
 from services.counterfactual.problem import Case, probability
 from services.counterfactual.sizing import Practice, Sizing
-from services.counterfactual.solvers import METHODS, SOLVERS, check_threshold, solve
+from services.counterfactual.solvers import METHODS, SOLVERS, solve
 from services.counterfactual.steps import (
     Candidates,
     find_candidates,
@@ -29,7 +30,7 @@ from services.tracing.items import Item, typical
 from services.tracing.relations import find_neighbours, links_in_use
 
 MARGIN = 0.05  # over the threshold
-LEAST_RISE = 0.1  # over present mastery
+MIN_RISE = 0.1  # over present mastery
 HIGHEST_GOAL = 0.99
 DECIMALS = 4
 TRACE_COST = 6  # in cases, since a student brings a row for every concept
@@ -41,7 +42,10 @@ SizingTask = tuple[History, Counterfactual, Collection[str]]
 
 
 class Planner:
-    """A student's results depend on their history, the model, the syllabus and these settings alone."""
+    """Traces mastery, explains each need with a counterfactual, and sizes its plan.
+
+    A student's results depend on their history, the model, the syllabus and these settings alone.
+    """
 
     def __init__(
         self, model: TracingModel, syllabus: Syllabus, *, threshold: float = 0.5, solver: str = "search"
@@ -59,14 +63,17 @@ class Planner:
         self._ordered = lru_cache(4096)(lambda steps, target: order_path(self._graph, sorted(steps), target))
 
     def trace(self, histories: Sequence[History]) -> list[Trace]:
-        """Each student's mastery: the chance of getting a typical next question on a concept right."""
+        """Estimate each student's mastery, and find the concepts that need help.
+
+        Mastery is the chance of getting a typical new question on a concept right.
+        """
         model = self._model_for(histories)
         return in_batches(partial(self._trace, model), histories, max(model.batch_size // TRACE_COST, 1))
 
     def explain(
         self, histories: Sequence[History], needs: Sequence[Sequence[Need]]
     ) -> list[list[Counterfactual]]:
-        """For each need, the fewest wrong answers on related concepts that keep it from its goal."""
+        """Find, for each need, the fewest wrong answers on related concepts that keep it from its goal."""
         wanted = [(history, need) for history, own in zip(histories, needs, strict=True) for need in own]
         cases = [self._case(history, need) for history, need in wanted]
         solutions = solve(self._model_for(histories), cases, self._graph, self._neighbours, self._solver)
@@ -84,7 +91,7 @@ class Planner:
         counterfactuals: Sequence[Sequence[Counterfactual]],
         excluded: Sequence[Collection[str]] | None = None,
     ) -> list[list[Plan]]:
-        """For each counterfactual, the practice to do. `excluded` holds each student's unwanted steps."""
+        """Turn each counterfactual into practice to do. `excluded` holds each student's unwanted steps."""
         students = zip(histories, counterfactuals, excluded or [()] * len(histories), strict=True)
         jobs = [(history, found, unwanted) for history, own, unwanted in students for found in own]
         model = self._model_for(histories)
@@ -109,7 +116,8 @@ class Planner:
         ]
 
     def _case(self, history: History, need: Need) -> Case:
-        goal = min(max(self._threshold + MARGIN, need.mastery + LEAST_RISE), HIGHEST_GOAL)
+        """Set a need's goal, and lock the answers that its counterfactual may not flip."""
+        goal = min(max(self._threshold + MARGIN, need.mastery + MIN_RISE), HIGHEST_GOAL)
         related = {need.concept, *self._related(need.concept)}
         wrong = [position for position, answer in enumerate(history) if not answer.correct]
         unrelated = [position for position in wrong if related.isdisjoint(history[position].concepts)]
@@ -118,7 +126,7 @@ class Planner:
         return Case(history, need.concept, round(goal, DECIMALS), unrelated + latest)
 
     def _related(self, target: str) -> set[str]:
-        """The concepts that may come before `target` in a plan."""
+        """Find the concepts that may come before `target` in a plan."""
         return {
             other for other in self._neighbours.get(target, ()) if not self._graph.precedes(target, other)
         }
@@ -151,14 +159,14 @@ class Planner:
                 item for concept in self._path(practice, target) for step, item in practice if step == concept
             ]
 
-        def answer(questions: dict[int, list[Practice]]) -> dict[int, list[float]]:
-            asked = [(row, practice) for row, own in questions.items() for practice in own]
+        def respond(requests: dict[int, list[Practice]]) -> dict[int, list[float]]:
+            asked = [(row, practice) for row, own in requests.items() for practice in own]
             tails = [in_study_order(practice, targets[row]) for row, practice in asked]
             levels = _mastery(probe.extended(np.array([row for row, _ in asked]), tails))
-            return dict(zip(questions, _regrouped(levels, questions.values()), strict=True))
+            return dict(zip(requests, _regrouped(levels, requests.values()), strict=True))
 
         plans = []
-        sized = run_in_lockstep([sizing.run() for sizing in sizings], answer)
+        sized = run_in_lockstep([sizing.run() for sizing in sizings], respond)
         for (history, found, _), candidates, (practice, after) in zip(jobs, options, sized, strict=True):
             path, reaches = self._path(practice, found.target), after >= found.goal
             steps = write_steps(path, practice, len(candidates.pools[found.target]), reaches_goal=reaches)
@@ -191,5 +199,6 @@ def _mastery(logits: np.ndarray) -> list[float]:
 
 
 def _regrouped(flat: Iterable[ResultT], groups: Iterable[Collection[object]]) -> list[list[ResultT]]:
+    """Cut a flat sequence into lists as long as each of `groups`."""
     results = iter(flat)
     return [list(islice(results, len(group))) for group in groups]

@@ -29,7 +29,10 @@ class Solution:
 
 
 class Problem:
-    """Arrays are [cases, columns], with each case's latest answer in the last column."""
+    """A batch of cases, ready for a solver.
+
+    Arrays are [cases, columns], with each case's latest answer in the last column.
+    """
 
     @one_thread()
     def __init__(
@@ -49,7 +52,7 @@ class Problem:
         self.actionable = self.unlocked & ~self.responses
 
     def concept(self, row: int, column: int) -> tuple[str, float]:
-        """The concept of an answer that is nearest to the target, and its distance."""
+        """Find which of an answer's concepts is nearest to the target, and its distance."""
         case = self.cases[row]
         concept = nearest_concept(self.graph, case.history[column + self.offsets[row]].concepts, case.target)
         return concept, self.graph.distance(concept, case.target)
@@ -62,19 +65,18 @@ class Problem:
 
     @one_thread()
     def judge(self, responses: np.ndarray) -> list[Solution]:
-        """The solutions that these binary responses are, one for each case."""
+        """Score a binary history for each case, and describe it as a solution."""
         logits = self.probe.exact(self.rows, responses)
         changed = responses != self.responses
         return [self.solution(row, np.flatnonzero(changed[row]), logits[row]) for row in range(len(changed))]
 
 
 def nearest_concept(graph: ConceptGraph, concepts: Sequence[str], target: str) -> str:
-    return (
-        concepts[0]
-        if len(concepts) == 1
-        else min(concepts, key=lambda concept: graph.distance(concept, target))
-    )
+    if len(concepts) == 1:
+        return concepts[0]
+    return min(concepts, key=lambda concept: graph.distance(concept, target))
 
 
 def probability(logits: np.ndarray | float) -> np.ndarray:
+    """Apply the sigmoid, in a form that cannot overflow."""
     return (1 + np.tanh(np.asarray(logits) / 2)) / 2

@@ -8,6 +8,7 @@ import numpy as np
 
 from services.core.errors import InputError
 from services.core.learning import Answer
+from services.core.thresholds import check_threshold
 from services.counterfactual.gradient import INITIALISATIONS, Relaxation, seeded
 from services.counterfactual.graph import ConceptGraph
 from services.counterfactual.paths import order_path
@@ -62,6 +63,7 @@ def solve(
     solver: Solver = search,
     batch_size: int | None = None,
 ) -> list[Solution]:
+    """Run a solver on the cases in batches, and return the solutions in the cases' order."""
     batch_size = batch_size or model.batch_size
     order = sorted(range(len(cases)), key=lambda number: len(cases[number].history))  # to pad little
     ordered = [cases[number] for number in order]
@@ -91,7 +93,7 @@ def explain(
     threshold: float = 0.5,
     locked: Sequence[int] = (),
 ) -> Explanation:
-    """Which answers would have to differ for the model to expect a correct answer on `target`.
+    """Find which answers would have to differ for the model to expect a correct answer on `target`.
 
     A concept is its row number in the model, and a node of `graph`. One-way edges are prerequisites.
     `locked` holds positions that must not change.
@@ -99,14 +101,18 @@ def explain(
     solver = find_solver(method)
     if len(concepts) != len(correct):
         raise InputError(f"There are {len(concepts)} concepts and {len(correct)} answers; they must pair up.")
-    if odd := [answer for answer in correct if answer not in (0, 1)]:
-        raise InputError(f"An answer must be 0 or 1, not {odd[0]}.")
-    if odd := [position for position in locked if not 0 <= position < len(concepts)]:
-        raise InputError(f"Locked position {odd[0]} is outside the history of {len(concepts)} answers.")
+    if invalid := [answer for answer in correct if answer not in (0, 1)]:
+        raise InputError(f"An answer must be 0 or 1, not {invalid[0]}.")
+    if invalid := [position for position in locked if not 0 <= position < len(concepts)]:
+        raise InputError(f"Locked position {invalid[0]} is outside the history of {len(concepts)} answers.")
     check_threshold(threshold)
     known = model.vocabulary.concepts
-    if odd := [c for c in (*concepts, target) if c != int(c) or not (model.starter or 0 <= c < len(known))]:
-        raise InputError(f"The model has no concept {odd[0]}. Its {len(known)} concepts are numbered from 0.")
+    if invalid := [
+        c for c in (*concepts, target) if c != int(c) or not (model.starter or 0 <= c < len(known))
+    ]:
+        raise InputError(
+            f"The model has no concept {invalid[0]}. Its {len(known)} concepts are numbered from 0."
+        )
     numbers, target = [int(concept) for concept in concepts], int(target)
 
     def name(concept: int) -> str:
@@ -129,8 +135,3 @@ def explain(
     return Explanation(
         found.valid, list(found.flips), [rows[step] for step in path], found.probability, found.timed_out
     )
-
-
-def check_threshold(threshold: float) -> None:
-    if not 0 < threshold < 1:
-        raise InputError(f"The threshold must lie between 0 and 1, not {threshold}.")

@@ -9,7 +9,7 @@ from services.core.learning import Counterfactual, History, Step, Syllabus
 from services.counterfactual.sizing import MAX_ANSWERS, Practice
 from services.tracing.items import Item
 
-MOST_CANDIDATES = 8
+MAX_CANDIDATES = 8
 EVIDENCE_PER_STEP = 3
 
 
@@ -35,7 +35,11 @@ def find_candidates(
     prerequisites: Collection[str],
     questions: Mapping[str, Sequence[Item]],
 ) -> Candidates:
-    """Related concepts that the student has met: the diagnosed first, then by their unrepaired mistakes."""
+    """Choose the related concepts that may be steps, with the questions left on each.
+
+    The student must have met them. The diagnosed come first, and then those with most questions still
+    wrong.
+    """
     taught = {concept for answer in history for concept in answer.concepts}
     solved = {answer.question for answer in history if answer.correct} - {None}
     missed = [answer for answer in history if not answer.correct and answer.question not in solved]
@@ -48,7 +52,7 @@ def find_candidates(
             diagnosed += [concept for concept in ranked if concept in concepts][:1]
 
     def pool(step: str) -> list[Item]:
-        """Missed questions first, and those that need an untaught concept last."""
+        """List a step's questions: missed ones first, and those that need an untaught concept last."""
         if step not in questions:
             return [(None, (step,))] * MAX_ANSWERS
         left = [item for item in questions[step] if item[0] not in solved]
@@ -58,7 +62,7 @@ def find_candidates(
         return left[:MAX_ANSWERS]
 
     usable = ((step, items) for step in dict.fromkeys(diagnosed + ranked) if (items := pool(step)))
-    pools = {found.target: pool(found.target), **dict(islice(usable, MOST_CANDIDATES))}
+    pools = {found.target: pool(found.target), **dict(islice(usable, MAX_CANDIDATES))}
     diagnosed = [step for step in dict.fromkeys(diagnosed) if step in pools]
     return Candidates(pools, diagnosed, [step for step in diagnosed if step in prerequisites])
 
@@ -66,9 +70,13 @@ def find_candidates(
 def write_steps(
     path: Sequence[str], practice: Practice, left: int, *, reaches_goal: bool
 ) -> tuple[Step, ...]:
-    """The target is to be reviewed when its `left` questions run out before the goal."""
+    """Write sized practice as steps along `path`.
+
+    The target's step is a review when its `left` questions run out before the goal.
+    """
     counts, target = Counter(step for step, _ in practice), path[-1]
-    ran_out = not counts[target] or (not reaches_goal and counts[target] == left < MAX_ANSWERS)
+    uses_every_question = counts[target] == left < MAX_ANSWERS
+    ran_out = not counts[target] or (uses_every_question and not reaches_goal)
     questions = {
         concept: tuple(question for step, (question, _) in practice if step == concept and question)
         for concept in path
@@ -77,7 +85,7 @@ def write_steps(
 
 
 def find_evidence(history: History, path: Sequence[str], flips: Collection[int]) -> tuple[int, ...]:
-    """On each step, the flipped answers and the latest wrong ones."""
+    """Find the wrong answers behind a plan: on each step, the flipped ones and the latest."""
     wrong = [position for position, answer in enumerate(history) if not answer.correct]
     evidence: set[int] = set()
     for concept in path:

@@ -21,7 +21,7 @@ from services.tracing.relations import find_neighbours, links_in_use
 
 CASES = 200
 WRONG_PERCENT = 45
-LEAST_STUDENTS = 20
+MIN_STUDENTS = 20
 LONGEST_HISTORY = 199  # with the target, one of pyKT's windows
 SCREENING_SIZE = 16
 TABLE_METHODS = ("wachter", "dice", "ktcf-rn", "ktcf-rand", "ktcf-sr", "ktcf-cc", "ktcf-gs", "search")
@@ -51,7 +51,7 @@ class Experiment:
         self.neighbours = find_neighbours(syllabus, model.inferred_links)
 
     def choose_cases(self, histories: Mapping[str, History], count: int = CASES) -> tuple[list[Case], float]:
-        """Wrong answers that the model expects to be wrong, from students with over 45% wrong.
+        """Choose wrong answers that the model expects to be wrong, from students with over 45% wrong.
 
         That share is lowered until twenty students and `count` cases qualify, and is returned.
         """
@@ -61,7 +61,7 @@ class Experiment:
             chosen = [
                 history for history, share in zip(students, shares, strict=True) if share > percent / 100
             ]
-            if len(chosen) >= LEAST_STUDENTS or not percent:
+            if len(chosen) >= MIN_STUDENTS or not percent:
                 in_turn = chain.from_iterable(zip_longest(*map(_wrong_answers, chosen)))
                 places = sorted(filter(None, in_turn), key=lambda place: -_fullness(place[1]))
                 cases = list(islice(self._expected_failures(places), count))
@@ -70,7 +70,7 @@ class Experiment:
         raise NotEnoughDataError("No test student has a wrong answer that the model expects to be wrong.")
 
     def one_case_each(self, histories: Mapping[str, History]) -> list[Case]:
-        """A case from every student who has one, however well they do: the paper's Table 6."""
+        """Choose a case from every student who has one, however well they do: the paper's Table 6."""
         found = (
             next(self._expected_failures(_wrong_answers(histories[key])), None) for key in sorted(histories)
         )
@@ -80,16 +80,20 @@ class Experiment:
         return Problem(self.model, cases, self.graph, self.neighbours)
 
     def run(self, cases: Sequence[Case], solver: Solver, batch_size: int | None = None) -> list[CaseMetrics]:
-        """Cases are timed singly if `batch_size` is 1, and otherwise share their total time equally."""
+        """Solve and measure the cases.
+
+        They are timed singly if `batch_size` is 1, and otherwise share their total time equally.
+        """
         outcomes = []
         for group in [[case] for case in cases] if batch_size == 1 else [list(cases)]:
             began = time.perf_counter()
             solutions = solve(self.model, group, self.graph, self.neighbours, solver, batch_size)
             seconds = (time.perf_counter() - began) / len(group)
-            outcomes += [self._outcome(*pair, seconds) for pair in zip(group, solutions, strict=True)]
+            outcomes += [self._measure(*pair, seconds) for pair in zip(group, solutions, strict=True)]
         return outcomes
 
     def _expected_failures(self, places: Sequence[HistoryPosition]) -> Iterator[Case]:
+        """Yield a case for each of these answers that the model expects to be wrong."""
         for start in range(0, len(places), SCREENING_SIZE):
             batch = [
                 Case(history[max(at - LONGEST_HISTORY, 0) : at], history[at].concepts[0])
@@ -102,7 +106,7 @@ class Experiment:
                 if not now.valid
             )
 
-    def _outcome(self, case: Case, solution: Solution, seconds: float) -> CaseMetrics:
+    def _measure(self, case: Case, solution: Solution, seconds: float) -> CaseMetrics:
         changed = [case.history[position] for position in solution.flips]
         unactionable = sum(answer.correct for answer in changed)
         concepts = [nearest_concept(self.graph, answer.concepts, case.target) for answer in changed]
@@ -126,7 +130,7 @@ def compare_methods(
     count: int,
     progress: Progress,
 ) -> dict[str, Any]:
-    """The paper's Table 1: each solver's measures on `count` cases from these students."""
+    """Measure each solver on `count` cases from these students: the paper's Table 1."""
     cases, wrong_share = experiment.choose_cases(students, count)
     table = {}
     for done, (method, solver) in enumerate(solvers.items()):
@@ -140,13 +144,16 @@ def compare_methods(
 
 
 def summarise(outcomes: Sequence[CaseMetrics]) -> dict[str, tuple[float, float]]:
-    """The mean and standard deviation of each measure."""
+    """Take the mean and standard deviation of each measure."""
     columns = {name: [getattr(outcome, name) for outcome in outcomes] for name in CaseMetrics.__annotations__}
     return {name: (float(np.mean(values)), float(np.std(values))) for name, values in columns.items()}
 
 
 def _wrong_answers(history: History) -> list[HistoryPosition]:
-    """In random order, but those with the fullest window before them first, as the paper's are all full."""
+    """List a history's wrong answers, those with the fullest window first and otherwise at random.
+
+    The paper's cases all have a full window.
+    """
     shuffled = np.random.default_rng(len(history)).permutation(len(history)).tolist()
     return [
         (history, at)
@@ -156,4 +163,5 @@ def _wrong_answers(history: History) -> list[HistoryPosition]:
 
 
 def _fullness(position: int) -> int:
+    """Grade how much of a window lies before a position, from 0 to 3."""
     return bisect_right((10, LONGEST_HISTORY // 2, LONGEST_HISTORY), position)

@@ -13,7 +13,10 @@ ResultT = TypeVar("ResultT")
 
 
 def choose_device() -> torch.device:
-    """CUDA where there is one. CUDA does not survive a fork, so call this in the process that will use it."""
+    """Choose CUDA where there is one, and otherwise the CPU.
+
+    CUDA does not survive a fork, so call this in the process that will use it.
+    """
     if not torch.cuda.is_available():
         return torch.device("cpu")
     torch.backends.cudnn.allow_tf32 = False  # its 10-bit products move a logit by 1e-3
@@ -22,7 +25,10 @@ def choose_device() -> torch.device:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For many small steps, which take several times longer when NumPy's and torch's threads share cores."""
+    """Limit NumPy and torch to one thread each.
+
+    Many small steps take several times longer when the two libraries' threads share cores.
+    """
     torch.get_num_threads()  # torch sets up its pool on first use, which would undo the limit
     with _thread_pools().limit(limits=1):
         yield
@@ -34,7 +40,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def within_memory(attempt: Callable[[int], ResultT], size: int) -> ResultT:
-    """The result of `attempt` at a batch size that is halved whenever the device runs out of memory."""
+    """Call `attempt` with a batch size, halving it whenever the device runs out of memory."""
     while size > 1:
         with suppress(torch.OutOfMemoryError):
             return attempt(size)
@@ -45,7 +51,10 @@ def within_memory(attempt: Callable[[int], ResultT], size: int) -> ResultT:
 def in_batches(
     work: Callable[[Sequence[InputT]], Sequence[ResultT]], jobs: Sequence[InputT], size: int
 ) -> list[ResultT]:
-    """A result for each job, from `work` on slices that fit in memory. A slice may be begun twice."""
+    """Run `work` on slices of `jobs` that fit in memory, and return a result for each job.
+
+    A slice that runs out of memory is begun again, so `work` must be safe to repeat.
+    """
     results: list[ResultT] = []
 
     def finish(size: int) -> list[ResultT]:

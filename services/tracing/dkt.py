@@ -13,6 +13,9 @@ from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned
 from services.tracing.reader import AnswerBatch
 from services.tracing.recurrent import RecurrentReader
 
+# How many answers are back-propagated at a time. On a CPU they must stay in its cache.
+CPU_BLOCK, GPU_BLOCK = 96, 1 << 16
+
 
 class DKT(Network):
     def __init__(self, vocabulary: Vocabulary, shape: Shape) -> None:
@@ -26,7 +29,7 @@ class DKT(Network):
         return _read_out(self.dropout(hidden), nn.functional.embedding(targets, self.readout(items)))
 
     def hidden(self, inputs: Tensor) -> Tensor:
-        """The hidden state before each input, and after the last."""
+        """Run the LSTM, and return its hidden state before each input and after the last."""
         return nn.functional.pad(self.lstm(inputs)[0], (0, 0, 1, 0))
 
     def train(self, mode: bool = True) -> "DKT":
@@ -37,8 +40,8 @@ class DKT(Network):
     def reader(self, batch: AnswerBatch) -> "DKTReader":
         return DKTReader(self, batch)
 
-    def become_mean_of(self, members: Sequence[Network]) -> None:
-        """Lays narrower DKTs side by side, so that an ensemble is read in one pass of one LSTM."""
+    def load_ensemble(self, members: Sequence[Network]) -> None:
+        """Take the weights of narrower DKTs, side by side, so that one pass gives their mean logit."""
         states, joined = [member.state_dict() for member in members], {}
         for name in self.state_dict():
             parts = [state[name] for state in states]
@@ -49,8 +52,9 @@ class DKT(Network):
                 joined[name] = torch.cat([part.unflatten(1, (2, -1)) for part in parts], dim=2).flatten(1)
             else:
                 gates = zip(*(part.chunk(4) for part in parts), strict=True)
+                # Weights lie along the diagonal, so that no member reads another's state.
                 joined[name] = torch.cat(
-                    [torch.block_diag(*g) if "weight" in name else torch.cat(g) for g in gates]
+                    [torch.block_diag(*gate) if "weight" in name else torch.cat(gate) for gate in gates]
                 )
         self.load_state_dict(joined)
 
@@ -64,15 +68,16 @@ class DKT(Network):
 
 
 class DKTReader(RecurrentReader):
-    """The state is [hidden, cell]. Gates are in torch's order: input, forget, candidate, output."""
+    """Runs a DKT step by step, with [hidden, cell] as its state.
+
+    Gates are in torch's order: input, forget, candidate, output.
+    """
 
     def __init__(self, network: DKT, batch: AnswerBatch) -> None:
         self._network, self._size = network, network.shape.size
         self._embedded, self._readout = network.answer(batch.items), network.readout(batch.items)
         super().__init__(batch, network.window, self._readout.new_zeros(2, self._size))
-        self._block = (
-            1 << 16 if self._readout.is_cuda else 96
-        )  # answers at a time, to stay in the CPU's cache
+        self._block = GPU_BLOCK if self._readout.is_cuda else CPU_BLOCK
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         answers, responses, lengths = left_aligned(answers, responses, self._network.window)
@@ -81,57 +86,79 @@ class DKTReader(RecurrentReader):
         return _read_out(last, self._readout[targets])
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
-        """Back-propagates to each state, then takes the exact change that the other response makes to it.
+        """Estimate each answer's gain, from the exact change that flipping it makes to the next state.
 
-        The gradient at the input is a poorer guide, since one flip moves the gates far.
+        That change is multiplied by the logit's gradient at the state. The gradient at the input is a
+        poorer guide, since one flip moves the gates far.
         """
-        self._rebase(rows, responses)
+        self._store_states_for(rows, responses)
         starts = self._width - np.minimum(depths, (self._answers[rows] != PADDING).sum(axis=1))
         order = np.argsort(starts, kind="stable")
         index, tokens = self.tensor(rows[order]), self.tensor(self._tokens[rows[order]].T.copy())
-        pull = self._readout.new_zeros(len(rows), 2, self._size)
-        pull[:, 0] = self._readout[self.tensor(self.batch.targets[rows[order]]), :-1]
-        changes = pull.new_zeros(self._width, len(rows))
+        gradient = self._readout.new_zeros(len(rows), 2, self._size)
+        gradient[:, 0] = self._readout[self.tensor(self.batch.targets[rows[order]]), :-1]
+        changes = gradient.new_zeros(self._width, len(rows))
         end = self._width
         while count := int((starts < end).sum()):
             start = max(end - max(self._block // count, 1), starts.min())
             states = self._states[start : end + 1, index[:count]]
-            changes[start:end, :count] = self._pull_back(pull[:count], states, tokens[start:end, :count])
+            changes[start:end, :count] = self._backpropagate(
+                gradient[:count], states, tokens[start:end, :count]
+            )
             end = start
-        gains = (changes * (1 - 2 * (tokens & 1))).T[self.tensor(np.argsort(order))]
+        direction = 1 - 2 * (tokens & 1)  # flipping a right answer shows its gain with the sign reversed
+        gains = (changes * direction).T[self.tensor(np.argsort(order))]
         return self._widened(gains * self.tensor(np.arange(self._width) >= starts[:, None]))
 
-    def _pull_back(self, pull: Tensor, states: Tensor, tokens: Tensor) -> Tensor:
-        """Moves the logit's gradient `pull` back over these answers, and gives each change's effect."""
-        inputs, recurrent = map(torch.as_tensor, self._cell)
+    def _backpropagate(self, gradient: Tensor, states: Tensor, tokens: Tensor) -> Tensor:
+        """Estimate how much the logit moves if each of these answers is flipped: [answers, rows].
+
+        `gradient` is the logit's gradient at the state after the last of them. It is updated in place, to
+        the gradient at the state before the first.
+        """
+        inputs, recurrent = map(torch.as_tensor, self._gate_weights)
         before, after = states[:-1], states[1:]
-        both = inputs[torch.stack([tokens, tokens ^ 1])].add_(before[:, :, 0] @ recurrent).neg_().sigmoid_()
-        admit, keep, candidate, emit = both.chunk(4, dim=3)
-        candidate = 2 * candidate - 1
-        cells = torch.addcmul(keep * before[:, :, 1], admit, candidate)
-        squashed = cells.tanh()
-        slopes = torch.cat([candidate[0], before[:, :, 1], 2 * admit[0], squashed[0]], dim=2)
-        slopes *= torch.addcmul(-both[0], both[0], both[0])
-        through, pulls = emit[0] * (1 - squashed[0].square()), torch.empty_like(after)
-        parts = (pull, pulls, slopes.unflatten(2, (4, -1)), through, keep[0])
-        work, trail, slopes, through, kept = map(self._native, parts)
-        hidden, cell, backwards = work[:, 0], work[:, 1], self._cell[1].T
-        operands, product = slopes.reshape(*tokens.shape, -1), _by_rows(hidden)
-        into_cell, into_hidden, spread = slopes[:, :, :3], slopes[:, :, 3], cell[:, None]
+        previous_hidden, previous_cell = before[:, :, 0], before[:, :, 1]
+
+        # One LSTM step from each stored state, both with the answer as given and with it flipped.
+        given, flipped = 0, 1
+        gates = inputs[torch.stack([tokens, tokens ^ 1])].add_(previous_hidden @ recurrent).neg_().sigmoid_()
+        input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=3)
+        candidate = 2 * candidate - 1  # from a sigmoid to tanh
+        cells = torch.addcmul(forget_gate * previous_cell, input_gate, candidate)
+        tanh_cells = cells.tanh()
+
+        # The derivatives of the step as given: by each gate's input, and of the hidden state by the cell.
+        by_gates = torch.cat(
+            [candidate[given], previous_cell, 2 * input_gate[given], tanh_cells[given]], dim=2
+        )
+        by_gates *= torch.addcmul(-gates[given], gates[given], gates[given])
+        hidden_by_cell = output_gate[given] * (1 - tanh_cells[given].square())
+
+        gradients = torch.empty_like(after)  # at the state after each answer
+        parts = (gradient, gradients, by_gates.unflatten(2, (4, -1)), hidden_by_cell, forget_gate[given])
+        current, recorded, by_gates, hidden_by_cell, forget = map(self._native, parts)
+        at_hidden, at_cell, transposed = current[:, 0], current[:, 1], self._gate_weights[1].T
+        operands, product = by_gates.reshape(*tokens.shape, -1), _by_rows(at_hidden)
+        by_cell_gates, by_output_gate = by_gates[:, :, :3], by_gates[:, :, 3]
+        at_cell_for_each_gate = at_cell[:, None]
         for column in range(len(tokens) - 1, -1, -1):
-            trail[column] = work
-            cell += hidden * through[column]
-            into_cell[column] *= spread
-            into_hidden[column] *= hidden
-            product[:] = _by_rows(operands[column]) @ backwards
-            cell *= kept[column]
-        return (pulls * (torch.stack([emit[1] * squashed[1], cells[1]], dim=2) - after)).sum(dim=(2, 3))
+            recorded[column] = current
+            at_cell += at_hidden * hidden_by_cell[column]
+            by_cell_gates[column] *= at_cell_for_each_gate
+            by_output_gate[column] *= at_hidden
+            product[:] = _by_rows(operands[column]) @ transposed
+            at_cell *= forget[column]
+
+        after_flip = torch.stack([output_gate[flipped] * tanh_cells[flipped], cells[flipped]], dim=2)
+        return (gradients * (after_flip - after)).sum(dim=(2, 3))
 
     @cached_property
-    def _cell(self) -> tuple[Any, Any]:
-        """Each token's input to the gates, and the recurrent weights, scaled so that one exp serves all.
+    def _gate_weights(self) -> tuple[Any, Any]:
+        """Compute each token's input to the gates, and the recurrent weights.
 
-        A sigmoid is 1 / (1 + exp(-x)), and tanh is 2 / (1 + exp(-2x)) - 1.
+        Both are scaled so that one exp serves every gate: a sigmoid is 1 / (1 + exp(-x)), and tanh is 2 /
+        (1 + exp(-2x)) - 1.
         """
         weights = dict(self._network.lstm.named_parameters())
         scale = self.tensor(np.repeat([-1.0, -1.0, -2.0, -1.0], self._size))
@@ -141,23 +168,26 @@ class DKTReader(RecurrentReader):
 
     def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
         # Every view and buffer is made once: in a small model, making them would cost more than the sums.
-        (inputs, recurrent), xp, size = self._cell, self._xp, self._size
+        (inputs, recurrent), xp, size = self._gate_weights, self._xp, self._size
         hidden, cell, gates = state[:, 0], state[:, 1], inputs[tokens[0]]
-        admit, keep, candidate, emit = (gates[:, at : at + size] for at in range(0, 4 * size, size))
+        # Each holds 1 + exp(-x), so dividing by a gate multiplies by its sigmoid.
+        input_gate, forget_gate, candidate, output_gate = (
+            gates[:, at : at + size] for at in range(0, 4 * size, size)
+        )
         operand, product = _by_rows(hidden), _by_rows(gates)
-        spare, one = xp.empty_like(cell), self._native(self._readout.new_ones(()))
+        scratch, one = xp.empty_like(cell), self._native(self._readout.new_ones(()))
         two = one + one
         for step in tokens:
             xp.matmul(operand, recurrent, out=product)
             gates += inputs[step]
             xp.exp(gates, out=gates)
             gates += one
-            xp.divide(two, candidate, out=spare)
-            spare -= one
-            spare /= admit
-            cell /= keep
-            cell += spare
-            xp.divide(xp.tanh(cell, out=spare), emit, out=hidden)
+            xp.divide(two, candidate, out=scratch)
+            scratch -= one
+            scratch /= input_gate
+            cell /= forget_gate
+            cell += scratch
+            xp.divide(xp.tanh(cell, out=scratch), output_gate, out=hidden)
             yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
@@ -169,5 +199,5 @@ def _read_out(hidden: Tensor, readout: Tensor) -> Tensor:
 
 
 def _by_rows(matrix: Any) -> Any:
-    """Two or three rows as a stack of single rows, which BLAS multiplies without repacking the weights."""
+    """View two or three rows as a stack of single rows, which BLAS multiplies without repacking."""
     return matrix[:, None] if len(matrix) in (2, 3) and isinstance(matrix, np.ndarray) else matrix

@@ -37,15 +37,18 @@ class DKVMN(Network):
         ):
             reads.append(query @ memory)
             memory = torch.addcmul(memory, weight.mT, torch.addcmul(add, memory, erase, value=-1))
-        return self.judge(torch.stack(reads, dim=1), nn.functional.embedding(targets, table))
+        return self.read_out(torch.stack(reads, dim=1), nn.functional.embedding(targets, table))
 
     def address(self, keys: Tensor) -> Tensor:
+        """Weigh the memory's slots for each key: the paper's correlation weights."""
         return (keys @ self.slot_keys.T).softmax(dim=-1)
 
     def write(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Compute the erase vector and the add vector of each answer."""
         return self.erase(values).sigmoid(), self.add(values).tanh()
 
-    def judge(self, read: Tensor, keys: Tensor) -> Tensor:
+    def read_out(self, read: Tensor, keys: Tensor) -> Tensor:
+        """Turn what was read from the memory, and the target's key, into a logit."""
         return self.output(self.dropout(self.summary(torch.cat([read, keys], dim=-1)).tanh()))[..., 0]
 
     def reader(self, batch: AnswerBatch) -> "DKVMNReader":
@@ -63,7 +66,7 @@ class DKVMN(Network):
 
 
 class DKVMNReader(RecurrentReader):
-    """The state is the value memory, [slots, size]."""
+    """Runs a DKVMN step by step, with the value memory, [slots, size], as its state."""
 
     def __init__(self, network: DKVMN, batch: AnswerBatch) -> None:
         super().__init__(batch, network.window, network.initial)
@@ -74,45 +77,48 @@ class DKVMNReader(RecurrentReader):
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         answers, responses = answers[:, -self._network.window :], responses[:, -self._network.window :]
-        # Latest answer first: what a write leaves is the product of what each later answer keeps.
+        # Latest answer first: a write survives by the product of what each later answer does not erase.
         answers, responses = answers.flip(1), responses.flip(1)
         erased, added = self._network.write(mix(self._embedded, answers, responses))
-        weights, wanted = self._weights[answers], self._weights[targets]
-        kept = torch.addcmul(erased.new_ones(()), weights[..., None], erased[:, :, None], value=-1).cumprod(
-            dim=1
-        )
-        reach = (weights * wanted[:, None])[:, :, None]
-        older = ((reach[:, 1:] @ kept[:, :-1])[:, :, 0] * added[:, 1:]).sum(dim=1)
-        initial = (wanted[:, None] @ (kept[:, -1] * self._network.initial))[:, 0]
-        return self._network.judge(
-            reach[:, 0].sum(dim=2) * added[:, 0] + older + initial, self._keys[targets]
-        )
+        weights, read_weights = self._weights[answers], self._weights[targets]
+        not_erased = torch.addcmul(erased.new_ones(()), weights[..., None], erased[:, :, None], value=-1)
+        retained = not_erased.cumprod(dim=1)
+        overlap = (weights * read_weights[:, None])[:, :, None]
+        older = ((overlap[:, 1:] @ retained[:, :-1])[:, :, 0] * added[:, 1:]).sum(dim=1)
+        initial = (read_weights[:, None] @ (retained[:, -1] * self._network.initial))[:, 0]
+        latest = overlap[:, 0].sum(dim=2) * added[:, 0]
+        return self._network.read_out(latest + older + initial, self._keys[targets])
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
-        """The memory is linear in each write, so only the last layer is approximated."""
-        self._rebase(rows, responses)
+        """Estimate each answer's gain from its exact effect on the final memory.
+
+        The memory is linear in each write, so only the last layer is approximated.
+        """
+        self._store_states_for(rows, responses)
         index, targets = self.tensor(rows), self.tensor(self.batch.targets[rows])
         with torch.enable_grad():
             memory = self._states[-1, index].requires_grad_()
-            (pull,) = torch.autograd.grad(self._read(memory, targets).sum(), memory)
+            (gradient,) = torch.autograd.grad(self._read(memory, targets).sum(), memory)
         weights, erased, added = self._writes
         tokens = self.tensor(self._tokens[rows].T.copy())
-        gains = pull.new_zeros(self._width, len(rows))
-        states, pull, work, index, tokens = map(self._native, (self._states, pull, gains, index, tokens))
+        gains = gradient.new_zeros(self._width, len(rows))
+        states, gradient, work, index, tokens = map(
+            self._native, (self._states, gradient, gains, index, tokens)
+        )
         right, wrong = tokens | 1, tokens & ~1
         weight, erase = weights[tokens], erased[tokens]
         more_erased, more_added = erased[right] - erased[wrong], added[right] - added[wrong]
         for column in range(self._width - 1, -1, -1):
-            written = pull * weight[column]
+            written = gradient * weight[column]
             change = more_added[column] - states[column, index] * more_erased[column]
             work[column] = (written * change).sum((1, 2))
             written *= erase[column]
-            pull -= written
+            gradient -= written
         return self._widened(gains.T)
 
     @cached_property
     def _writes(self) -> tuple[Any, Any, Any]:
-        """For each token, shaped to broadcast over the memory: where it writes, what it erases and adds."""
+        """Compute each token's slot weights, erase vector and add vector, shaped to broadcast."""
         erased, added = self._network.write(self._embedded.view(2 * len(self._keys), 1, -1))
         weights = self._weights.repeat_interleave(2, dim=0)[..., None]
         return self._native(weights), self._native(erased), self._native(added)
@@ -127,4 +133,4 @@ class DKVMNReader(RecurrentReader):
             yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
-        return self._network.judge((self._weights[targets][:, None] @ state)[:, 0], self._keys[targets])
+        return self._network.read_out((self._weights[targets][:, None] @ state)[:, 0], self._keys[targets])

@@ -13,11 +13,16 @@ from services.tracing.model import TracingModel
 from services.tracing.replay import Windows, starter_logits
 
 CALIBRATION_BINS = 10
-RANKS, RESAMPLES, LEAST_RESAMPLED = 200, 1000, 5
+RANKS = 200  # quantiles of the logits, for the interval of the AUC
+RESAMPLES = 1000
+MIN_STUDENTS = 5  # for an interval
 
 
 def predict_answers(model: TracingModel, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
-    """The logit of every answer, joined in order. A network starts afresh at each of its windows."""
+    """Predict every answer from those before it, and return the logits joined in order.
+
+    A network starts afresh at each of its windows.
+    """
     logits = np.zeros(sum(map(len, histories)))
     if model.starter:
         logits += starter_logits(model.starter, histories, neighbours)
@@ -27,20 +32,21 @@ def predict_answers(model: TracingModel, histories: Sequence[History], neighbour
 
 
 def outcomes(histories: Sequence[History]) -> np.ndarray:
+    """List whether each answer was right, in the order of `predict_answers`."""
     return np.array([answer.correct for history in histories for answer in history])
 
 
 def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
-    """AUC (None if every outcome is alike), accuracy, log loss, and calibration in ten equal bins."""
+    """Measure AUC (None if every outcome is alike), accuracy, log loss, and calibration in ten bins."""
     chances = torch.as_tensor(logits, dtype=torch.float64).sigmoid().numpy()
     bins = np.minimum((chances * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     calibration = [
         {
-            "predicted": float(chances[held].mean()),
-            "observed": float(correct[held].mean()),
-            "answers": int(held.sum()),
+            "predicted": float(chances[in_bin].mean()),
+            "observed": float(correct[in_bin].mean()),
+            "answers": int(in_bin.sum()),
         }
-        for held in (bins == number for number in np.unique(bins))
+        for in_bin in (bins == number for number in np.unique(bins))
     ]
     gaps = sum(abs(row["predicted"] - row["observed"]) * row["answers"] for row in calibration)
     return {
@@ -54,16 +60,19 @@ def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
 
 
 def auc_interval(correct: np.ndarray, logits: np.ndarray, students: np.ndarray) -> list[float] | None:
-    """The 95% interval from resampling students, who are numbered from 0. None if they are too few."""
+    """Bootstrap the AUC's 95% interval over students, or return None if they are too few.
+
+    `students` holds each answer's student, numbered from 0.
+    """
     count = students.max() + 1
-    if count < LEAST_RESAMPLED:
+    if count < MIN_STUDENTS:
         return None
     # Counting each student's answers by rank makes every resample one product.
     ranks = np.searchsorted(np.quantile(logits, np.arange(1, RANKS) / RANKS), logits)
     tallies = np.zeros((2, count, RANKS))
     np.add.at(tallies, (correct.astype(int), students, ranks), 1)
     wrong, right = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES) @ tallies
-    ordered = (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1)
+    concordant = (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1)
     pairs = right.sum(axis=1) * wrong.sum(axis=1)
-    aucs = ordered[pairs > 0] / pairs[pairs > 0]
+    aucs = concordant[pairs > 0] / pairs[pairs > 0]
     return np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) else None

@@ -18,7 +18,10 @@ PADDING = 0
 
 
 def typical(concept: str) -> Item:
-    """A typical new question on a concept. The chance of getting it right is mastery."""
+    """Make the item that stands for a typical new question on a concept.
+
+    The chance of getting it right is mastery.
+    """
     return f"\x1f{concept}", (concept,)
 
 
@@ -61,12 +64,12 @@ class Items:
         self.questions = self.tensor(np.array([question_rows.get(question, 0) for question, _ in self.keys]))
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        """The array on the model's device, and in its precision unless it holds indices."""
+        """Put an array on the model's device, and in its precision unless it holds indices."""
         dtype = torch.int64 if array.dtype.kind == "i" else self._like.dtype
         return torch.as_tensor(array, dtype=dtype, device=self._like.device)
 
     def encode(self, histories: Sequence[History], *, right_aligned: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Item numbers and responses, each [histories, longest], padded on the other side."""
+        """Turn histories into padded item numbers and responses, each [histories, longest]."""
         width = max([1, *map(len, histories)])
         answers = np.full((len(histories), width), PADDING, dtype=np.int64)
         responses = np.zeros(answers.shape, dtype=bool)
@@ -77,10 +80,10 @@ class Items:
         return answers, responses
 
     def relations(self, targets: int, neighbours: Neighbours) -> Tensor:
-        """How each item bears on each of the first `targets` items: [targets, 3, items].
+        """Measure how each item relates to each of the first `targets` items: [targets, 3, items].
 
-        The three are: on a neighbouring concept only; the share of the target's concepts that it
-        covers; the very same question.
+        The three are: whether it is on a neighbouring concept only; the share of the target's concepts that
+        it covers; whether it is the very same question.
         """
         columns: dict[str, int] = {}
         pairs = [
@@ -95,8 +98,8 @@ class Items:
             nearby = [columns[n] for c in concepts for n in neighbours.get(c, ()) if n in columns]
             borders[number, nearby] = 1
         shared = (covers[:targets] @ covers.T).astype(float)
-        near = (borders @ covers.T > 0) & (shared == 0)
-        own = shared / np.maximum(covers[:targets].sum(axis=1, keepdims=True), 1)
-        asked = np.array([question is not None for question, _ in self.keys])
-        same = np.eye(targets, len(self.keys)) * asked
-        return self.tensor(np.stack([near, own, same], axis=1))
+        on_neighbour = (borders @ covers.T > 0) & (shared == 0)
+        share_covered = shared / np.maximum(covers[:targets].sum(axis=1, keepdims=True), 1)
+        has_question = np.array([question is not None for question, _ in self.keys])
+        same_question = np.eye(targets, len(self.keys)) * has_question
+        return self.tensor(np.stack([on_neighbour, share_covered, same_question], axis=1))

@@ -20,12 +20,15 @@ from services.tracing.starter import Starter
 NETWORKS: dict[str, type[Network]] = {"dkt": DKT, "dkvmn": DKVMN, "sakt": SAKT}
 KINDS = ("starter", *NETWORKS)
 BATCH_SIZE = 100
-GPU_FACTOR = 8
-STATE_LIMIT = 2**26  # numbers
+GPU_FACTOR = 8  # a GPU takes batches this many times as large
+STATE_LIMIT = 2**26  # how many numbers of a DKVMN's memory one batch may hold
 
 
 class TracingModel(nn.Module):
-    """Its logit is the sum of its parts'. The paper's models are a network with no starter."""
+    """Predicts answers by adding the logits of a starter and a network. Either may be absent.
+
+    The paper's models are a network with no starter.
+    """
 
     def __init__(
         self,
@@ -50,7 +53,7 @@ class TracingModel(nn.Module):
 
     @property
     def window(self) -> int:
-        """Older answers than this many have no effect."""
+        """How many of the latest answers the model reads."""
         return max(part.window for part in self.parts)
 
     @property
@@ -58,7 +61,8 @@ class TracingModel(nn.Module):
         """How many histories to probe at once. Fewer for a large DKVMN, whose every state is kept."""
         size = BATCH_SIZE
         if isinstance(self.network, DKVMN):
-            size = min(max(STATE_LIMIT // (self.network.initial.numel() * self.network.window), 1), size)
+            numbers_per_history = self.network.initial.numel() * self.network.window
+            size = min(max(STATE_LIMIT // numbers_per_history, 1), size)
         return size if self.device.type == "cpu" else size * GPU_FACTOR
 
     @property
@@ -66,7 +70,7 @@ class TracingModel(nn.Module):
         return self._any_weights().device
 
     def in_double_precision(self) -> "TracingModel":
-        """A copy whose results, once rounded, do not depend on what else is in a batch."""
+        """Copy the model in double precision, so that rounded results are the same in any batch."""
         return copy.deepcopy(self).double().to(self.device)
 
     def items(self, items: Iterable[Item]) -> Items:
@@ -110,24 +114,25 @@ class Probe:
         self._readers = [part.reader(batch) for part in model.parts]
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
-        """Differentiable in fractional responses."""
+        """Predict each row's target from fractional responses, differentiably."""
         return torch.stack([reader.soft(rows, responses) for reader in self._readers]).sum(dim=0)
 
     def exact(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
-        """For binary responses."""
+        """Predict each row's target from binary responses."""
         return _total(reader.exact(rows, responses) for reader in self._readers)
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> np.ndarray:
-        """An estimate of what each answer adds by being right and not wrong. The rows are distinct.
+        """Estimate what each answer adds to the logit by being right and not wrong.
 
-        A model may save time by leaving out all but each row's last `depths` answers.
+        The rows must be distinct. A model may save time by leaving out all but each row's last `depths`
+        answers.
         """
         return _total(reader.gains(rows, responses, depths) for reader in self._readers)
 
     def extended(
         self, rows: np.ndarray, tails: Sequence[Sequence[Item]], targets: Sequence[Item] | None = None
     ) -> np.ndarray:
-        """After correct answers to each row's tail of items."""
+        """Predict each row's target after appending correct answers to its tail of items."""
         numbers = np.full((len(tails), max(map(len, tails))), PADDING)
         for row, tail in enumerate(tails):
             if tail:
@@ -139,7 +144,7 @@ class Probe:
 
 
 def preset_model() -> TracingModel:
-    """The starter with preset weights, which works for any concepts from the first answer."""
+    """Make the starter with preset weights, which works for any concepts from the first answer."""
     return TracingModel("starter", Vocabulary())
 
 

@@ -32,7 +32,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
-        """The logit of each of `targets`, [histories, columns, any], given the answers in earlier columns."""
+        """Predict each of `targets`, [histories, columns, any], from the answers in earlier columns."""
 
     @abstractmethod
     def reader(self, batch: AnswerBatch) -> Reader: ...
@@ -40,11 +40,11 @@ class Network(nn.Module, ABC):
     @staticmethod
     @abstractmethod
     def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        """The fields of `Shape` and our state dict, from pyKT's."""
+        """Convert pyKT's state dict into the fields of `Shape` and our state dict."""
 
 
 class ItemEmbedding(nn.Module):
-    """The mean of an item's concept vectors plus its question's. Unknown ones add nothing."""
+    """Embeds an item as the mean of its concepts' vectors plus its question's. Unknown ones add nothing."""
 
     def __init__(self, vocabulary: Vocabulary, size: int, scale: float) -> None:
         super().__init__()
@@ -59,21 +59,19 @@ class ItemEmbedding(nn.Module):
             known = items.questions > 0
             if self.training:
                 known &= torch.rand(known.shape, device=known.device) > QUESTION_DROPOUT
-            vectors = (
-                vectors
-                + nn.functional.embedding((items.questions - 1).clamp(min=0), self.questions) * known[:, None]
-            )
+            question_vectors = nn.functional.embedding((items.questions - 1).clamp(min=0), self.questions)
+            vectors = vectors + question_vectors * known[:, None]
         return vectors
 
 
 def mix(table: Tensor, answers: Tensor, responses: Tensor) -> Tensor:
-    """(1 - r)·wrong + r·right for each answer, from a table whose rows are [wrong, right]."""
+    """Embed each answer as (1 - r)·wrong + r·right, from a table whose rows are [wrong, right]."""
     wrong, right = nn.functional.embedding(answers, table).chunk(2, dim=-1)
     return torch.lerp(wrong, right, responses[..., None])
 
 
 def left_aligned(answers: Tensor, responses: Tensor, window: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The last `window` of right-aligned answers and responses, moved to the left, and their lengths."""
+    """Move the last `window` of right-aligned answers and responses to the left, and count them."""
     answers, responses = answers[:, -window:], responses[:, -window:]
     lengths, width = (answers != PADDING).sum(dim=1), answers.shape[1]
     columns = (torch.arange(width, device=answers.device) - lengths[:, None]) % width
@@ -81,11 +79,12 @@ def left_aligned(answers: Tensor, responses: Tensor, window: int) -> tuple[Tenso
 
 
 def pair_outcomes(table: Tensor) -> Tensor:
-    """pyKT keeps all the wrong-answer rows above the right-answer rows; `mix` wants them side by side."""
+    """Put each concept's wrong and right rows side by side, as `mix` wants. pyKT stacks them."""
     return torch.cat(table.chunk(2), dim=1)
 
 
 def renamed(state: dict[str, Tensor], prefixes: dict[str, str]) -> dict[str, Tensor]:
+    """Keep the weights whose names start with one of `prefixes`, with that prefix replaced."""
     return {
         ours + name.removeprefix(theirs): weights
         for name, weights in state.items()

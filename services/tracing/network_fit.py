@@ -20,8 +20,9 @@ from services.tracing.model import TracingModel
 from services.tracing.network import Network
 from services.tracing.replay import Windows, starter_logits
 
-LEAST_BATCHES = 8  # in an epoch, so that little data still gets enough steps
+MIN_BATCHES = 8  # in an epoch, so that little data still gets enough steps
 MASTERY_WEIGHT = 0.5  # of a later answer in the loss, beside the next
+MIN_IMPROVEMENT = 1e-4  # in validation loss, for an epoch to count as the best
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def fit_network(
     schedule: Schedule,
     progress: Progress,
 ) -> None:
-    """Leaves `network` with the weights of lowest validation loss, on top of the model's starter."""
-    lessons, checks = (
+    """Train `network` on top of the model's starter, and keep the weights of lowest validation loss."""
+    training_set, validation_set = (
         _Examples(model, network, histories, neighbours) for histories in (training, validation)
     )
     members = [network]
@@ -53,28 +54,35 @@ def fit_network(
         members = [DKT(model.vocabulary, shape) for _ in range(schedule.members)]
     total = len(members) * schedule.epochs
     for number, member in enumerate(members):
-        for epoch in _fit(member.to(model.device).eval().requires_grad_(False), lessons, checks, schedule):
+        for epoch in _fit(
+            member.to(model.device).eval().requires_grad_(False), training_set, validation_set, schedule
+        ):
             progress(model.kind, number * schedule.epochs + epoch, total)
     if isinstance(network, DKT) and schedule.members > 1:
-        network.become_mean_of(members)
+        network.load_ensemble(members)
     progress(model.kind, total, total)
 
 
-def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: Schedule) -> Iterator[int]:
-    """Yields as each epoch begins. `network` follows the weights' moving average over about an epoch."""
-    windows = lessons.windows
+def _fit(
+    network: Network, training_set: "_Examples", validation_set: "_Examples", schedule: Schedule
+) -> Iterator[int]:
+    """Train one network until it stops improving, yielding each epoch's number as it begins.
+
+    A copy does the learning, and `network` follows the moving average of its weights over about an epoch.
+    """
+    windows = training_set.windows
     learner = copy.deepcopy(network).to(windows.answers.device).train().requires_grad_()
     optimiser = torch.optim.AdamW(
         learner.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
-    batch_size = min(schedule.batch_size, max(len(windows.lengths) // LEAST_BATCHES, 1))
-    typical_answers = batch_size * windows.lengths.mean()
+    batch_size = min(schedule.batch_size, max(len(windows.lengths) // MIN_BATCHES, 1))
+    answers_per_batch = batch_size * windows.lengths.mean()
 
     def find_gradients(rows: Sequence[int], size: int) -> None:
         optimiser.zero_grad()  # a pass that ran out of memory has left some of its own
         for start in range(0, len(rows), size):
             predicted = windows.forward(learner, np.array(rows[start : start + size]))
-            (lessons.loss(*predicted) / typical_answers).backward()
+            (training_set.loss(*predicted) / answers_per_batch).backward()
 
     best_loss, best_epoch, best_weights = np.inf, 0, network.state_dict()
     for epoch in range(schedule.epochs):
@@ -86,8 +94,8 @@ def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: 
             optimiser.step()
             for average, latest in zip(network.parameters(), learner.parameters(), strict=True):
                 average.lerp_(latest.detach(), 1 / (1 + len(batches)))
-        loss = checks.mean_loss(network)
-        if loss < best_loss - 1e-4:
+        loss = validation_set.mean_loss(network)
+        if loss < best_loss - MIN_IMPROVEMENT:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= schedule.patience:
             break
@@ -95,7 +103,7 @@ def _fit(network: Network, lessons: "_Examples", checks: "_Examples", schedule: 
 
 
 class _Examples:
-    """Each answer to predict and, where the network corrects a starter, a later one that teaches mastery."""
+    """The labels to fit: each next answer and, where there is a starter, a later one for mastery."""
 
     def __init__(
         self, model: TracingModel, network: Network, histories: Sequence[History], neighbours: Neighbours
@@ -125,7 +133,7 @@ class _Examples:
 
 
 def _batches(lengths: np.ndarray, size: int) -> list[list[int]]:
-    """Shuffled batches of windows of roughly equal length, which waste little on padding."""
+    """Shuffle windows into batches of roughly equal length, which waste little on padding."""
     jittered = torch.as_tensor(lengths) * (1 + 0.5 * torch.rand(len(lengths)))
     batches = jittered.argsort().split(size)
     return [batches[number].tolist() for number in torch.randperm(len(batches))]

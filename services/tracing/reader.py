@@ -35,28 +35,29 @@ class Reader(ABC):
 
     @abstractmethod
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
-        """Logits for any right-aligned sequences, differentiable in their fractional responses."""
+        """Predict targets from any right-aligned sequences, differentiably in their responses."""
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
+        """Predict each row's target from fractional responses."""
         return self.predict(
             self.tensor(self.batch.answers[rows]), responses, self.tensor(self.batch.targets[rows])
         )
 
     def exact(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
-        """Logits for binary responses."""
+        """Predict each row's target from binary responses."""
         return self.soft(rows, self.tensor(responses))
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
-        """An estimate of what each answer adds to the logit by being right and not wrong: [rows, columns].
+        """Estimate what each answer adds to the logit by being right and not wrong: [rows, columns].
 
-        The rows are distinct. Later calls to `exact` are fastest near these responses.
+        The rows must be distinct. Later calls to `exact` are fastest near these responses.
         """
         with torch.enable_grad():
             soft = self.tensor(responses).requires_grad_()
             return torch.autograd.grad(self.soft(rows, soft).sum(), soft)[0]
 
     def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
-        """Logits for `targets` after correct answers to the right-aligned items of `tails`."""
+        """Predict `targets` after appending correct answers to the right-aligned items of `tails`."""
         answers = np.hstack([self.batch.answers[rows], tails])
         responses = np.hstack([self.batch.responses[rows], tails != PADDING])
         order = np.argsort(answers != PADDING, axis=1, kind="stable")

@@ -14,7 +14,10 @@ from services.tracing.reader import AnswerBatch, Reader
 
 
 class RecurrentReader(Reader):
-    """Keeps the state before every answer. A token is 2 * item + response."""
+    """Stores a network's state before every answer, so that a variant resumes where it differs.
+
+    A token is an answer as one number: 2 * item + response.
+    """
 
     def __init__(self, batch: AnswerBatch, window: int, initial: Tensor) -> None:
         super().__init__(batch)
@@ -27,37 +30,41 @@ class RecurrentReader(Reader):
 
     @abstractmethod
     def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
-        """Feeds `state` the tokens [steps, rows] in place, yielding after each step. Both are of `_xp`."""
+        """Feed `state` the tokens [steps, rows] in place, yielding after each step.
+
+        Both are arrays of the library `_xp`.
+        """
 
     @abstractmethod
     def _read(self, state: Tensor, targets: Tensor) -> Tensor: ...
 
     def exact(self, rows: np.ndarray, responses: np.ndarray) -> Tensor:
         tokens = self._tokenise(rows, responses)
-        starts = _first(tokens != self._tokens[rows])
+        starts = _first_marked(tokens != self._tokens[rows])
         state = self._run(self._states[self.tensor(starts), self.tensor(rows)], tokens, starts)
         return self._read(state, self.tensor(self.batch.targets[rows]))
 
     def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
-        self._rebase(np.arange(len(self._answers)), self.batch.responses)
-        state = self._run(self._states[-1, self.tensor(rows)], 2 * tails + 1, _first(tails != PADDING))
+        self._store_states_for(np.arange(len(self._answers)), self.batch.responses)
+        state = self._run(self._states[-1, self.tensor(rows)], 2 * tails + 1, _first_marked(tails != PADDING))
         return self._read(state, self.tensor(targets))
 
     @cached_property
     def _states(self) -> Tensor:
-        """[columns + 1, histories, ...], for the responses in `_tokens`."""
+        """The state before each answer of `_tokens`, and after the last: [columns + 1, histories, ...]."""
         # A student's several needs bring the same history, which is read once.
         firsts: dict[bytes, int] = {}
-        twins = [firsts.setdefault(tokens.tobytes(), row) for row, tokens in enumerate(self._tokens)]
-        rows, copies = np.unique(twins, return_inverse=True)
+        first_alike = [firsts.setdefault(tokens.tobytes(), row) for row, tokens in enumerate(self._tokens)]
+        rows, copies = np.unique(first_alike, return_inverse=True)
         states = self._initial.expand(self._width + 1, len(rows), *self._initial.shape).clone()
-        starts = _first(self._answers[rows] != PADDING)
+        starts = _first_marked(self._answers[rows] != PADDING)
         self._run(states[0], self._tokens[rows], starts, record=(states, np.arange(len(rows))))
-        return states if len(rows) == len(twins) else states.index_select(1, self.tensor(copies))
+        return states if len(rows) == len(first_alike) else states.index_select(1, self.tensor(copies))
 
-    def _rebase(self, rows: np.ndarray, responses: np.ndarray) -> None:
+    def _store_states_for(self, rows: np.ndarray, responses: np.ndarray) -> None:
+        """Make these responses the stored ones, recomputing states from the first that differs."""
         tokens = self._tokenise(rows, responses)
-        starts = _first(tokens != self._tokens[rows])
+        starts = _first_marked(tokens != self._tokens[rows])
         if starts.min() < self._width:
             state = self._states[self.tensor(starts), self.tensor(rows)]
             self._run(state, tokens, starts, record=(self._states, rows))
@@ -71,12 +78,15 @@ class RecurrentReader(Reader):
         starts: np.ndarray,
         record: tuple[Tensor, np.ndarray] | None = None,
     ) -> Tensor:
-        """The state after each row has read its tokens from its own start on."""
+        """Feed each row its tokens from its own start on, and return the final states.
+
+        `record` is a tensor in which to store every state on the way, and each row's place in it.
+        """
         order = np.argsort(starts, kind="stable")
         state = state[self.tensor(order)]
         work, columns = self._native(state), self._native(self.tensor(np.ascontiguousarray(tokens[order].T)))
         if record:
-            trail, places = self._native(record[0]), self._native(self.tensor(record[1][order]))
+            recorded, places = self._native(record[0]), self._native(self.tensor(record[1][order]))
         # Between one start and the next, the same leading rows are active.
         edges = np.unique([*starts, tokens.shape[1]])
         counts = np.searchsorted(starts[order], edges, side="right")
@@ -84,20 +94,21 @@ class RecurrentReader(Reader):
             active = work[:count]
             for column, _ in enumerate(self._advance(active, columns[start:end, :count]), start + 1):
                 if record:
-                    trail[column, places[:count]] = active
+                    recorded[column, places[:count]] = active
         return state[self.tensor(np.argsort(order))]
 
     def _tokenise(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
         return 2 * self._answers[rows] + responses[:, -self._width :]
 
     def _native(self, tensor: Tensor) -> Any:
+        """View a tensor as an array of the library `_xp`, sharing its memory."""
         return tensor.numpy() if self._xp is np else tensor
 
     def _widened(self, gains: Tensor) -> Tensor:
-        """Answers before the window gain nothing."""
+        """Pad gains to the batch's width, with zeros for the answers before the window."""
         return torch.nn.functional.pad(gains, (self.batch.answers.shape[1] - gains.shape[1], 0))
 
 
-def _first(marks: np.ndarray) -> np.ndarray:
-    """The first marked column of each row, or the width where there is none."""
+def _first_marked(marks: np.ndarray) -> np.ndarray:
+    """Find the first marked column of each row, or the width where there is none."""
     return np.hstack([marks, np.ones((len(marks), 1), dtype=bool)]).argmax(axis=1)

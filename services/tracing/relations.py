@@ -7,11 +7,14 @@ from itertools import combinations, pairwise
 from services.core.learning import History, Link, Syllabus
 
 INFERRED_NEIGHBOURS = 3
-LEAST_MOVES = 5
+MIN_MOVES = 5
 
 
 def links_in_use(syllabus: Syllabus, inferred: Iterable[Link]) -> tuple[list[Link], bool]:
-    """Every link between the syllabus's concepts, and whether any was inferred."""
+    """List every link between the syllabus's concepts, and say whether any was inferred.
+
+    Concepts that share a question are linked. Inferred links count only where the syllabus has none.
+    """
     known = set(syllabus.concepts)
     guessed = [] if syllabus.links else [link for link in inferred if {link.source, link.target} <= known]
     pairs = {pair for concepts in syllabus.questions.values() for pair in combinations(sorted(concepts), 2)}
@@ -19,7 +22,10 @@ def links_in_use(syllabus: Syllabus, inferred: Iterable[Link]) -> tuple[list[Lin
 
 
 def find_neighbours(syllabus: Syllabus, inferred: Iterable[Link]) -> dict[str, frozenset[str]]:
-    """Each concept's related concepts. One with no question is a heading, and relates those around it."""
+    """Find each concept's related concepts.
+
+    A concept with no question is a heading, and makes neighbours of all that are linked to it.
+    """
     linked: dict[str, set[str]] = defaultdict(set)
     for source, target, _ in links_in_use(syllabus, inferred)[0]:
         linked[source].add(target)
@@ -33,7 +39,7 @@ def find_neighbours(syllabus: Syllabus, inferred: Iterable[Link]) -> dict[str, f
 
 
 def infer_links(histories: Iterable[History]) -> list[Link]:
-    """Links each concept to the few that students most often move to or from, for their popularity."""
+    """Link each concept to the few that students most often move to or from."""
     moves: Counter[tuple[str, str]] = Counter()
     for history in histories:
         for (before, after), count in Counter(pairwise(answer.concepts for answer in history)).items():
@@ -46,8 +52,9 @@ def infer_links(histories: Iterable[History]) -> list[Link]:
         totals[concept] += count
     ranked = defaultdict(list)
     for (concept, other), count in moves.items():
-        if count >= LEAST_MOVES:
-            ranked[concept].append((-(count**2) / totals[other], other))
+        if count >= MIN_MOVES:
+            strength = count**2 / totals[other]  # discounts a concept that students reach from everywhere
+            ranked[concept].append((-strength, other))
     pairs = {
         (min(concept, other), max(concept, other))
         for concept, others in ranked.items()

@@ -1,4 +1,4 @@
-"""Putting every answer of some histories to the starter or to a network, given the answers before it."""
+"""Predicting every answer of some histories from those before it, with the starter or a network."""
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,13 +17,14 @@ from services.tracing.reader import AnswerBatch
 from services.tracing.starter import WINDOW, Starter, StarterReader
 
 BATCH_SIZE = 64
-SHARED_ITEMS = 400
+MAX_GROUP_ITEMS = 400
 
 
 @one_thread()
 def starter_logits(
     starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
 ) -> np.ndarray:
+    """Predict every answer with the starter, or with `asked` the answers that `prefixes` names."""
     logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours, asked)]
     return torch.cat(logits).numpy()
 
@@ -31,13 +32,14 @@ def starter_logits(
 def prefixes(
     starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
 ) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
-    """The answers, responses and targets that put each answer to the starter, a few rows at a time.
+    """Yield the starter's inputs for predicting each answer, a few rows at a time.
 
-    `asked` holds, for every answer in order, the position in its history of one to predict in its place.
+    The inputs are the answers and responses before it, and its item. `asked` holds, for every answer in
+    order, the position in its history of one to predict in its place.
     """
     starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
     done = 0
-    for group in _sharing_items(filter(len, histories)):
+    for group in _in_groups(filter(len, histories)):
         items = Items((answer[:2] for h in group for answer in h), starter.vocabulary, starter.weights)
         answers, responses = items.encode(group, right_aligned=False)
         reader = starter.reader(
@@ -60,13 +62,13 @@ def prefixes(
                 )
 
 
-def _sharing_items(histories: Iterable[History]) -> Iterator[list[History]]:
-    """Runs of histories with few enough items between them for one table of their relations."""
+def _in_groups(histories: Iterable[History]) -> Iterator[list[History]]:
+    """Group consecutive histories that have few enough items for one table of their relations."""
     group: list[History] = []
     items: set[Item] = set()
     for history in histories:
         items.update(own := {answer[:2] for answer in history})
-        if group and (len(items) > SHARED_ITEMS or len(group) == BATCH_SIZE):
+        if group and (len(items) > MAX_GROUP_ITEMS or len(group) == BATCH_SIZE):
             yield group
             group, items = [], own
         group.append(history)
@@ -100,11 +102,12 @@ class Windows:
             )
 
     def forward(self, network: Network, rows: np.ndarray) -> tuple[Tensor, tuple[Tensor, slice]]:
-        """The logits of these windows, and where in the tensors they belong."""
+        """Predict these windows, and say where in the tensors their logits belong."""
         place = self.items.tensor(rows), slice(self.lengths[rows].max())
         return network(self.items, self.answers[place], self.responses[place], self._targets[place]), place
 
     def logits(self, network: Network) -> np.ndarray:
+        """Predict every window without gradients: [answers, targets]."""
         logits = self.responses.new_zeros(self._targets.shape)
 
         def fill(rows: Sequence[int]) -> Sequence[int]:

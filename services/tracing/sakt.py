@@ -35,6 +35,7 @@ class Block(nn.Module):
         return self.finish(queries, attended)
 
     def finish(self, queries: Tensor, attended: Tensor) -> Tensor:
+        """Apply the residual connections and the feed-forward layer to what attention read."""
         mixed = self.attention_norm(queries + self.dropout(attended))
         return self.feed_norm(mixed + self.dropout(self.feed(mixed)))
 
@@ -44,13 +45,13 @@ class SAKT(Network):
         super().__init__(vocabulary, shape)
         self.query = ItemEmbedding(vocabulary, shape.size, scale=0.5)
         self.answer = ItemEmbedding(vocabulary, 2 * shape.size, scale=0.5)
-        self.positions = nn.Parameter(_waves(shape.window, shape.size))
+        self.positions = nn.Parameter(_sinusoids(shape.window, shape.size))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.blocks))
         self.output = nn.Linear(shape.size, 1)
 
     def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         queries = nn.functional.embedding(targets, self.query(items))
-        logits = self.unseen(queries[:, :1])
+        logits = self.without_history(queries[:, :1])
         if answers.shape[1] == 1:
             return logits
         earlier = mix(self.answer(items), answers[:, :-1], responses[:, :-1])
@@ -58,14 +59,14 @@ class SAKT(Network):
         return torch.cat([logits, torch.stack(attended, dim=2)], dim=1)
 
     def attend(self, queries: Tensor, earlier: Tensor) -> Tensor:
-        """The logit of each query, given the answers up to the one in its column."""
+        """Predict each query from the answers up to the one in its column."""
         earlier = earlier + self.positions[: earlier.shape[1]]
         for block in self.blocks:
             earlier = block(queries, earlier)
         return self.output(self.dropout(earlier))[..., 0]
 
-    def unseen(self, queries: Tensor) -> Tensor:
-        """The logit with no answer to attend to."""
+    def without_history(self, queries: Tensor) -> Tensor:
+        """Predict each query with no answer to attend to."""
         return self.output(cast(Block, self.blocks[-1]).finish(queries, torch.zeros_like(queries)))[..., 0]
 
     def reader(self, batch: AnswerBatch) -> "SAKTReader":
@@ -99,12 +100,15 @@ class SAKTReader(Reader):
         asked = answers.roll(-1, dims=1).scatter(1, last, targets[:, None])
         logits = self._network.attend(self._queries[asked], mix(self._embedded, answers, responses))
         return torch.where(
-            lengths > 0, logits.gather(1, last)[:, 0], self._network.unseen(self._queries[targets])
+            lengths > 0, logits.gather(1, last)[:, 0], self._network.without_history(self._queries[targets])
         )
 
 
 class OneBlockReader(SAKTReader):
-    """With one block only the target attends, and each key and value is a token's plus a position's."""
+    """Reads a SAKT of one block faster, from tables of scores and values.
+
+    With one block only the target attends, and each key and value is a token's plus a position's.
+    """
 
     def __init__(self, network: SAKT, batch: AnswerBatch) -> None:
         super().__init__(network, batch)
@@ -112,32 +116,38 @@ class OneBlockReader(SAKTReader):
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         answers, responses, lengths = left_aligned(answers, responses, self._network.window)
-        return self._judge(self._attend(answers, responses, targets)[1], targets, lengths > 0)
+        return self._read_out(self._attend(answers, responses, targets)[1], targets, lengths > 0)
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
-        """The change in what each head reads is exact, so only the layers after it are approximated."""
+        """Estimate each answer's gain from its exact effect on what each head reads.
+
+        Only the layers after attention are approximated.
+        """
         targets, given = self.tensor(self.batch.targets[rows]), self.tensor(self.batch.answers[rows])
         answers, outcomes, lengths = left_aligned(given, self.tensor(responses), self._network.window)
         weights, read = self._attend(answers, outcomes, targets)
         with torch.enable_grad():
-            (pull,) = torch.autograd.grad(
-                self._judge(read.requires_grad_(), targets, lengths > 0).sum(), read
+            (gradient,) = torch.autograd.grad(
+                self._read_out(read.requires_grad_(), targets, lengths > 0).sum(), read
             )
         token_scores, _, token_values, position_values = self._tables
-        width, level = answers.shape[1], (pull * read.detach()).sum(dim=2, keepdim=True)
+        width, baseline = answers.shape[1], (gradient * read.detach()).sum(dim=2, keepdim=True)
         tokens = (2 * answers + outcomes.long())[:, None].expand_as(weights)
-        by_token = (pull.transpose(0, 1) @ token_values.mT).transpose(0, 1)
-        by_position = (pull.transpose(0, 1) @ position_values[:, :width].mT).transpose(0, 1) - level
+        by_token = (gradient.transpose(0, 1) @ token_values.mT).transpose(0, 1)
+        by_position = (gradient.transpose(0, 1) @ position_values[:, :width].mT).transpose(0, 1) - baseline
         scores = token_scores[targets]
-        others = weights * (scores.gather(2, tokens ^ 1) - scores.gather(2, tokens)).clamp(max=30).exp()
-        moved = others * (by_token.gather(2, tokens ^ 1) + by_position)
+        flipped_weights = (
+            weights * (scores.gather(2, tokens ^ 1) - scores.gather(2, tokens)).clamp(max=30).exp()
+        )
+        moved = flipped_weights * (by_token.gather(2, tokens ^ 1) + by_position)
         moved -= weights * (by_token.gather(2, tokens) + by_position)
-        gains = (moved / (1 - weights + others).clamp(min=1e-6)).sum(dim=1) * (1 - 2 * outcomes)
+        total_weight = (1 - weights + flipped_weights).clamp(min=1e-6)  # softmax's divisor after the flip
+        gains = (moved / total_weight).sum(dim=1) * (1 - 2 * outcomes)
         columns = torch.arange(-given.shape[1], 0, device=given.device) + lengths[:, None]
         return gains.gather(1, columns.clamp(min=0)) * (columns >= 0)
 
     def _attend(self, answers: Tensor, responses: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Attention over left-aligned answers [rows, heads, columns], and what each head reads."""
+        """Attend over left-aligned answers. Returns weights [rows, heads, columns] and the heads' reads."""
         token_scores, position_scores, token_values, position_values = self._tables
         width, heads = answers.shape[1], self._network.shape.heads
         wrong, right = ((2 * answers + outcome)[:, None].expand(-1, heads, -1) for outcome in (0, 1))
@@ -150,7 +160,7 @@ class OneBlockReader(SAKTReader):
         read = by_token.transpose(0, 1) @ token_values + weights.transpose(0, 1) @ position_values[:, :width]
         return weights, read.transpose(0, 1)
 
-    def _judge(self, read: Tensor, targets: Tensor, answered: Tensor) -> Tensor:
+    def _read_out(self, read: Tensor, targets: Tensor, answered: Tensor) -> Tensor:
         attended = self._block.attention.out_proj(read.flatten(1)) * answered[:, None]
         return self._network.output(self._block.finish(self._queries[targets], attended))[:, 0]
 
@@ -159,18 +169,22 @@ class OneBlockReader(SAKTReader):
         """Scores [targets, heads, tokens or positions] and values [heads, tokens or positions, head size]."""
         attention, shape = self._block.attention, self._network.shape
         to_query, to_key, to_value = attention.in_proj_weight.view(3, shape.heads, -1, shape.size)
-        query_bias, _, value_bias = attention.in_proj_bias.view(
-            3, shape.heads, 1, -1
-        )  # softmax drops the keys'
+        # The keys' bias adds the same to every score, which softmax ignores.
+        query_bias, _, value_bias = attention.in_proj_bias.view(3, shape.heads, 1, -1)
         queries = self._queries[: self.batch.target_count] @ to_query.mT + query_bias
-        probes = (queries @ to_key).transpose(0, 1) / queries.shape[2] ** 0.5
+        query_by_key = (queries @ to_key).transpose(0, 1) / queries.shape[2] ** 0.5
         tokens, positions = self._embedded.view(-1, shape.size), self._network.positions
-        token_scores = probes @ tokens.T
+        token_scores = query_by_key @ tokens.T
         token_scores[..., 2 * PADDING : 2 * PADDING + 2] = MASKED
-        return token_scores, probes @ positions.T, tokens @ to_value.mT + value_bias, positions @ to_value.mT
+        return (
+            token_scores,
+            query_by_key @ positions.T,
+            tokens @ to_value.mT + value_bias,
+            positions @ to_value.mT,
+        )
 
 
-def _waves(count: int, size: int) -> Tensor:
-    """Sinusoidal starting values for the positions, so that nearby ones begin alike."""
+def _sinusoids(count: int, size: int) -> Tensor:
+    """Make starting values for the positions, so that nearby ones begin alike."""
     angles = torch.arange(count)[:, None] / 1000 ** (torch.arange(size) // 2 * 2 / size)
     return 0.5 * torch.sin(angles + torch.arange(size) % 2 * torch.pi / 2)

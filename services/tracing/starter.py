@@ -1,6 +1,7 @@
 """The logistic starter: difficulty, ability, and recent results on a concept and its neighbours."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,22 +13,32 @@ from services.tracing.reader import AnswerBatch, Reader
 WINDOW = 500
 
 ANY, NEIGHBOUR, CONCEPT, QUESTION = range(4)
-# Each kind of evidence: the answers it looks at, how fast they fade, and its preset weight.
+
+
+class RecentResults(NamedTuple):
+    """A feature: how much better than expected the student has lately done on some of their answers."""
+
+    scope: int  # which answers: any, or those on a neighbour, the concept or the question
+    decay: float  # an answer's weight falls by exp(-decay) with each later one in scope
+    preset_weight: float
+
+
 EVIDENCE = (
-    (ANY, 0.005, 0.6),
-    (ANY, 0.15, 0.3),
-    (NEIGHBOUR, 0.1, 0.15),
-    (CONCEPT, 0.05, 0.3),
-    (CONCEPT, 0.5, 0.45),
-    (QUESTION, 0.5, 0.2),
+    RecentResults(ANY, 0.005, 0.6),
+    RecentResults(ANY, 0.15, 0.3),
+    RecentResults(NEIGHBOUR, 0.1, 0.15),
+    RecentResults(CONCEPT, 0.05, 0.3),
+    RecentResults(CONCEPT, 0.5, 0.45),
+    RecentResults(QUESTION, 0.5, 0.2),
 )
 PRESET_EASINESS = 0.6
 PRESET_PRACTICE = 0.1
 
 
 class Starter(nn.Module):
-    """Its weights on results and practice are positive, so a right answer never counts against a student.
+    """A logistic model of an answer, from the item's easiness and the student's recent results.
 
+    Its weights on results and practice are positive, so a right answer never counts against a student.
     Easiness has two columns: the logit for a student of whom nothing is known, and the intercept.
     """
 
@@ -43,7 +54,9 @@ class Starter(nn.Module):
             "concept_easiness", torch.full((len(vocabulary.concepts) + 1, 2), PRESET_EASINESS)
         )
         self.register_buffer("question_easiness", torch.zeros(len(vocabulary.questions) + 1, 2))
-        self.register_buffer("weights", torch.tensor([*(kind[2] for kind in EVIDENCE), PRESET_PRACTICE, 0.0]))
+        self.register_buffer(
+            "weights", torch.tensor([*(kind.preset_weight for kind in EVIDENCE), PRESET_PRACTICE, 0.0])
+        )
 
     def reader(self, batch: AnswerBatch) -> "StarterReader":
         return StarterReader(self, batch)
@@ -63,30 +76,30 @@ class StarterReader(Reader):
         relations = items.relations(batch.target_count, batch.neighbours)
         relations = torch.cat([torch.ones_like(relations[:, :1]), relations], dim=1)
         relations[:, :, PADDING] = 0
-        self._relations = relations.mT[..., [kind[0] for kind in EVIDENCE]].flatten(0, 1).contiguous()
-        self._fading = self.tensor(np.array([[kind[1]] for kind in EVIDENCE]))
+        self._relations = relations.mT[..., [kind.scope for kind in EVIDENCE]].flatten(0, 1).contiguous()
+        self._decay = self.tensor(np.array([[kind.decay] for kind in EVIDENCE]))
 
     def features(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
-        """What `Starter.weights` multiplies: [rows, features]."""
+        """Compute what `Starter.weights` multiplies: [rows, features]."""
         slopes, counts = self._slopes(answers, targets)
-        surprise = responses - self._expected[answers]
-        return torch.cat([(slopes @ surprise[..., None])[..., 0], counts], dim=1)
+        residuals = responses - self._expected[answers]
+        return torch.cat([(slopes @ residuals[..., None])[..., 0], counts], dim=1)
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         features = self.features(answers[:, -WINDOW:], responses[:, -WINDOW:], targets)
         return self._intercept[targets] + features @ self._weights
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
-        offset, slope = self._line
+        offset, slope = self._linear_form
         index = self.tensor(rows)
         return offset[index] + (slope[index] * responses).sum(dim=1)
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
-        return self._line[1][self.tensor(rows)]
+        return self._linear_form[1][self.tensor(rows)]
 
     @cached_property
-    def _line(self) -> tuple[Tensor, Tensor]:
-        """The logit is linear in the responses: its offset and slopes for each history."""
+    def _linear_form(self) -> tuple[Tensor, Tensor]:
+        """Each history's logit as an offset and a slope on each response, in which it is linear."""
         answers, targets = self.tensor(self.batch.answers), self.tensor(self.batch.targets)
         slopes, counts = self._slopes(answers, targets)
         slope = self._weights[: len(EVIDENCE)] @ slopes
@@ -94,12 +107,18 @@ class StarterReader(Reader):
         return offset - (slope * self._expected[answers]).sum(dim=1), slope
 
     def _slopes(self, answers: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Weigh each answer's residual in each kind of evidence, and count the practice so far.
+
+        Returns [rows, kinds, columns], and [rows, 2] for practice on the concept and a repeated question.
+        """
         pairs = targets[:, None] * len(self._expected) + answers
-        bearing = nn.functional.embedding(pairs, self._relations).mT.contiguous()
-        seen = bearing.cumsum(dim=2)
+        relevance = nn.functional.embedding(pairs, self._relations).mT.contiguous()
+        seen = relevance.cumsum(dim=2)
         total = seen[..., -1:]
-        weights = bearing * ((seen - total) * self._fading).exp_()
-        # One Newton step for a Rasch ability under a unit prior: surprise over information.
+        weights = relevance * ((seen - total) * self._decay).exp_()
+        # One Newton step for a Rasch ability under a unit prior: the residuals over the information.
         expected = self._expected[answers]
         slopes = weights / (1 + weights @ (expected * (1 - expected))[..., None])
-        return slopes, torch.cat([total[:, -2].log1p(), total[:, -1].clamp(max=1)], dim=1)
+        on_concept, on_question = total[:, -2], total[:, -1]
+        practice, repeated = on_concept.log1p(), on_question.clamp(max=1)
+        return slopes, torch.cat([practice, repeated], dim=1)

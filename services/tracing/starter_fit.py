@@ -24,7 +24,11 @@ WEIGHT_SPREAD = 0.5  # of the logarithm of a weight
 
 @one_thread()
 def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neighbours) -> None:
-    """First the easiness of each item alone, which the features rest on; then everything together."""
+    """Fit the starter's easiness and weights in place.
+
+    The features rest on the easiness of each item alone, so that is fitted first, and then everything
+    together.
+    """
     preset = starter.weights.cpu().double()
     items = Items((answer[:2] for history in histories for answer in history), starter.vocabulary, preset)
     asked = torch.tensor([items.numbers[answer[:2]] for history in histories for answer in history])
@@ -48,8 +52,8 @@ def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neig
         def loss(standardised: Tensor) -> Tensor:
             _, easiness, weights = unpack(standardised)
             logits = easiness.index_select(0, asked) + features @ weights
-            misfit = binary_cross_entropy_with_logits(logits, correct, reduction="sum")
-            return misfit + standardised.square().sum() / 2
+            log_loss = binary_cross_entropy_with_logits(logits, correct, reduction="sum")
+            return log_loss + standardised.square().sum() / 2
 
         on_concept = _sums(rows, shares.square() * counts[:, None] * CONCEPT_SPREAD**2, sizes[1])
         on_question = _sums(questions, counts * QUESTION_SPREAD**2, sizes[2])
@@ -57,11 +61,11 @@ def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neig
         curvature = 1 + 0.2 * torch.cat([counts.sum()[None], on_concept, on_question, on_weight])
         overall, easiness, weights = unpack(_minimise(loss, curvature))
         # A concept is as easy as its questions are on average. Retries would overweight the hard ones.
-        mass = shares * firsts[:, None]
-        usual = (_sums(rows, mass * easiness[:, None], sizes[1]) + overall) / (
-            _sums(rows, mass, sizes[1]) + 1
+        item_weights = shares * firsts[:, None]
+        mean_easiness = (_sums(rows, item_weights * easiness[:, None], sizes[1]) + overall) / (
+            _sums(rows, item_weights, sizes[1]) + 1
         )
-        starter.concept_easiness[:, column] = usual
+        starter.concept_easiness[:, column] = mean_easiness
         answers = _sums(questions, counts, sizes[2]).clamp(min=1)
         starter.question_easiness[:, column] = _sums(questions, counts * easiness, sizes[2]) / answers
         starter.question_easiness[typical_rows, column] = starter.concept_easiness[1:, column]
@@ -77,7 +81,7 @@ def _sums(rows: Tensor, values: Tensor, size: int) -> Tensor:
 
 
 def _minimise(loss: Callable[[Tensor], Tensor], curvature: Tensor) -> Tensor:
-    """L-BFGS, with each parameter scaled by a guess at the loss's curvature so that it converges soon."""
+    """Minimise `loss` by L-BFGS, scaling each parameter by a guess at its curvature to converge sooner."""
     scale = curvature.rsqrt()
 
     def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:

@@ -57,9 +57,10 @@ def load_model(data: bytes, device: torch.device | str = "cpu") -> TracingModel:
 
 
 def load_pykt(path: str | Path, *, heads: int | None = None) -> TracingModel:
-    """A pyKT state dict of DKT, DKVMN or SAKT, whose concepts are its row numbers. It runs no pickled code.
+    """Load a pyKT state dict of DKT, DKVMN or SAKT, without running any pickled code.
 
-    SAKT's weights do not show its number of attention heads, so `heads` must.
+    Its concepts are its row numbers. SAKT's weights do not show its number of attention heads, so `heads`
+    must.
     """
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)

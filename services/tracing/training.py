@@ -22,7 +22,7 @@ from services.tracing.starter_fit import fit_starter
 
 HELD_OUT_SHARE = 0.2
 VALIDATION_SHARE = 0.1
-LEAST_ANSWERS = 20  # on each side of the split
+MIN_ANSWERS = 20  # on each side of the split
 # With less than this, a network is not worth trying unless it is asked for.
 NETWORK_STUDENTS = 200
 NETWORK_ANSWERS = 20_000
@@ -56,15 +56,15 @@ def train_challenger(
     device: torch.device,
     progress: Progress = silently,
 ) -> Challenger:
-    """Trains on most students and compares on the rest, whom no model is ever trained on.
+    """Train on most students, and compare with `incumbent` on the rest, whom no model is trained on.
 
     A key is a student, or a student and a course joined by the unit separator.
     """
     training, held_out = split_students(histories)
     for side, name in ((training, "train on"), (held_out, "hold out")):
-        if (count := sum(map(len, side.values()))) < LEAST_ANSWERS:
+        if (count := sum(map(len, side.values()))) < MIN_ANSWERS:
             raise NotEnoughDataError(
-                f"Training needs {LEAST_ANSWERS} answers from the students to {name}, and there are {count}. "
+                f"Training needs {MIN_ANSWERS} answers from the students to {name}, and there are {count}. "
                 "About one student in five is held out."
             )
     model = train_model(training, syllabus, kind=kind, device=device, progress=progress)
@@ -85,17 +85,21 @@ def train_model(
     paper: bool = False,
     seed: int = 0,
 ) -> TracingModel:
-    """With `paper`, the network alone at the paper's size. With no `kind`, what suits the amount of data."""
+    """Train a tracing model on all of `histories`.
+
+    With no `kind`, it is the one that suits the amount of data. With `paper`, it is the network alone, at
+    the paper's size.
+    """
     if kind not in (None, *KINDS):
         raise InputError(f"There is no model kind {kind!r}. Choose from {', '.join(KINDS)}.")
     device = device or choose_device()
-    keys = sorted((key for key in histories if histories[key]), key=lambda key: (_draw(key), key))
+    keys = sorted((key for key in histories if histories[key]), key=lambda key: (_hash_fraction(key), key))
     ordered = [histories[key] for key in keys]
     students = list(dict.fromkeys(map(_student, keys)))
     if len(students) < (1 if kind in (None, "starter") else 2):
         raise NotEnoughDataError(f"Too few students have answers to train on: {len(students)}.")
-    plentiful = len(students) >= NETWORK_STUDENTS and sum(map(len, ordered)) >= NETWORK_ANSWERS
-    kind = kind or ("dkt" if plentiful or paper else "starter")
+    enough_for_network = len(students) >= NETWORK_STUDENTS and sum(map(len, ordered)) >= NETWORK_ANSWERS
+    kind = kind or ("dkt" if enough_for_network or paper else "starter")
     shape, schedule = (PAPER_RECIPES if paper else SERVICE_RECIPES).get(kind, (None, None))
     with_starter = kind == "starter" or not paper
     inferred = [] if syllabus.links else infer_links(ordered)
@@ -111,13 +115,14 @@ def train_model(
             fit_starter(model.starter, ordered, neighbours)
             progress("starter", 1, 1)
         if model.network and schedule:
-            checked = set(students[: max(1, round(len(students) * VALIDATION_SHARE))])
-            cut = sum(_student(key) in checked for key in keys)
+            validating = set(students[: max(1, round(len(students) * VALIDATION_SHARE))])
+            cut = sum(_student(key) in validating for key in keys)
             fit_network(model, model.network, ordered[cut:], ordered[:cut], neighbours, schedule, progress)
     return model
 
 
 def evaluate(model: TracingModel, histories: Mapping[str, History], syllabus: Syllabus) -> dict[str, Any]:
+    """Score a model's predictions of these students' answers."""
     ordered = [histories[key] for key in sorted(histories)]
     logits = predict_answers(model, ordered, find_neighbours(syllabus, model.inferred_links))
     names, students = np.unique([*map(_student, sorted(histories))], return_inverse=True)
@@ -128,8 +133,8 @@ def evaluate(model: TracingModel, histories: Mapping[str, History], syllabus: Sy
 def cross_validate(
     histories: Mapping[str, History], syllabus: Syllabus, folds: int, **training: Any
 ) -> list[dict[str, Any]]:
-    """The metrics of each fold, split by student. Further arguments go to `train_model`."""
-    students = sorted({_student(key) for key in histories if histories[key]}, key=_draw)
+    """Train and score a model for each fold of students. Further arguments go to `train_model`."""
+    students = sorted({_student(key) for key in histories if histories[key]}, key=_hash_fraction)
     if not 2 <= folds <= len(students):
         raise InputError(f"Folds must be from 2 to the number of students, {len(students)}, not {folds}.")
     results = []
@@ -142,8 +147,8 @@ def cross_validate(
 
 
 def split_students(histories: Mapping[str, History]) -> tuple[dict[str, History], dict[str, History]]:
-    """Those to train on and those held out. A student's side never changes as others join."""
-    held_out = {key: history for key, history in histories.items() if _draw(key) < HELD_OUT_SHARE}
+    """Split students into those to train on and those held out. Others' joining moves nobody."""
+    held_out = {key: history for key, history in histories.items() if _hash_fraction(key) < HELD_OUT_SHARE}
     return {key: history for key, history in histories.items() if key not in held_out}, held_out
 
 
@@ -151,8 +156,8 @@ def _student(key: str) -> str:
     return key.partition("\x1f")[0]
 
 
-def _draw(key: str) -> float:
-    """A stable number in [0, 1) for the key's student."""
+def _hash_fraction(key: str) -> float:
+    """Hash the key's student to a number in [0, 1)."""
     return int.from_bytes(hashlib.sha256(_student(key).encode()).digest()[:6]) / 2**48
 
 

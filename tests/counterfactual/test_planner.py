@@ -13,7 +13,7 @@ from services.core.errors import InputError
 from services.core.learning import Answer, Link, Need, Step, Trace
 from services.counterfactual import SOLVERS, Planner
 from services.counterfactual.needs import find_needs
-from services.counterfactual.sizing import SPARE
+from services.counterfactual.sizing import HEADROOM
 from services.tracing import preset_model, train_model
 from services.tracing.relations import find_neighbours
 from tests.tracing.classroom import (
@@ -134,7 +134,7 @@ def test_mastery_after_is_the_prediction_once_the_plan_is_done():
     assert step.questions[:2] == ("f1", "f0") and len(step.questions) == step.correct_answers
     planner = Planner(preset_model(), SYLLABUS)
     almost, after = (trace.mastery["f"] for trace in planner.trace([done[:-1], done]))
-    assert almost < plan.goal + SPARE <= after == plan.mastery_after
+    assert almost < plan.goal + HEADROOM <= after == plan.mastery_after
 
 
 def test_a_failing_prerequisite_comes_first_unless_the_teacher_dropped_it():

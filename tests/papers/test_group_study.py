@@ -132,5 +132,5 @@ def test_a_forest_scores_the_same_without_its_wrappers(paper):
     table, failed = paper
     forest = RandomForestClassifier(10, random_state=0).fit(table, failed)
     np.testing.assert_allclose(
-        models._quick(forest).predict_proba(table.iloc[:, ::-1]), forest.predict_proba(table)
+        models._unwrapped(forest).predict_proba(table.iloc[:, ::-1]), forest.predict_proba(table)
     )

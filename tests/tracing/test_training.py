@@ -121,7 +121,7 @@ def test_an_ensemble_predicts_the_mean_logit_of_its_members():
     for member in members:
         for weights in member.parameters():
             weights.normal_()
-    whole.network.become_mean_of([member.network for member in members])
+    whole.network.load_ensemble([member.network for member in members])
     joined, *apart = (predict_answers(model, [CLASS["student-0"]], {}) for model in (whole, *members))
     assert joined == pytest.approx(sum(apart) / 3, abs=1e-4)
 

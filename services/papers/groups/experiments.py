@@ -41,7 +41,7 @@ def timed(work: Callable[..., ResultT], *arguments: Any, **options: Any) -> tupl
 
 
 def cluster(failing: pd.DataFrame) -> tuple[list[pd.DataFrame], dict[str, Any]]:
-    """The paper's three clusters, with the elbow and the scores that justify them."""
+    """Find the paper's three clusters, with the elbow and the scores that justify them."""
     fits = fit_kmeans(failing.to_numpy(float))
     labels = fits[PAPER_CLUSTERS].labels_
     clusters = [failing[labels == label] for label in range(PAPER_CLUSTERS)]
@@ -85,7 +85,7 @@ def _group_outcome(problem: GroupProblem, number: int, method: str) -> MethodRes
 def individual_counterfactuals(
     problems: Sequence[GroupProblem], count: int, steps: Steps
 ) -> list[list[Timed]]:
-    """For each member of each cluster, DiCE's counterfactuals and the time that they took."""
+    """Run DiCE for each member of each cluster, and time it."""
     work = [
         partial(_run_dice, problem, range(len(problem.members))[first : first + _CHUNK], count)
         for problem in problems
@@ -110,7 +110,7 @@ def individual_outcomes(problems: Sequence[GroupProblem], steps: Steps) -> Itera
 def per_student(
     outcomes: Sequence[MethodResult], problems: Sequence[GroupProblem], table: pd.DataFrame
 ) -> pd.DataFrame:
-    """The paper's measures for each method and student, with the MAD of the whole table."""
+    """Take the paper's measures for each method and student, with the MAD of the whole table."""
     scale, frames = median_deviation(table.to_numpy(float)), []
     for outcome in outcomes:
         problem = problems[outcome.cluster]
@@ -129,7 +129,7 @@ def per_student(
 
 
 def per_cluster(students: pd.DataFrame) -> pd.DataFrame:
-    """With a row for each method's mean over the clusters."""
+    """Average the students' measures by method and cluster, and add each method's mean over clusters."""
     grouped = students.groupby(["method", "cluster"])
     clusters = grouped.mean().assign(seconds=grouped["seconds"].sum()).reset_index()
     means = clusters.groupby("method", as_index=False).mean().assign(cluster="mean")
@@ -137,7 +137,7 @@ def per_cluster(students: pd.DataFrame) -> pd.DataFrame:
 
 
 def significance(students: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Wilcoxon's signed-rank test over all the students, for each pair of methods."""
+    """Compare each pair of methods by Wilcoxon's signed-rank test over all the students."""
     by_method = dict(list(students.groupby("method")))
     for first, second in (("paper", "individual"), ("search", "individual"), ("search", "paper")):
         for measure in ("validity", "sparsity", "cost", "seconds"):
@@ -152,7 +152,7 @@ def significance(students: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def sweeps(problems: Sequence[GroupProblem], runs: int, steps: Steps) -> pd.DataFrame:
-    """Mean validity and time for each share of features, and each way and share of selecting students.
+    """Measure validity and time for each share of features, and each way and share of selecting students.
 
     DiCE runs once for each student, and its time is charged to every run that selects them.
     """

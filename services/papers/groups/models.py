@@ -34,15 +34,15 @@ def f2(failed: Any, flagged: Any) -> float:
 
 
 def folds(failed: pd.Series) -> list[Split]:
-    """By student, since some took the course twice."""
+    """Split rows into folds by student, since some took the course twice."""
     splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=SEED)
     return list(splitter.split(failed, failed, failed.index.get_level_values("id_student")))
 
 
 def choose_model(table: pd.DataFrame, failed: pd.Series, folder: Path) -> tuple[Classifier, dict[str, Any]]:
-    """A random forest or AutoGluon's best, by F2 on a fifth of the students. Another fifth tests them.
+    """Choose a random forest or AutoGluon's best, by F2 on a fifth of the students.
 
-    AutoGluon's models are kept in `folder`, and reused from there.
+    Another fifth tests them. AutoGluon's models are kept in `folder`, and reused from there.
     """
     (_, test), (_, validation), *others = folds(failed)
     training = np.concatenate([own for _, own in others])
@@ -64,7 +64,11 @@ def choose_model(table: pd.DataFrame, failed: pd.Series, folder: Path) -> tuple[
         }
     chosen = max(results, key=lambda name: results[name]["validation_f2"])
     best_ten = predictor.leaderboard().head(10).set_index("model")["score_val"].to_dict()
-    return _quick(models[chosen]), {"chosen": chosen, "models": results, "autogluon_validation_f2": best_ten}
+    return _unwrapped(models[chosen]), {
+        "chosen": chosen,
+        "models": results,
+        "autogluon_validation_f2": best_ten,
+    }
 
 
 class _Forest:
@@ -79,7 +83,7 @@ class _Forest:
         return reduce(np.add, (tree.predict(rows) for tree in self._trees)) / len(self._trees)
 
 
-def _quick(model: Any) -> Classifier:
+def _unwrapped(model: Any) -> Classifier:
     if isinstance(model, RandomForestClassifier):
         return _Forest(model, model.feature_names_in_)
     bag = model._trainer.load_model(model.model_best)
@@ -119,7 +123,7 @@ def _autogluon(training: pd.DataFrame, validation: pd.DataFrame, folder: Path) -
 
 
 def cross_validated_f2(table: pd.DataFrame, failed: pd.Series) -> list[dict[str, Any]]:
-    """Every student is judged by a model and a threshold that were fitted without them."""
+    """Measure each candidate's F2, judging every student by a model and threshold fitted without them."""
     ranks = table.assign(total=table.sum(axis=1)).groupby("code_presentation").rank(pct=True)
     extra_trees = ExtraTreesClassifier(
         _CROSS_VALIDATED_TREES, max_features=1.0, min_samples_leaf=20, random_state=SEED
@@ -138,10 +142,8 @@ def cross_validated_f2(table: pd.DataFrame, failed: pd.Series) -> list[dict[str,
             inner = np.empty(len(training))
             for fitted, judged in folds(outcomes):
                 inner[judged] = fit(known.iloc[fitted], outcomes.iloc[fitted])(known.iloc[judged])
-            risk[test], threshold[test] = (
-                fit(known, outcomes)(features.iloc[test]),
-                _best_threshold(outcomes, inner),
-            )
+            risk[test] = fit(known, outcomes)(features.iloc[test])
+            threshold[test] = _best_threshold(outcomes, inner)
         results += [_row(name, "0.5", failed, risk >= 0.5), _row(name, "chosen", failed, risk >= threshold)]
     return results
 
@@ -157,9 +159,8 @@ def _row(model: str, threshold: str, failed: pd.Series, flagged: np.ndarray) -> 
 
 def _best_threshold(failed: pd.Series, risk: np.ndarray) -> float:
     precision, recall, thresholds = precision_recall_curve(failed, risk)
-    return float(
-        thresholds[np.argmax(5 * precision[:-1] * recall[:-1] / (4 * precision[:-1] + recall[:-1] + 1e-12))]
-    )
+    f2_scores = 5 * precision[:-1] * recall[:-1] / (4 * precision[:-1] + recall[:-1] + 1e-12)
+    return float(thresholds[np.argmax(f2_scores)])
 
 
 def _with_smote(classifier: Any) -> Fit:
@@ -171,7 +172,7 @@ def _with_smote(classifier: Any) -> Fit:
 
 
 def _monotone(features: pd.DataFrame, failed: pd.Series) -> Callable[[pd.DataFrame], np.ndarray]:
-    """The weekly job's two kinds of model, averaged, at the end of the course."""
+    """Fit the weekly job's two kinds of model as at the end of the course, and average them."""
 
     def at_the_end(frame: pd.DataFrame) -> np.ndarray:
         return np.column_stack([np.ones(len(frame)), frame])

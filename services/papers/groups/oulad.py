@@ -25,7 +25,7 @@ _PRESENTATIONS = ["2013J", "2014J"]
 
 
 def read_table(folder: Path, name: str, columns: Sequence[str], module: str | None = None) -> pd.DataFrame:
-    """One of OULAD's tables, from the publisher's CSV or from Parquet."""
+    """Read one of OULAD's tables, from the publisher's CSV or from Parquet."""
     found = [path for suffix in (".csv", ".parquet", "") if (path := folder / f"{name}{suffix}").exists()]
     if not found:
         raise InputError(f"{folder} has no {name}.csv or {name}.parquet. Give the folder that holds OULAD.")
@@ -55,7 +55,7 @@ def read_submissions(folder: Path, module: str) -> pd.DataFrame:
 
 
 def paper_table(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """Whole-course click totals and whether each student failed, indexed by presentation and student."""
+    """Read whole-course click totals and whether each student failed, by presentation and student."""
     key = ["code_presentation", "id_student"]
     students = read_table(folder, "studentInfo", [*RUN, "id_student", "final_result"], _MODULE)
     finished = students[

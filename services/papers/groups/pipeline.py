@@ -16,7 +16,7 @@ from services.papers.groups.steps import Steps
 
 
 class Study:
-    """Leaves its figures in `out`, with the models and finished steps that a second run reuses."""
+    """Reruns the paper. Its figures go in `out`, with the models and steps that a second run reuses."""
 
     def __init__(self, oulad: Path, out: Path, report: Progress) -> None:
         self._out = out

@@ -19,7 +19,7 @@ class Steps:
     processes: int = -1  # all cores
 
     def run(self, stage: str, work: Sequence[Callable[[], ResultT]]) -> list[ResultT]:
-        """A result is known by its stage and position alone."""
+        """Run the steps in parallel, reusing any result already saved for that stage and position."""
         kept = Memory(self.folder, verbose=0).cache(_call, ignore=["step"])
         parallel = Parallel(self.processes, return_as="generator")
         results = []
