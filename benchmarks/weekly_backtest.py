@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.stats import bootstrap
 
+from benchmarks.intervals import stratified_gain
 from benchmarks.weekly_runs import Pair, chosen_pairs, review_of, run_of
 from services.core.weekly import PLAN_WEEKS, Coursework
 from services.groups.conduct import conduct, kept
@@ -61,26 +61,11 @@ def _highest(values: pd.Series, count: int) -> pd.Series:
     return (values.rank(method="first", ascending=False) <= count).astype(float)
 
 
-def _terms(rows: pd.DataFrame, rule: str) -> np.ndarray:
-    """For each student, the two sums whose ratio is the difference in pass rate within strata."""
-    keeping, passed = (
-        rows[name] - rows.groupby("stratum")[name].transform("mean") for name in (rule, "passed")
-    )
-    return pd.DataFrame({"top": keeping * passed, "bottom": keeping**2}).groupby(level=0).sum().to_numpy().T
-
-
 def gain(rows: pd.DataFrame, rule: str, less: str | None = None) -> str:
-    """In points, with a 95% interval from resampling students."""
-
-    def statistic(*sums: np.ndarray, axis: int = -1) -> np.ndarray:
-        totals = [own.sum(axis) for own in sums]
-        return 100 * (totals[0] / totals[1] - (totals[2] / totals[3] if less else 0))
-
-    terms = [own for name in filter(None, (rule, less)) for own in _terms(rows, name)]
-    low, high = bootstrap(
-        terms, statistic, n_resamples=2000, batch=200, paired=True, method="percentile", random_state=0
-    ).confidence_interval
-    return f"{statistic(*terms):+.1f} ({low:+.1f} to {high:+.1f})"
+    """Estimate the difference in pass rate at equal risk. `rows` are indexed by student."""
+    return stratified_gain(
+        rows.reset_index(names="student"), rule, outcome="passed", strata=["stratum"], less=less
+    )
 
 
 def summary(rows: pd.DataFrame, rule: str) -> dict[str, object]:

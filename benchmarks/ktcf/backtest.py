@@ -1,11 +1,13 @@
 """Whether students who happened to do what a plan says went on to do better on its target."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from benchmarks.ktcf.moments import Moment, estimate, moments, opened, planned
+from benchmarks.intervals import stratified_gain
+from benchmarks.ktcf.moments import Moment, moments, opened, planned
 from benchmarks.ktcf.suite import chosen_datasets, print_table, split, trained
 from services.core.learning import Answer, Need, Trace
 from services.counterfactual import Planner
@@ -58,23 +60,16 @@ def observations(name: str) -> Iterator[dict[str, Any]]:
 
 
 def backtest(name: str) -> Iterator[dict[str, Any]]:
-    """Each rule's followers against the rest of their stratum: the Mantel-Haenszel risk difference."""
+    """Compare each rule's followers with the rest of their stratum."""
     seen = pd.DataFrame(observations(name))
-    apart = seen[[*RULES, "outcome"]] - seen.groupby(STRATA)[[*RULES, "outcome"]].transform("mean")
-    rules = apart[list(RULES)]
-    terms = rules.mul(apart["outcome"], axis=0).join(rules**2, rsuffix=" weight").join(seen["student"])
-
-    def gain(sums: Any, rule: str) -> Any:
-        return 100 * sums[rule] / sums[f"{rule} weight"]
-
+    gain = partial(stratified_gain, seen, outcome="outcome", strata=STRATA)
     for rule in RULES:
-        lead = estimate(terms, lambda sums, rule=rule: gain(sums, RULES[0]) - gain(sums, rule), "+.1f")
         yield {
             "Data": f"{name}: {len(seen):,} plans, {seen['student'].nunique()} students",
             "Advice": rule,
             "Followed": seen[rule].sum(),
-            "Points gained": estimate(terms, lambda sums, rule=rule: gain(sums, rule), "+.1f"),
-            "The plan's lead": "" if rule == RULES[0] else lead,
+            "Points gained": gain(rule),
+            "The plan's lead": "" if rule == RULES[0] else gain(RULES[0], less=rule),
         }
 
 

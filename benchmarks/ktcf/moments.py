@@ -1,17 +1,16 @@
 """Students just after a wrong answer, their plans, and intervals over them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.intervals import estimate
 from benchmarks.ktcf.suite import split
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import History, Need, Plan, Trace
 from services.counterfactual import Planner
-
-RESAMPLES = 2000
 
 
 class Moment(NamedTuple):
@@ -43,14 +42,6 @@ def planned(
     return [
         (moment, trace, plan) for moment, trace, own in zip(when, traces, plans, strict=True) for plan in own
     ]
-
-
-def estimate(rows: pd.DataFrame, statistic: Callable[[Any], Any], form: str = ".2f") -> str:
-    """A statistic of the columns' sums, with its 95% interval from resampling the `student` column."""
-    sums = rows.groupby("student").sum().astype(float)
-    draws = np.random.default_rng(0).multinomial(len(sums), [1 / len(sums)] * len(sums), RESAMPLES)
-    low, high = np.nanpercentile(statistic(pd.DataFrame(draws, columns=sums.index) @ sums), [2.5, 97.5])
-    return f"{statistic(sums.sum()):{form}} ({low:{form}} to {high:{form}})"
 
 
 def mean(when: Sequence[Moment], values: Sequence[float]) -> str:
