@@ -24,7 +24,7 @@ def alive() -> dict[str, str]:
 def ready() -> tuple[dict[str, bool], int]:
     checks = operations.readiness()
     # Intake works without the broker, so its absence is reported but takes no server out of service.
-    return checks, 200 if checks["schema"] else 503
+    return vars(checks), 200 if checks.schema else 503
 
 
 @blueprint.get("/metrics")

@@ -148,10 +148,12 @@ def main() -> None:
         bystander = Bystander(sender, max(data.histories.values(), key=len)[:100])
         wait_until_idle(stack)
         print(
-            json.dumps({"idle": spread(bystander.seconds_to_plan() for _ in range(10))} | operations.status())
+            json.dumps(
+                {"idle": spread(bystander.seconds_to_plan() for _ in range(10))} | vars(operations.status())
+            )
         )
         result = burst(stack, sender, {student: last for student, (_, last) in split.items()}, bystander)
-        print(json.dumps({"burst": result} | operations.status()), flush=True)
+        print(json.dumps({"burst": result} | vars(operations.status())), flush=True)
         print(json.dumps({"beside_training_and_weekly": beside_slow_work(stack, sender, bystander)}))
 
 

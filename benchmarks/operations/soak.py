@@ -112,7 +112,7 @@ def main() -> None:
         for course in courses:
             add_course(course, data, weights)
         channels.set_webhook(SOURCE, url)
-        pages = {course: access.add_link(SOURCE, course, timedelta(days=1))["url"] for course in courses}
+        pages = {course: access.add_link(SOURCE, course, timedelta(days=1)).url for course in courses}
         browser = httpx.Client(headers={"Authorization": f"Bearer {access.add_token('soak')}"}, timeout=60)
         wait_until_idle(stack)
         ours = [process for process in stack.processes if process.name != "postgres"]
@@ -134,7 +134,8 @@ def main() -> None:
         webhooks = {"arrived": len(arrived), "twice": arrived.total() - len(arrived)}
         print(
             json.dumps(
-                {"minutes": minutes, "model_bytes": len(weights), "webhooks": webhooks} | operations.status()
+                {"minutes": minutes, "model_bytes": len(weights), "webhooks": webhooks}
+                | vars(operations.status())
             )
         )
         for name, result in (memory | shares(stack)).items():

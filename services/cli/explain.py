@@ -1,5 +1,6 @@
 """`recourse explain`: study plans from files, with no server."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -87,7 +88,14 @@ def explain(
             result = _compare_methods(log, tested, choice, methods, cases, progress)
         else:
             solver = methods[0] if methods else "search"
-            result = explain_files.plan_students(log, choice, student or [], threshold, solver, progress)
+            planned = explain_files.plan_students(log, choice, student or [], threshold, solver, progress)
+            plans = [{"student": key} | asdict(plan) for key, own in planned.plans.items() for plan in own]
+            result = {
+                "log": log.summary(),
+                "model": planned.model,
+                "unmapped_answers": log.unmapped_answers,
+                "plans": plans,
+            }
     if as_json:
         return show(result, as_json)
     read, about = result.pop("log"), result.pop("model")

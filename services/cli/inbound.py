@@ -1,6 +1,7 @@
 """Commands that bring data in and check it."""
 
 import gc
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -67,10 +68,8 @@ def import_file(
         quiz=quiz,
         questions=questions.replace(",", " ").split(),
     )
-    show(
-        result if as_json else result | {"ignored_columns": ", ".join(result["ignored_columns"]) or None},
-        as_json,
-    )
+    ignored = result.ignored_columns if as_json else ", ".join(result.ignored_columns) or None
+    show(vars(result) | {"ignored_columns": ignored}, as_json)
 
 
 @app.command()
@@ -96,8 +95,8 @@ def replay(
     _course_needs_source(source, course)
     _collect_rarely()
     with progress_bars() as report:
-        result = backfill.replay(source, course, report)
-    show(result, as_json)
+        events = backfill.replay(source, course, report)
+    show({"events": events}, as_json)
 
 
 @app.command()
@@ -110,25 +109,23 @@ def doctor(
     from services.flows.upkeep import doctor
 
     _course_needs_source(source, course)
-    result = doctor.examine(source, course)
+    reports = doctor.examine(source, course)
     if as_json:
-        show(result, as_json)
+        show({"sources": [asdict(each) for each in reports]}, as_json)
         return
-    if not result["sources"]:
+    if not reports:
         print("There is no source yet. Add one with `recourse source add`.")
-    for each in result["sources"]:
-        _section(f"Source {each['source']}", each["problems"], {"Rejected events": each["rejected_events"]})
-        for report in each["courses"]:
+    for each in reports:
+        _section(f"Source {each.source}", each.problems, {"Rejected events": each.rejected_events})
+        for report in each.courses:
             counts = ", ".join(
-                f"{name} {report[name]:,}" for name in ("students", "answers", "concepts", "links")
+                f"{name} {getattr(report, name):,}" for name in ("students", "answers", "concepts", "links")
             )
-            tables = {
-                "Unmapped questions": report["unmapped_questions"],
-                "Quizzes with unusable answers": [
-                    quiz for quiz in report["quizzes"] if quiz["usable_share"] < 1
-                ],
+            tables: dict[str, list[Any]] = {
+                "Unmapped questions": report.unmapped_questions,
+                "Quizzes with unusable answers": [quiz for quiz in report.quizzes if quiz.usable_share < 1],
             }
-            _section(f"Course {report['course']} of {each['source']}: {counts}", report["problems"], tables)
+            _section(f"Course {report.course} of {each.source}: {counts}", report.problems, tables)
 
 
 @source_app.command("canvas-account")
@@ -150,7 +147,7 @@ def _course_needs_source(source: str | None, course: str | None) -> None:
         raise typer.BadParameter("--course needs --source.")
 
 
-def _section(title: str, problems: list[str], tables: dict[str, list[dict[str, Any]]]) -> None:
+def _section(title: str, problems: list[str], tables: dict[str, list[Any]]) -> None:
     print(printable(title))
     for problem in problems or ["Nothing is lacking."]:
         print(f"  - {problem}")

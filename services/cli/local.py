@@ -64,7 +64,7 @@ def _print_plans(source: str, key: str) -> None:
     for group in review.groups if review else ():
         out.print(f"\n{group.name} ({len(group.members)} students)", style="cyan")
         out.print(group.plan.sentence, soft_wrap=True)
-    print(f"\nThe teacher's pages: {access.add_link(source, key, timedelta(days=1))['url']}", flush=True)
+    print(f"\nThe teacher's pages: {access.add_link(source, key, timedelta(days=1)).url}", flush=True)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,8 +25,9 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool) -> None:
-    """Print one record as lines, or several as a table."""
+def show(shown: Any, as_json: bool) -> None:
+    """Print one record as lines, or a list of them as a table. A record is a dataclass or a mapping."""
+    result = [*map(_as_mapping, shown)] if isinstance(shown, Sequence) else _as_mapping(shown)
     if as_json:
         print(json.dumps(result, default=str))
     elif isinstance(result, Mapping):
@@ -40,6 +42,10 @@ def show(result: Mapping[str, Any] | Sequence[Mapping[str, Any]], as_json: bool)
         for row in result:
             table.add_row(*map(_cell, row.values()))
         console().print(table)
+
+
+def _as_mapping(record: Any) -> Mapping[str, Any]:
+    return record if isinstance(record, Mapping) else asdict(record)
 
 
 def printable(text: str) -> str:

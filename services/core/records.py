@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from services.core.weekly import GroupMethod
 
@@ -38,7 +38,7 @@ class Course:
     solver: str
     group_method: GroupMethod
     locked_levers: list[str]
-    revision: int  # rises with every change to the mapping, graph, model or settings behind its plans
+    revision: int  # rises with every change to the contents, model or settings behind its plans
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,35 @@ class WorkKind(StrEnum):
 
 
 @dataclass(frozen=True)
+class JobOptions:
+    """How a student's job is to be run. Two requests for one student get the most that either asks."""
+
+    background: bool  # it waits until no live work does
+    announce: bool  # its plans are news, for webhooks and digests
+    redraw: bool  # earlier points of the mastery timeline are out of date too
+
+
+LIVE = JobOptions(background=False, announce=True, redraw=False)
+"""For an answer that has just been given, or a teacher's choice about one student."""
+
+REWRITE = JobOptions(background=True, announce=False, redraw=True)
+"""For a past that now reads differently: after an import, a replay, a new map or a new model."""
+
+REFRESH = JobOptions(background=True, announce=False, redraw=False)
+"""For a change in what can be set, which leaves mastery as it was."""
+
+
+@dataclass(frozen=True)
 class Job:
     id: int
     course_id: int
     enrolment_id: int | None
-    backfill: bool
+    options: JobOptions
     payload: Any
     events: list[int]  # the live events that it answers to
+
+
+class JobRequest(NamedTuple):
+    options: JobOptions
+    payload: Any = None
+    events: Sequence[int] = ()

@@ -38,17 +38,13 @@ class JobBatch:
         return self.jobs[0].course_id
 
     @property
-    def backfill(self) -> bool:
-        return self.jobs[0].backfill
-
-    @property
     def payload(self) -> dict:
         """The payload of a job for a whole course, which is always alone in its batch."""
         return self.jobs[0].payload
 
     @property
-    def events(self) -> dict[int, list[int]]:
-        return {job.enrolment_id: job.events for job in self.jobs if job.enrolment_id}
+    def by_student(self) -> dict[int, Job]:
+        return {job.enrolment_id: job for job in self.jobs if job.enrolment_id}
 
     @contextmanager
     def finish(self) -> Iterator[tuple[Connection, set[int]]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from services.core.changes import changes_to_everyone
 from services.core.errors import InputError
 from services.core.records import Course, Source
 from services.flows.transaction import transaction
@@ -35,5 +36,5 @@ def configure(course: Course, **values: Any) -> Course:
         if changes:
             courses.update_course(db, course.id, **changes)
         if changes.keys() & _BEHIND_STUDY_PLANS:
-            replanning.replan_courses(db, [course.id])
+            replanning.record_changes(db, changes_to_everyone([course.id]))
         return courses.course_by_id(db, course.id)

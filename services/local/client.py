@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 import orjson
 
+from services.flows.people.access import Credentials
 from services.flows.upkeep import operations
 from services.local.stack import Stack
 
@@ -24,10 +25,10 @@ def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> Path:
 class Sender:
     """Posts statements as Moodle does."""
 
-    def __init__(self, stack: Stack, source: Mapping[str, str]) -> None:
-        self._url = stack.url + httpx.URL(source["url"]).path + "/statements"
+    def __init__(self, stack: Stack, source: Credentials) -> None:
+        self._url = stack.url + httpx.URL(source.url).path + "/statements"
         headers = {"Content-Type": "application/json", "X-Experience-API-Version": "1.0.3"}
-        auth = source["username"], source["secret"]
+        auth = source.username, source.secret
         self._client = httpx.Client(auth=auth, headers=headers, timeout=60, trust_env=False)
 
     def post(self, statements: Iterable[Mapping[str, Any]]) -> None:

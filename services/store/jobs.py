@@ -4,16 +4,15 @@ Only the holder of a row's lease can store its result, and a row that is queued 
 another turn. So each subject's results are stored in order, and the last one has seen every change.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 import orjson
 from sqlalchemy import Connection, text
 
-from services.core.records import Job, WorkKind
-
-EventsOf = Mapping[int, Sequence[int]]  # the live events behind each enrolment's job
+from services.core.records import Job, JobOptions, JobRequest, WorkKind
 
 MAX_ATTEMPTS = 5
 _FREE = "(leased_until IS NULL OR leased_until < now())"
@@ -21,7 +20,8 @@ CLAIMABLE = f"attempts < {MAX_ATTEMPTS} AND due_at <= now() AND {_FREE}"
 FAILED = f"attempts >= {MAX_ATTEMPTS} AND {_FREE}"
 _OR_REQUEUE = """
     ON CONFLICT (kind, course_id, coalesce(enrolment_id, 0)) DO UPDATE
-    SET payload = excluded.payload, backfill = jobs.backfill AND excluded.backfill,
+    SET payload = excluded.payload, background = jobs.background AND excluded.background,
+        announce = jobs.announce OR excluded.announce, redraw = jobs.redraw OR excluded.redraw,
         due_at = least(jobs.due_at, now()), requeued = true, attempts = 0,
         events = (CASE WHEN jobs.requeued OR jobs.attempts = 0 THEN jobs.events END || excluded.events)[1:200]
 """
@@ -29,39 +29,45 @@ _OR_REQUEUE = """
 _HELD = "SELECT id FROM jobs WHERE ticket = :ticket ORDER BY enrolment_id FOR UPDATE"
 
 
+@dataclass(frozen=True)
+class FailedJob:
+    id: int
+    kind: str
+    source: str
+    course: str
+    error: str | None
+
+
 def kinds_to_wake(db: Connection) -> set[WorkKind]:
-    """What has been queued on this connection, for the caller to wake once it has committed."""
+    """Return the kinds queued on this connection, for the caller to wake once it has committed."""
     return db.info.setdefault("kinds_to_wake", set())
 
 
-def enqueue_students(
-    db: Connection,
-    kind: WorkKind,
-    payloads: Mapping[int, Any],
-    *,
-    backfill: bool,
-    events: EventsOf | None = None,
-) -> None:
+def enqueue_students(db: Connection, kind: WorkKind, requests: Mapping[int, JobRequest]) -> None:
     """Queue a job for each enrolment, replacing the payload of one that is already waiting."""
-    if not payloads:
+    if not requests:
         return
     statement = f"""
-        INSERT INTO jobs (kind, course_id, enrolment_id, backfill, payload, events)
-        SELECT :kind, enrolments.course_id, enrolments.id, :backfill, queued.value->0,
-            ARRAY(SELECT jsonb_array_elements(queued.value->1)::bigint)
-        FROM jsonb_each(CAST(:payloads AS jsonb)) queued JOIN enrolments ON enrolments.id = queued.key::bigint
-        ORDER BY enrolments.id {_OR_REQUEUE}
+        INSERT INTO jobs (kind, course_id, enrolment_id, background, announce, redraw, payload, events)
+        SELECT :kind, course_id, id, background, announce, redraw, payload, events
+        FROM jsonb_to_recordset(CAST(:rows AS jsonb)) AS asked (
+            id bigint, background boolean, announce boolean, redraw boolean, payload jsonb, events bigint[]
+        ) JOIN enrolments USING (id)
+        ORDER BY id {_OR_REQUEUE}
     """
-    queued = {key: (payload, (events or {}).get(key, ())) for key, payload in payloads.items()}
-    encoded = orjson.dumps(queued, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
-    db.execute(text(statement), {"kind": kind, "backfill": backfill, "payloads": encoded})
+    rows = [
+        {"id": enrolment_id, **vars(options), "payload": payload, "events": events}
+        for enrolment_id, (options, payload, events) in requests.items()
+    ]
+    encoded = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    db.execute(text(statement), {"kind": kind, "rows": encoded})
     kinds_to_wake(db).add(kind)
 
 
 def enqueue_course(db: Connection, kind: WorkKind, course_id: int, payload: Any) -> None:
     """Queue a job for a course. The same payload again is the same job, even one that has failed."""
     statement = f"""
-        INSERT INTO jobs (kind, course_id, backfill, payload)
+        INSERT INTO jobs (kind, course_id, background, payload)
         VALUES (:kind, :course_id, false, CAST(:payload AS jsonb))
         {_OR_REQUEUE} WHERE jobs.payload IS DISTINCT FROM excluded.payload
     """
@@ -74,30 +80,32 @@ def enqueue_course(db: Connection, kind: WorkKind, course_id: int, payload: Any)
 def claim(
     db: Connection, kind: WorkKind, *, ticket: UUID, seconds: float, limit: int, after_course: int
 ) -> list[Job]:
-    """Lease jobs of one course: live before backfill, courses in turn, and alone after a failure."""
+    """Lease jobs of one course: live before background, courses in turn, and alone after a failure."""
     # Up to four probes of an index, where a sort would read every waiting job.
     in_turn = ", ".join(
-        f"""(SELECT id FROM jobs WHERE kind = :kind AND backfill = {backfill} AND course_id > {after}
+        f"""(SELECT id FROM jobs WHERE kind = :kind AND background = {background} AND course_id > {after}
             AND {CLAIMABLE} ORDER BY course_id, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)"""
-        for backfill in ("false", "true")
+        for background in ("false", "true")
         for after in (":after_course", "0")
     )
     statement = f"""
         WITH head AS MATERIALIZED (
-            SELECT id, course_id, backfill, attempts = 0 AS fresh FROM jobs WHERE id = coalesce({in_turn})
+            SELECT id, course_id, background, attempts = 0 AS fresh FROM jobs WHERE id = coalesce({in_turn})
         ), batch AS (
             SELECT id FROM head WHERE NOT fresh
             UNION ALL SELECT fresh_job.id FROM head, LATERAL (
                 SELECT id FROM jobs
-                WHERE kind = :kind AND backfill = head.backfill AND course_id = head.course_id
+                WHERE kind = :kind AND background = head.background AND course_id = head.course_id
                     AND {CLAIMABLE} AND attempts = 0
                 ORDER BY due_at LIMIT :limit FOR UPDATE SKIP LOCKED
             ) AS fresh_job WHERE fresh
         )
         UPDATE jobs SET ticket = :ticket, leased_until = now() + make_interval(secs => :seconds),
+            owes_announce = owes_announce OR announce, announce = false,
+            owes_redraw = owes_redraw OR redraw, redraw = false,
             requeued = false, attempts = attempts + 1, error = 'The worker stopped before the job ended.'
         WHERE id = ANY(ARRAY(SELECT id FROM batch))
-        RETURNING id, course_id, enrolment_id, backfill, payload, events
+        RETURNING id, course_id, enrolment_id, background, owes_announce, owes_redraw, payload, events
     """
     values = {
         "kind": kind,
@@ -106,7 +114,10 @@ def claim(
         "limit": limit,
         "after_course": after_course,
     }
-    return [Job(*row) for row in db.execute(text(statement), values)]
+    return [
+        Job(job_id, course_id, enrolment_id, JobOptions(*options), payload, events)
+        for job_id, course_id, enrolment_id, *options, payload, events in db.execute(text(statement), values)
+    ]
 
 
 def any_claimable(db: Connection, kind: WorkKind) -> bool:
@@ -126,7 +137,8 @@ def finish(db: Connection, ticket: UUID) -> set[int]:
     held = set(db.scalars(text(_HELD), {"ticket": ticket}))
     statement = """
         WITH done AS (DELETE FROM jobs WHERE id = ANY(:ids) AND NOT requeued)
-        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = NULL, due_at = now()
+        UPDATE jobs SET ticket = NULL, leased_until = NULL, error = NULL, due_at = now(),
+            owes_announce = false, owes_redraw = false
         WHERE id = ANY(:ids) AND requeued
         RETURNING kind
     """
@@ -145,13 +157,13 @@ def give_back(db: Connection, ticket: UUID, *, error: str | None) -> None:
     db.execute(text(statement), {"ticket": ticket, "error": error, "counts": error is not None})
 
 
-def list_failed(db: Connection) -> list[dict[str, Any]]:
+def list_failed(db: Connection) -> list[FailedJob]:
     statement = f"""
         SELECT jobs.id, jobs.kind, sources.name AS source, courses.key AS course, error
         FROM jobs JOIN courses ON courses.id = course_id JOIN sources ON sources.id = source_id
         WHERE {FAILED} ORDER BY jobs.id
     """
-    return [dict(row) for row in db.execute(text(statement)).mappings()]
+    return [FailedJob(*row) for row in db.execute(text(statement))]
 
 
 def retry_failed(db: Connection) -> int:

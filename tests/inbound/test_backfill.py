@@ -32,7 +32,7 @@ def export(path, statements):
 
 
 def trace_jobs(service):
-    return sorted(service.sql("DELETE FROM jobs WHERE kind = 'trace' RETURNING backfill"))
+    return sorted(service.sql("DELETE FROM jobs WHERE kind = 'trace' RETURNING background"))
 
 
 @pytest.mark.parametrize(("kind", "name"), [("moodle", "term.jsonl"), ("xapi", "term.jsonl.gz")])

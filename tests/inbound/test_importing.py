@@ -87,7 +87,7 @@ def test_imports_queue_backfill_and_only_when_something_changed(service, source)
     for queued in ([("replan", False), ("trace", True), ("trace", True)], []):
         for kind in FILES:
             service.import_rows(kind, FILES[kind])
-        assert sorted(service.sql("DELETE FROM jobs RETURNING kind, backfill")) == queued
+        assert sorted(service.sql("DELETE FROM jobs RETURNING kind, background")) == queued
 
 
 def test_runs_of_a_curriculum_share_concepts_and_links_but_not_questions(service):

@@ -27,7 +27,7 @@ def about_course(verb, minute, student=7):
 
 
 def queued(service):
-    return service.sql("DELETE FROM jobs WHERE kind = 'trace' RETURNING backfill")
+    return service.sql("DELETE FROM jobs WHERE kind = 'trace' RETURNING background")
 
 
 def test_each_quiz_is_a_concept_until_a_question_map_arrives(service, source):

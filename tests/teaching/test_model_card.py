@@ -42,7 +42,7 @@ def add_plans(service, students, *, opened, closed=None, state="open", sent=None
             FROM enrolments e JOIN people p ON p.id = person_id JOIN courses c ON c.id = course_id
             WHERE p.key = ANY(:students) AND c.key = :course RETURNING id
         ), revised AS (
-            INSERT INTO plan_revisions (plan_id, revision, advice, inputs, backfill)
+            INSERT INTO plan_revisions (plan_id, revision, advice, inputs, announced)
             SELECT id, n, jsonb_build_object('reaches_goal', (n = 1) = :in_reach), '{}', false
             FROM new, generate_series(1, 2) n
         )

@@ -26,7 +26,7 @@ def assert_exact(service):
         SELECT (SELECT count(*) FROM events), (SELECT count(rejection) FROM interpretations),
             count(*), count(*) FILTER (WHERE NOT mapped) FROM ({COUNTED_ANSWERS}) counted
     """)
-    assert tuple(map(operations.status().get, NAMES)) == counted
+    assert tuple(map(vars(operations.status()).get, NAMES)) == counted
     return counted
 
 
@@ -67,7 +67,7 @@ def changes(service, source):
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_counts_are_exact_after_every_kind_of_change(service, data):
-    source = access.add_source(f"s{next(numbers)}", SourceKind.MOODLE)
+    source = vars(access.add_source(f"s{next(numbers)}", SourceKind.MOODLE))
     service.post(source, [answered(2, s, q, True, at(q), attempt=2) for s in (1, 2, 3) for q in (1, 2)])
     possible = changes(service, source)
     for change in data.draw(st.permutations([*possible, "interpret", "interpret"])):

@@ -216,7 +216,7 @@ def test_nothing_is_lost_or_doubled_while_every_part_fails(stack, servers):
     assert sorted((plan["id"], plan["revision"]) for plan in announced) == stack.sql("""
         SELECT plan_id, r.revision FROM plan_revisions r JOIN plans ON plans.id = plan_id
         JOIN enrolments e ON e.id = enrolment_id JOIN people ON people.id = person_id
-        JOIN sources s ON s.id = source_id WHERE s.name = 'lms' AND NOT backfill ORDER BY 1, 2
+        JOIN sources s ON s.id = source_id WHERE s.name = 'lms' AND announced ORDER BY 1, 2
     """)
     assert Counter(message["to"] for message in lms.messages) == {"100": 3, "7": 1}
     assert len({message["text"] for message in lms.messages}) == 4

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from services.core.errors import RecourseError
-from services.core.records import WorkKind
+from services.core.records import LIVE, REWRITE, WorkKind
 from services.flows.batches import JobRunner
 from services.flows.transaction import transaction
 from services.store import jobs
@@ -28,9 +28,9 @@ def classes(service):
     ]
 
 
-def queue(enrolments, backfill=False):
+def queue(enrolments, options=LIVE):
     with transaction() as db:
-        replanning.replan_students(db, enrolments, backfill=backfill)
+        replanning.replan_students(db, enrolments, options)
 
 
 def run_out(service, handler, batch_size=8):
@@ -51,7 +51,7 @@ def run_out(service, handler, batch_size=8):
 
 def test_courses_take_turns_and_live_work_comes_before_backfill(service, classes):
     first, second = classes
-    queue(second[2:], backfill=True)
+    queue(second[2:], REWRITE)
     queue(first)
     queue(second[:2])
     batches = run_out(service, lambda batch: None, batch_size=2)
@@ -107,3 +107,18 @@ def test_a_worker_that_lost_its_lease_cannot_store_its_result(service, classes):
         [taken] = jobs.claim(db, WorkKind.TRACE, ticket=successor, seconds=60, limit=9, after_course=0)
         assert taken.id not in jobs.finish(db, slow)
         assert jobs.finish(db, successor) == {taken.id}
+
+
+def test_what_a_job_owes_outlasts_a_failure_and_ends_with_a_success(service, classes):
+    turns = []
+
+    def handler(batch):
+        turns.append((batch.jobs[0].options.announce, batch.jobs[0].options.redraw))
+        if len(turns) == 1:
+            raise RecourseError("Not this time.")
+        if len(turns) == 2:
+            queue(classes[0][:1], REWRITE)
+
+    queue(classes[0][:1], LIVE)
+    run_out(service, handler)
+    assert turns == [(True, False), (True, False), (False, True)]

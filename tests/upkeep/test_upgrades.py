@@ -27,6 +27,7 @@ from tests.upkeep.released.recording import TOLERANCE, differences, load_databas
 # The released columns that a migration rewrites or drops. Another test must show that their meaning is kept.
 CHANGED_COLUMNS = {
     "alembic_version.version_num",
+    *("jobs.backfill", "jobs.payload", "plan_revisions.backfill", "answer_counts.revision"),  # 0002
 }
 # These depend on when, and in which order, work is done.
 CIRCUMSTANCES = ("id", "opened_at", "updated_at", "course_revision")
@@ -235,6 +236,19 @@ def test_waiting_work_ends_as_it_did_under_the_release(service, lms, upgraded):
     live, backfill = {"20", "21", "22", "23", "24", "25"}, {"30", "31", "32", "33", "35"}
     assert {plan["student"] for plan in service.items("plans", course=TAUGHT)} >= live | backfill
     assert {student for student, *_ in announced(events)} & (live | backfill) == live
+
+
+def test_the_backfill_flag_keeps_each_of_its_meanings(service, released):
+    jobs = service.sql(
+        "SELECT id, backfill, NOT backfill, backfill FROM jobs WHERE enrolment_id > 0 ORDER BY id"
+    )
+    revisions = service.sql("SELECT plan_id, revision, NOT backfill FROM plan_revisions ORDER BY 1, 2")
+    service.run("migrate")
+    assert (
+        service.sql("SELECT id, background, announce, redraw FROM jobs WHERE enrolment_id > 0 ORDER BY id")
+        == jobs
+    )
+    assert service.sql("SELECT plan_id, revision, announced FROM plan_revisions ORDER BY 1, 2") == revisions
 
 
 def test_a_server_stays_ready_when_the_next_release_has_migrated(service, no_tables):

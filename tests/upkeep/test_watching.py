@@ -96,7 +96,7 @@ def test_serving_five_hundred_courses_keeps_few_models_in_memory(service):
     loaded = weakref.WeakValueDictionary()
     with snapshot() as db:
         for each in courses.list_courses(db):
-            _, version = planners.planner_for(db, each, cpu := torch.device("cpu"))
-            loaded[version] = planners.model_by_id(db, version, cpu)
+            _, built_with = planners.planner_for(db, each, cpu := torch.device("cpu"))
+            loaded[built_with.model_id] = planners.model_by_id(db, built_with.model_id, cpu)
     gc.collect()
     assert 0 < len(loaded) <= 48

@@ -5,6 +5,7 @@ import hashlib
 import time
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -25,8 +26,15 @@ CHUNK_STATEMENTS = 2000
 MAX_LINE_BYTES = 32 * 2**20
 
 
-def backfill(path: Path, source_name: str, report: Progress) -> dict[str, int]:
-    """Goes on from where an earlier run on the same file stopped."""
+@dataclass(frozen=True)
+class BackfillSummary:
+    statements: int
+    new: int
+    lines_done_before: int
+
+
+def backfill(path: Path, source_name: str, report: Progress) -> BackfillSummary:
+    """Store and interpret a file of statements, going on from where an earlier run on it stopped."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").digest()
     with snapshot() as db:
@@ -40,11 +48,11 @@ def backfill(path: Path, source_name: str, report: Progress) -> dict[str, int]:
         statements += len(chunk)
         new += _store(source, chunk, digest, line)
     _interpret_all(report)
-    return {"statements": statements, "new": new, "lines_done_before": lines_done}
+    return BackfillSummary(statements, new, lines_done)
 
 
-def replay(source_name: str | None, course: str | None, report: Progress) -> dict[str, int]:
-    """Each event's facts are replaced in one transaction, so none is ever missing."""
+def replay(source_name: str | None, course: str | None, report: Progress) -> int:
+    """Interpret stored events again, and return how many. No fact is missing meanwhile."""
     with transaction() as db:
         if source_name and course:
             courses.get_course(db, source_name, course)
@@ -52,11 +60,11 @@ def replay(source_name: str | None, course: str | None, report: Progress) -> dic
         queued = sum(events.queue_again(db, source.id, course) for source in chosen)
         jobs.kinds_to_wake(db).add(WorkKind.INTERPRET)
     _interpret_all(report)
-    return {"events": queued}
+    return queued
 
 
 def _chunks(path: Path, skip: int, stage: str, report: Progress) -> Iterator[tuple[int, list[Any]]]:
-    """Statements, with the number of the last line that they came from."""
+    """Yield lists of statements, with the number of the last line that they came from."""
     size, chunk, number = path.stat().st_size, [], 0
     with path.open("rb") as file:
         for number, line in _lines(path, file):
@@ -104,7 +112,7 @@ def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done
 
 
 def _interpret_all(report: Progress) -> None:
-    """Beside the workers, if there are any."""
+    """Interpret all waiting backfill, beside the workers if there are any."""
     total = waiting = _waiting()
     while waiting:
         report("Interpreting", total - waiting, total)

@@ -1,6 +1,7 @@
 """Importing a file into a course."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,20 @@ FRAMEWORKS: dict[str, Callable[[Path], Upload]] = {
 BY_SUFFIX = {("questions", ".xml"): "moodle-questions", ("concepts", ".json"): "case"}
 
 
-def import_file(kind: str, path: Path, source: str, course: str, **options: Any) -> dict[str, Any]:
+@dataclass(frozen=True)
+class ImportSummary:
+    kind: str
+    rows: int
+    skipped_rows: int
+    ignored_columns: list[str]
+
+
+def import_file(kind: str, path: Path, source: str, course: str, **options: Any) -> ImportSummary:
     upload = read_upload(kind, path, source, course, **options)
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
     apply_upload(source_id, course, upload)
-    return {
-        "kind": kind,
-        "rows": upload.rows,
-        "skipped_rows": upload.skipped_rows,
-        "ignored_columns": list(upload.ignored_columns),
-    }
+    return ImportSummary(kind, upload.rows, upload.skipped_rows, list(upload.ignored_columns))
 
 
 def read_upload(

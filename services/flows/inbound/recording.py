@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
+from services.core.changes import CourseChange
 from services.core.readings import (
     Answered,
     Assessment,
@@ -16,6 +17,7 @@ from services.core.readings import (
     Reading,
     Scored,
 )
+from services.core.records import LIVE, REWRITE
 from services.store import courses, sources
 from services.store.content import assessments, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
@@ -55,7 +57,7 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
     ]
     # People, then questions, then courses: an import locks them in that order too.
     added = _add_facts(db, placed, _find_people(db, source_id, readings))
-    stale_courses = save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
+    changes = save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
     voided = _apply_voids(db, source_id, readings)
 
     answering, standing = (
@@ -63,10 +65,11 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         for kind in (Answered, EnrolmentChange)
     )
     students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
-    replanning.replan_courses(db, stale_courses)
-    replanning.replan_students(
-        db, students, backfill=backfill, events=None if backfill else added.get(Answered)
-    )
+    replanning.record_changes(db, changes)
+    if backfill:
+        replanning.replan_students(db, students, REWRITE)
+    else:
+        replanning.replan_students(db, students, LIVE, added.get(Answered))
 
 
 def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readings:
@@ -123,7 +126,7 @@ def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T
     ]
 
 
-def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
+def _describe_courses(db: Connection, placed: list[Placed]) -> set[CourseChange]:
     names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, QuestionTitle)}
     in_quizzes, outcomes = set(), set()
     for course_id, _, answer in _of_kind(placed, Answered):
@@ -131,10 +134,10 @@ def _describe_courses(db: Connection, placed: list[Placed]) -> set[int]:
             in_quizzes.add((course_id, answer.quiz, answer.question))
         if answer.concept:
             outcomes.add((course_id, answer.concept))
-    stale = questions.note_questions(db, names) | questions.note_quiz_questions(db, in_quizzes)
-    stale |= note_assessed_outcomes(db, outcomes)
+    changes = questions.note_questions(db, names) | questions.note_quiz_questions(db, in_quizzes)
+    changes |= note_assessed_outcomes(db, outcomes)
     courses.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
-    return stale
+    return changes
 
 
 def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str, int]:

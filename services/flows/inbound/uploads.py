@@ -2,26 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
 from services.core.errors import InputError
 from services.core.readings import Activity, Answered, Assessment, Scored
-from services.core.records import Course
-from services.core.uploads import ActivityRow, AnswerRow, Named, ScoreRow, Upload
+from services.core.records import REWRITE, Course
+from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
+from services.flows.content.syllabus_edits import save_syllabus
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.store import courses, sources
-from services.store.content import assessments, concepts, curricula, outcomes, questions
+from services.store.content import assessments, curricula, questions
 from services.store.inbound import facts
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
 
 def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
-    """Creates the course if needed."""
+    """Store an upload, and create its course if that is new."""
     with transaction() as db:
         if upload.by_teacher:
             _refuse_mixed_ids(db, courses.ensure_course(db, source_id, course_key), upload)
@@ -56,23 +57,12 @@ def _facts(upload: Upload) -> list[AnswerRow | ActivityRow | ScoreRow]:
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
         save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
-    mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
-    mentioned += [concept for _, concept in upload.question_map if concept]
-    now = datetime.now(UTC)
-    stale = (
-        concepts.save_concepts(db, course, [*map(Named, mentioned), *upload.concepts])
-        | concepts.save_links(db, course, upload.links)
-        | outcomes.save_outcomes(db, course.source_id, ((now, outcome) for outcome in upload.outcomes))
-    )
-    if upload.questions or upload.question_map:
-        stale |= questions.save_questions(
-            db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
-        )
+    changes = save_syllabus(db, course, upload)
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
-        stale |= curricula.save_course(db, course, upload.course)
-    replanning.replan_courses(db, stale)
+        changes |= curricula.save_course(db, course, upload.course)
+    replanning.record_changes(db, changes)
 
 
 def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
@@ -103,10 +93,10 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     if upload.answers:
         in_quizzes = {(course.id, row.quiz, row.question) for row in upload.answers if row.quiz}
         changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
-        stale = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
-        stale |= questions.note_quiz_questions(db, in_quizzes)
-        replanning.replan_courses(db, stale)
-        replanning.replan_students(db, changed, backfill=True)
+        changes = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
+        changes |= questions.note_quiz_questions(db, in_quizzes)
+        replanning.record_changes(db, changes)
+        replanning.replan_students(db, changed, REWRITE)
 
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:

@@ -1,12 +1,14 @@
 """Handing out secrets, tokens and links, and checking them."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError
+from services.core.language import _
 from services.core.records import SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
@@ -19,7 +21,29 @@ from services.store.people import access
 PageRole = Literal["teacher", "student"]
 
 
-def add_source(name: str, kind: SourceKind) -> dict[str, str]:
+@dataclass(frozen=True)
+class Credentials:
+    """What an administrator enters in the LMS."""
+
+    url: str
+    username: str
+    secret: str
+
+
+@dataclass(frozen=True)
+class SourceAddress:
+    name: str
+    kind: SourceKind
+    url: str
+
+
+@dataclass(frozen=True)
+class PageLink:
+    url: str
+    expires: str
+
+
+def add_source(name: str, kind: SourceKind) -> Credentials:
     # The name goes into a URL and serves as the Basic user name.
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", name, re.ASCII):
         raise InputError(
@@ -28,24 +52,20 @@ def add_source(name: str, kind: SourceKind) -> dict[str, str]:
     secret = new_secret()
     with transaction() as db:
         sources.add_source(db, name, kind, digest(secret))
-    return _credentials(name, secret)
+    return Credentials(_url(name), name, secret)
 
 
-def rotate_source(name: str, overlap: timedelta) -> dict[str, str]:
+def rotate_source(name: str, overlap: timedelta) -> Credentials:
     """Give a source a new secret. Its earlier ones work for `overlap` more, while the LMS is updated."""
     secret = new_secret()
     with transaction() as db:
         sources.replace_secrets(db, sources.get_source(db, name).id, digest(secret), overlap)
-    return _credentials(name, secret)
+    return Credentials(_url(name), name, secret)
 
 
-def list_sources() -> list[dict[str, str]]:
+def list_sources() -> list[SourceAddress]:
     with snapshot() as db:
-        return [{"name": it.name, "kind": it.kind, "url": _url(it.name)} for it in sources.list_sources(db)]
-
-
-def _credentials(name: str, secret: str) -> dict[str, str]:
-    return {"url": _url(name), "username": name, "secret": secret}
+        return [SourceAddress(it.name, it.kind, _url(it.name)) for it in sources.list_sources(db)]
 
 
 def _url(source: str) -> str:
@@ -65,7 +85,7 @@ def revoke_token(name: str) -> None:
 
 
 def check_token(token: str) -> tuple[str, str | None]:
-    """The token's name, and the one source that it may read (None: all)."""
+    """Return the token's name, and the one source that it may read (None: all)."""
     with snapshot() as db:
         if (found := access.find_token(db, digest(token))) is None:
             raise AuthenticationError("The API token is wrong or has been revoked.")
@@ -75,17 +95,17 @@ def check_token(token: str) -> tuple[str, str | None]:
 def new_page_link(
     db: Connection, course_id: int, *, person_id: int | None, role: PageRole, lifetime: timedelta
 ) -> str:
-    """A new address for one course's pages. Its secret is in the path, as a frame may have no cookies."""
+    """Make an address for one course's pages. Its secret is in the path, as a frame may have no cookies."""
     secret = new_secret()
     access.add_link(db, digest(secret), course_id, person_id, role, lifetime)
     return f"{settings().public_url}/{'teach' if role == 'teacher' else 'learn'}/{secret}/"
 
 
-def add_link(source: str, course: str, lifetime: timedelta) -> dict[str, str]:
+def add_link(source: str, course: str, lifetime: timedelta) -> PageLink:
     with transaction() as db:
         course_id = courses.get_course(db, source, course).id
         url = new_page_link(db, course_id, person_id=None, role="teacher", lifetime=lifetime)
-    return {"url": url, "expires": (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")}
+    return PageLink(url, (datetime.now(UTC) + lifetime).isoformat(timespec="seconds"))
 
 
 def find_visitor(secret: str, role: PageRole) -> Visitor:
@@ -93,7 +113,7 @@ def find_visitor(secret: str, role: PageRole) -> Visitor:
         link = access.find_link(db, digest(secret))
         if link is None or link.role != role:
             raise AuthenticationError(
-                "This link is wrong or has expired. Open Recourse again from your course."
+                _("This link is wrong or has expired. Open Recourse again from your course.")
             )
         course = courses.course_by_id(db, link.course_id)
         return Visitor(course, link.person_id, frame_ancestors(db, course.source_id))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
-from services.core.records import Course
+from services.core.records import REWRITE, Course
 from services.core.uploads import Member
 from services.store.people import rosters
 from services.store.students import replanning
@@ -20,5 +20,5 @@ def save_roster(
 ) -> dict[str, int]:
     """Store the members, queue those whose plans that changes, and return each one's enrolment."""
     saved = rosters.store_roster(db, course, members, columns, by_teacher=by_teacher)
-    replanning.replan_students(db, saved.changed, backfill=True)
+    replanning.replan_students(db, saved.changed, REWRITE)
     return saved.enrolment_of

@@ -1,13 +1,14 @@
 """Study plans from files alone, with no server."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from services import tracing
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
+from services.core.learning import Plan
 from services.core.progress import Progress
 from services.counterfactual import Planner
 from services.flows.students.answer_logs import Log
@@ -24,25 +25,30 @@ class ModelChoice:
     save: Path | None = None
 
 
+@dataclass(frozen=True)
+class PlannedLog:
+    model: dict[str, Any]  # its kind and origin, and whichever metrics could be measured
+    plans: dict[str, list[Plan]]  # by student
+
+
 def plan_students(
     log: Log, choice: ModelChoice, students: Sequence[str], threshold: float, solver: str, progress: Progress
-) -> dict[str, Any]:
+) -> PlannedLog:
     if unknown := [student for student in students if student not in log.histories]:
         raise NotFoundError(f"The log has no answers by student {unknown[0]!r}.")
     Planner(tracing.preset_model(), log.syllabus, threshold=threshold, solver=solver)  # fails before training
     model, about = choose_model(log, choice, progress, paper=False)
-    planner, plans = Planner(model, log.syllabus, threshold=threshold, solver=solver), []
+    planner = Planner(model, log.syllabus, threshold=threshold, solver=solver)
+    plans: dict[str, list[Plan]] = {}
     students = list(dict.fromkeys(students)) or sorted(log.histories)
     for start in range(0, len(students), STUDENTS_AT_A_TIME):
         batch = students[start : start + STUDENTS_AT_A_TIME]
         histories = [log.histories[student] for student in batch]
         needs = [trace.needs[:MAX_OPEN_PLANS] for trace in planner.trace(histories)]
         planned = planner.plan(histories, planner.explain(histories, needs))
-        plans += [
-            {"student": s} | asdict(plan) for s, own in zip(batch, planned, strict=True) for plan in own
-        ]
+        plans.update(zip(batch, planned, strict=True))
         progress("plans", start + len(batch), len(students))
-    return {"log": log.summary(), "model": about, "unmapped_answers": log.unmapped_answers, "plans": plans}
+    return PlannedLog(about, plans)
 
 
 def choose_model(

@@ -4,7 +4,7 @@ A live answer adds to the timeline. After an import or a new model it is redrawn
 since points from different models would show progress that never happened.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -28,18 +28,22 @@ class Point(NamedTuple):
 
 
 def trace_timelines(
-    planner: Planner, course: Course, histories: Mapping[int, History], *, redraw: bool
+    planner: Planner, course: Course, histories: Mapping[int, History], redrawn: Collection[int]
 ) -> dict[int, list[Point]]:
-    """Each enrolment's new points, oldest first. The last covers the whole history."""
-    zone, count = ZoneInfo(course.timezone), _REDRAWN_DAYS if redraw else 1
-    wanted = [(key, *cut) for key, history in histories.items() for cut in _day_ends(history, zone, count)]
+    """Trace each enrolment's new points, oldest first. The last covers the whole history."""
+    zone = ZoneInfo(course.timezone)
+    wanted = [
+        (key, *cut)
+        for key, history in histories.items()
+        for cut in _day_ends(history, zone, _REDRAWN_DAYS if key in redrawn else 1)
+    ]
     timelines: dict[int, list[Point]] = {key: [] for key in histories}
     for (key, day, history), trace in zip(wanted, planner.trace([each[2] for each in wanted]), strict=True):
         timelines[key].append(Point(day, history, trace))
     return timelines
 
 
-def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, redraw: bool) -> None:
+def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], redrawn: Collection[int]) -> None:
     rows = [
         {
             "enrolment_id": key,
@@ -54,7 +58,8 @@ def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], *, re
     ]
     # Days after the last answer exist when an answer has been withdrawn.
     stale_after = {
-        key: points[-1].day if points and not redraw else date.min for key, points in timelines.items()
+        key: points[-1].day if points and key not in redrawn else date.min
+        for key, points in timelines.items()
     }
     save_mastery(db, rows, stale_after)
 

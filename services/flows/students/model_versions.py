@@ -1,9 +1,11 @@
 """Listing tracing models, and choosing the one in use."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
+from services.core.changes import changes_to_everyone
 from services.core.errors import InputError, NotFoundError
 from services.flows.transaction import transaction
 from services.store import courses
@@ -12,18 +14,28 @@ from services.store.database import snapshot
 from services.store.students import models, replanning
 
 
-def list_versions(source: str, course: str) -> list[dict[str, Any]]:
+@dataclass(frozen=True)
+class ModelVersion:
+    version: int
+    kind: str
+    trained: str
+    in_use: bool
+    pinned: bool
+    metrics: dict[str, Any]
+
+
+def list_versions(source: str, course: str) -> list[ModelVersion]:
     with snapshot() as db:
         curriculum = curricula.get_curriculum(db, courses.get_course(db, source, course).curriculum_id)
         return [
-            {
-                "version": row.id,
-                "kind": row.kind,
-                "trained": row.created_at.isoformat(timespec="minutes"),
-                "in_use": row.in_use,
-                "pinned": row.in_use and curriculum.model_pinned,
-                "metrics": row.metrics,
-            }
+            ModelVersion(
+                version=row.id,
+                kind=row.kind,
+                trained=row.created_at.isoformat(timespec="minutes"),
+                in_use=row.in_use,
+                pinned=row.in_use and curriculum.model_pinned,
+                metrics=row.metrics,
+            )
             for row in models.list_models(db, curriculum.id)
         ]
 
@@ -63,9 +75,12 @@ def roll_back(source: str, course: str) -> int | None:
 
 
 def switch(db: Connection, curriculum_id: int, version: int | None, *, pinned: bool) -> None:
+    earlier = models.version_in_use(db, curriculum_id)
     models.use_model(db, curriculum_id, version)
     curricula.update_curriculum(db, curriculum_id, model_pinned=pinned)
-    replanning.replan_courses(db, [course.id for course in courses.courses_of_curriculum(db, curriculum_id)])
+    if version != earlier:
+        runs = courses.courses_of_curriculum(db, curriculum_id)
+        replanning.record_changes(db, changes_to_everyone(run.id for run in runs))
 
 
 def _locked_curriculum(db: Connection, source: str, course: str) -> int:

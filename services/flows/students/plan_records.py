@@ -35,16 +35,16 @@ def store_plans(
     db: Connection,
     course: Course,
     model_id: int | None,
-    outcomes: Mapping[int, PlanningResult],
+    results: Mapping[int, PlanningResult],
     *,
-    backfill: bool,
+    announce: Collection[int],
 ) -> None:
-    """Make each enrolment's open plans those of its outcome."""
-    unmatched = plans.open_plans(db, outcomes)
-    set_aside, rows = plan_actions.verdicts_of_lapsed_plans(db, outcomes), []
-    for enrolment_id, outcome in outcomes.items():
-        for rank, plan in enumerate(outcome.plans, 1):
-            advice = _advice(plan, outcome.history).model_dump(mode="json")
+    """Make each enrolment's open plans those of its result."""
+    unmatched = plans.open_plans(db, results)
+    set_aside, rows = plan_actions.verdicts_of_lapsed_plans(db, results), []
+    for enrolment_id, result in results.items():
+        for rank, plan in enumerate(result.plans, 1):
+            advice = _advice(plan, result.history).model_dump(mode="json")
             old = unmatched.pop((enrolment_id, plan.target), None)
             rows.append(
                 {
@@ -54,15 +54,15 @@ def store_plans(
                     "revision": old.revision + (old.advice["steps"] != advice["steps"]) if old else 1,
                     "model_id": model_id,
                     "advice": advice,
-                    "inputs": _inputs(course, outcome.history).model_dump(mode="json"),
-                    "correct_at_opening": outcome.correct_on(plan.target),
+                    "inputs": _inputs(course, result.history).model_dump(mode="json"),
+                    "correct_at_opening": result.correct_on(plan.target),
                     **set_aside.get((enrolment_id, plan.target), {"verdict": None, "set_aside_until": None}),
                 }
             )
-    plans.save_plans(db, rows, backfill=backfill)
-    _announce(db, course, outcomes.keys())
+    plans.save_plans(db, rows, announced=announce)
+    _announce(db, course, announce)
     ended = {
-        old.id: outcomes[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
+        old.id: results[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
         for old in unmatched.values()
     }
     plans.close_plans(db, ended)
@@ -70,7 +70,7 @@ def store_plans(
 
 def _announce(db: Connection, course: Course, enrolment_ids: Collection[int]) -> None:
     """Tell the source's receivers of the plans that this transaction has opened or revised."""
-    if not channels.webhooks(db, course.source_id):
+    if not enrolment_ids or not channels.webhooks(db, course.source_id):
         return
     if made := {row.id: row for row in digests.plans_just_made(db, enrolment_ids)}:
         found = read_plans(db, course, keys={row.student for row in made.values()})

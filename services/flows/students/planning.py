@@ -3,7 +3,7 @@
 Each job hands the next the history that it read, so a chain stays consistent while new answers arrive.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -17,18 +17,16 @@ from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import Answer, Counterfactual, History, Need
-from services.core.records import Course, WorkKind
+from services.core.records import JobRequest, WorkKind
 from services.core.tallies import tally
-from services.counterfactual import Planner
 from services.flows import telemetry
 from services.flows.batches import JobBatch
 from services.flows.students.mastery import record_timelines, trace_timelines
 from services.flows.students.plan_records import PlanningResult, store_plans
-from services.flows.students.planners import planner_for
+from services.flows.students.planners import PlannerSettings, planner_for
 from services.store import courses, jobs
 from services.store.database import snapshot
-from services.store.people import enrolments
-from services.store.students import histories, replanning
+from services.store.students import answer_counts, histories, replanning
 from services.store.teaching import plan_actions
 from services.tracing import choose_device
 
@@ -39,7 +37,9 @@ _SENT_KEPT = timedelta(days=14)
 
 @dataclass(frozen=True)
 class Diagnosis:
-    course_revision: int
+    """What one stage hands to the next."""
+
+    settings: PlannerSettings
     history: Sequence[Answer]
     needs: Sequence[Need]
     counterfactuals: Sequence[Counterfactual] = ()
@@ -63,60 +63,77 @@ def use_one_thread() -> None:
 
 def replan_course(batch: JobBatch) -> None:
     with batch.finish() as (db, _):
-        replanning.replan_students(db, enrolments.person_keys(db, batch.course_id), backfill=True)
+        replanning.replan_touched_students(db, batch.course_id)
 
 
 def trace(batch: JobBatch) -> None:
+    """Store each student's mastery, and hand on the concepts that they need help with."""
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
-        planner, _ = planner_for(db, course, tracing_device())
-        answers = histories.load_histories(db, [job.enrolment_id for job in batch.jobs if job.enrolment_id])
+        planner, settings = planner_for(db, course, tracing_device())
+        answers = histories.load_histories(db, batch.by_student)
         shared = plan_actions.last_shared(db, answers)
-    timelines = trace_timelines(planner, course, answers, redraw=batch.backfill)
+    redrawn = {key for key, job in batch.by_student.items() if job.options.redraw}
+    timelines = trace_timelines(planner, course, answers, redrawn)
     with batch.finish() as (db, held):
-        record_timelines(db, {key: timelines[key] for key in held}, redraw=batch.backfill)
+        record_timelines(db, {key: timelines[key] for key in held}, redrawn)
+        # An import may have counted them under a map that changed before it committed.
+        answer_counts.recount_answers(db, held & redrawn)
         # Students with no need go on too: their plans must close after any older result still on its way.
         needs = {key: timelines[key][-1].trace.needs if timelines[key] else () for key in held}
-        cases = {
-            key: Diagnosis(
-                course.revision, answers[key], _sent_kept_open(needs[key], key, answers[key], shared)
-            )
+        diagnoses = {
+            key: Diagnosis(settings, answers[key], _sent_kept_open(needs[key], key, answers[key], shared))
             for key in held
         }
-        _hand_on(db, WorkKind.EXPLAIN, cases, batch)
+        _hand_on(db, batch, WorkKind.EXPLAIN, diagnoses, held)
 
 
 def explain(batch: JobBatch) -> None:
-    _, planner, _, cases = _resume(batch, tracing_device())
+    """Find a counterfactual for each need that gets a plan."""
+    with snapshot() as db:
+        planner, settings = planner_for(db, courses.course_by_id(db, batch.course_id), tracing_device())
+    diagnoses = _current_diagnoses(batch, settings)
     found = planner.explain(
-        [case.history for case in cases.values()], [case.needs[:MAX_OPEN_PLANS] for case in cases.values()]
+        [each.history for each in diagnoses.values()],
+        [each.needs[:MAX_OPEN_PLANS] for each in diagnoses.values()],
     )
     if late := sum(each.timed_out for own in found for each in own):
         log.warning("The solver ran out of time; its best result so far is used", cases=late)
+    explained = {
+        key: replace(each, counterfactuals=own)
+        for (key, each), own in zip(diagnoses.items(), found, strict=True)
+    }
     with batch.finish() as (db, held):
-        solved = zip(cases.items(), found, strict=True)
-        explained = {key: replace(case, counterfactuals=own) for (key, case), own in solved if key in held}
-        _hand_on(db, WorkKind.SIZE, explained, batch)
+        _start_again(db, batch, held - diagnoses.keys())
+        _hand_on(db, batch, WorkKind.SIZE, explained, held)
     for each in chain(*found):
         tally("counterfactuals", "true" if each.valid else "false")
 
 
 def size(batch: JobBatch) -> None:
-    course, planner, model_id, cases = _resume(batch, torch.device("cpu"))
+    """Turn each counterfactual into steps of practice, and store the plans."""
     with snapshot() as db:
-        dropped = plan_actions.dropped_concepts(db, cases)
+        course = courses.course_by_id(db, batch.course_id)
+        planner, settings = planner_for(db, course, torch.device("cpu"))
+        dropped = plan_actions.dropped_concepts(db, batch.by_student)
+    diagnoses, job_of = _current_diagnoses(batch, settings), batch.by_student
     made = planner.plan(
-        [case.history for case in cases.values()],
-        [case.counterfactuals for case in cases.values()],
-        [dropped[key] for key in cases],
+        [each.history for each in diagnoses.values()],
+        [each.counterfactuals for each in diagnoses.values()],
+        [dropped[key] for key in diagnoses],
     )
     with batch.finish() as (db, held):
-        planned = zip(cases.items(), made, strict=True)
-        outcomes = {
-            key: PlanningResult(case.history, case.needs, own) for (key, case), own in planned if key in held
+        _start_again(db, batch, held - diagnoses.keys())
+        results = {
+            key: PlanningResult(each.history, each.needs, own)
+            for (key, each), own in zip(diagnoses.items(), made, strict=True)
+            if key in held
         }
-        store_plans(db, course, model_id, outcomes, backfill=batch.backfill)
-        telemetry.plans_stored(db, {key: events for key, events in batch.events.items() if key in outcomes})
+        # A silent job may have read a live answer before that answer's own job, which finds nothing new.
+        news = {key for key in results if job_of[key].options.announce}
+        news |= replanning.awaiting_announcement(db, results.keys() - news)
+        store_plans(db, course, settings.model_id, results, announce=news)
+        telemetry.plans_stored(db, {key: job_of[key].events for key in results})
     for plan in chain(*made):
         tally("plans", "true" if plan.reaches_goal else "false")
 
@@ -134,24 +151,32 @@ def _sent_kept_open(
     return sorted(needs, key=lambda need: need not in chosen)
 
 
-def _resume(
-    batch: JobBatch, device: torch.device
-) -> tuple[Course, Planner, int | None, dict[int, Diagnosis]]:
-    """The batch's cases, less those from before a change to the course, which has queued them afresh."""
-    with snapshot() as db:
-        course = courses.course_by_id(db, batch.course_id)
-        planner, model_id = planner_for(db, course, device)
-    cases = {
-        job.enrolment_id: _DIAGNOSIS.validate_python(job.payload) for job in batch.jobs if job.enrolment_id
+def _current_diagnoses(batch: JobBatch, settings: PlannerSettings) -> dict[int, Diagnosis]:
+    """Read the batch's diagnoses, less those made under another model, threshold or solver."""
+    diagnoses = {key: _DIAGNOSIS.validate_python(job.payload) for key, job in batch.by_student.items()}
+    return {key: each for key, each in diagnoses.items() if each.settings == settings}
+
+
+def _start_again(db: Connection, batch: JobBatch, enrolment_ids: Collection[int]) -> None:
+    """Send students back to be traced. They keep their priority, and their plans are still announced."""
+    requests = {
+        key: JobRequest(job.options, events=job.events)
+        for key, job in batch.by_student.items()
+        if key in enrolment_ids
     }
-    return (
-        course,
-        planner,
-        model_id,
-        {k: case for k, case in cases.items() if case.course_revision == course.revision},
-    )
+    jobs.enqueue_students(db, WorkKind.TRACE, requests)
 
 
-def _hand_on(db: Connection, kind: WorkKind, cases: Mapping[int, Diagnosis], batch: JobBatch) -> None:
-    payloads = {key: _DIAGNOSIS.dump_python(case, mode="json") for key, case in cases.items()}
-    jobs.enqueue_students(db, kind, payloads, backfill=batch.backfill, events=batch.events)
+def _hand_on(
+    db: Connection,
+    batch: JobBatch,
+    stage: WorkKind,
+    diagnoses: Mapping[int, Diagnosis],
+    held: Collection[int],
+) -> None:
+    requests = {
+        key: JobRequest(job.options, _DIAGNOSIS.dump_python(diagnoses[key], mode="json"), job.events)
+        for key, job in batch.by_student.items()
+        if key in held and key in diagnoses
+    }
+    jobs.enqueue_students(db, stage, requests)

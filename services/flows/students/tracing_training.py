@@ -1,6 +1,6 @@
 """Training a curriculum's tracing model, and promoting it if it beats the one in use."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import structlog
@@ -24,13 +24,23 @@ from services.tracing import choose_device, dump_model, train_challenger
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class TrainedModel:
+    version: int
+    kind: str
+    metrics: dict[str, Any]
+    previous_metrics: dict[str, Any]
+    promoted: bool
+    pinned: bool
+
+
 def train(
     curriculum_id: int,
     *,
     kind: str | None = None,
     pin: bool = False,
     progress: Progress = silently,
-) -> dict[str, Any]:
+) -> TrainedModel:
     device = choose_device()
     with snapshot() as db:
         answers, syllabus = _load_curriculum(db, curriculum_id)
@@ -52,14 +62,9 @@ def train(
         )
         if promoted:
             model_versions.switch(db, curriculum_id, version, pinned=pin)
-    return {
-        "version": version,
-        "kind": trained.model.kind,
-        "metrics": trained.metrics,
-        "previous_metrics": trained.incumbent_metrics,
-        "promoted": promoted,
-        "pinned": pin or pinned,
-    }
+    return TrainedModel(
+        version, trained.model.kind, trained.metrics, trained.incumbent_metrics, promoted, pin or pinned
+    )
 
 
 def run_job(batch: JobBatch) -> None:
@@ -70,11 +75,11 @@ def run_job(batch: JobBatch) -> None:
     except NotEnoughDataError as error:
         log.info("Training waits for more answers", reason=str(error))
     else:
-        log.info("Trained a tracing model", **result)
+        log.info("Trained a tracing model", **vars(result))
 
 
 def _load_curriculum(db: Connection, curriculum_id: int) -> tuple[dict[str, History], Syllabus]:
-    """All its runs' histories, keyed by person first so that a repeater stays on one side of a split."""
+    """Load every run's histories, keyed by person first so that a repeater stays on one side of a split."""
     answers: dict[str, History] = {}
     syllabus = Syllabus((), (), {})
     for course in courses.courses_of_curriculum(db, curriculum_id):

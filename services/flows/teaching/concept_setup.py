@@ -14,7 +14,8 @@ from services.flows.teaching.course_setup import apply_edit
 from services.flows.teaching.paging import page_of
 from services.flows.transaction import transaction
 from services.store.content import syllabus
-from services.store.content.concepts import describe_concepts, list_links
+from services.store.content.concepts import describe_concepts
+from services.store.content.links import list_links
 from services.store.content.questions import list_questions
 from services.store.database import snapshot
 

@@ -9,7 +9,7 @@ from services.flows.cohorts import weekly_results
 from services.flows.teaching.students import load_students
 from services.flows.teaching.teacher_pages import course_facts
 from services.store import courses
-from services.store.content import concepts
+from services.store.content.links import list_links
 from services.store.database import snapshot
 from services.store.students import answer_counts, plan_outcomes
 from services.store.upkeep import checkup
@@ -28,10 +28,10 @@ def model_card(course: Course) -> dict[str, Any]:
                 "answering": len(days),
                 "lately": sum(day > week_ago for day in days),
                 "latest": max(days, default=None),
-                "unmarked": sum(quiz["unmarked"] for quiz in quizzes),
-                "links": len(concepts.list_links(db, course.curriculum_id)),
+                "unmarked": sum(quiz.unmarked for quiz in quizzes),
+                "links": len(list_links(db, course.curriculum_id)),
                 "other_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
-                **answer_counts.count_answers(db, course.id),
+                **vars(answer_counts.count_answers(db, course.id)),
             },
             "plans": plan_outcomes.count_plans(db, course),
             "went_well": plan_outcomes.went_well(db, course),

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import StudyPlan, Verdict
 from services.core.errors import InputError, NotFoundError
-from services.core.records import Course, Visitor
+from services.core.records import LIVE, Course, Visitor
 from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
 from services.store.database import snapshot
@@ -50,14 +50,14 @@ def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -
             raise InputError("That is not one of the steps before this plan's target.")
         plan_actions.drop_step(db, enrolment_id, concept)
         plan_actions.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
-        replanning.replan_students(db, [enrolment_id], backfill=False)
+        replanning.replan_students(db, [enrolment_id], LIVE)
     _wait_for_new_plans(visitor.course, enrolment_id)
 
 
 def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
     with transaction() as db:
         plan_actions.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
-        replanning.replan_students(db, [enrolment_id], backfill=False)
+        replanning.replan_students(db, [enrolment_id], LIVE)
     _wait_for_new_plans(visitor.course, enrolment_id)
 
 

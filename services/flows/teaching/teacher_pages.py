@@ -10,7 +10,8 @@ from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
 from services.flows.teaching.paging import page_of
 from services.flows.teaching.students import add_plans, load_student, load_students
-from services.store.content import concepts, questions, syllabus
+from services.store.content import questions, syllabus
+from services.store.content.links import list_links
 from services.store.database import snapshot
 from services.store.students import answer_counts, models, replanning
 from services.store.teaching import classroom, plan_actions, sent_notes
@@ -34,7 +35,7 @@ def today(course: Course) -> dict[str, Any]:
             "needing_help": sum(student.urgency > 0 for student in students),
             "group_sizes": Counter(student.group.id for student in students if student.group),
             "updating": replanning.is_catching_up(db, course.id),
-            **answer_counts.count_answers(db, course.id),
+            **vars(answer_counts.count_answers(db, course.id)),
             "answered": any(student.last_answered for student in students),
             "stuck": Counter(sorted(c for student in students for c in student.needs_help)).most_common(
                 FIRST_CONCEPTS
@@ -67,7 +68,7 @@ def student_page(course: Course, enrolment_id: int) -> dict[str, Any]:
             "student": student,
             "review": review,
             "timeline": classroom.mastery_over_time(db, enrolment_id),
-            "links": concepts.list_links(db, course.curriculum_id),
+            "links": list_links(db, course.curriculum_id),
             "questions": questions.question_details(db, course.id),
             "dropped": plan_actions.dropped_concepts(db, [enrolment_id])[enrolment_id],
             "closed": classroom.closed_plans(db, enrolment_id, limit=10),

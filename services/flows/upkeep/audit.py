@@ -4,6 +4,7 @@ import os
 import pwd
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,17 @@ from services.store import sources
 from services.store.database import snapshot
 from services.store.people import identities
 from services.store.upkeep import audit
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    at: str
+    actor: str
+    action: str
+    source: str | None
+    course: str | None
+    student: str | None
+    details: Mapping[str, Any]
 
 
 def note_visit(visitor: Visitor, role: str, action: str, enrolment_ids: Collection[int]) -> None:
@@ -36,7 +48,7 @@ def note_command(action: str, source: str | None, course: str | None, details: M
 
 
 def operator() -> str:
-    """The account that runs this command."""
+    """Name the account that runs this command."""
     account = str(os.getuid())
     with suppress(KeyError):  # a container's user may have no name
         account = pwd.getpwuid(os.getuid()).pw_name
@@ -45,7 +57,7 @@ def operator() -> str:
 
 def entries(
     source: str | None, course: str | None, student: str | None, since: datetime | None, limit: int
-) -> list[dict[str, Any]]:
+) -> list[AuditEntry]:
     if student and not source:
         raise InputError("--student needs --source.")
     with snapshot() as db:
@@ -57,7 +69,7 @@ def entries(
         found = audit.entries(
             db, source=source, course=course, person_ids=person_ids, since=since, limit=limit
         )
-    return [row._asdict() | {"at": row.at.isoformat(timespec="seconds")} for row in found]
+    return [AuditEntry(row.at.isoformat(timespec="seconds"), *row[1:]) for row in found]
 
 
 def _person(db: Connection, source: str, key: str) -> int | None:

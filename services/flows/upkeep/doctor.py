@@ -1,8 +1,8 @@
 """What each source and course still lacks, and what to do about it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -18,13 +18,37 @@ SILENCE = timedelta(days=2)
 LATENESS = timedelta(hours=1)
 
 
-def examine(source_name: str | None, course_key: str | None) -> dict[str, Any]:
+@dataclass(frozen=True)
+class CourseReport:
+    course: str
+    name: str | None
+    students: int
+    teachers: int
+    links: int
+    answers: int
+    concepts: int
+    quizzes_as_concepts: bool
+    unmapped_questions: list[checkup.UnmappedQuestion]
+    quizzes: list[checkup.QuizCoverage]
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    source: str
+    last_event: str | None
+    problems: list[str]
+    rejected_events: list[checkup.Rejections]
+    courses: list[CourseReport]
+
+
+def examine(source_name: str | None, course_key: str | None) -> list[SourceReport]:
     with snapshot() as db:
         chosen = [sources.get_source(db, source_name)] if source_name else sources.list_sources(db)
-        return {"sources": [_examine_source(db, source, course_key) for source in chosen]}
+        return [_examine_source(db, source, course_key) for source in chosen]
 
 
-def _examine_source(db: Connection, source: Source, course_key: str | None) -> dict[str, Any]:
+def _examine_source(db: Connection, source: Source, course_key: str | None) -> SourceReport:
     if course_key:
         chosen = [courses.get_course(db, source.name, course_key)]
     else:
@@ -32,58 +56,61 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> d
     refused = int(totals.read_totals(db).get(("intake_responses", ("401",)), 0))
     last = checkup.last_event(db, source.id)
     rejected = checkup.rejections(db, source.id, course_key)
-    return {
-        "source": source.name,
-        "last_event": last and last["received_at"].astimezone(UTC).isoformat(timespec="seconds"),
-        "problems": list(_source_problems(last, sum(row["events"] for row in rejected), refused)),
-        "rejected_events": rejected,
-        "courses": [_examine_course(db, course) for course in chosen],
-    }
+    return SourceReport(
+        source=source.name,
+        last_event=last.received_at.astimezone(UTC).isoformat(timespec="seconds") if last else None,
+        problems=list(_source_problems(last, sum(each.events for each in rejected), refused)),
+        rejected_events=rejected,
+        courses=[_examine_course(db, course) for course in chosen],
+    )
 
 
-def _source_problems(last: dict[str, Any] | None, rejected: int, refused: int) -> Iterator[str]:
+def _source_problems(last: checkup.LastEvent | None, rejected: int, refused: int) -> Iterator[str]:
     if not last:
         yield "No event has arrived. Check the address and the secret in the LMS."
         if refused:
             yield f"Requests to any source that had a wrong name or secret: {refused:,}."
-    elif (silence := datetime.now(UTC) - last["received_at"]) > SILENCE:
+    elif (silence := datetime.now(UTC) - last.received_at) > SILENCE:
         yield f"The source has been silent for {silence.days} days. Check its sender and its log of failures."
-    elif last["occurred_at"].year > 1970 and (late := last["received_at"] - last["occurred_at"]) > LATENESS:
+    elif last.occurred_at.year > 1970 and (late := last.received_at - last.occurred_at) > LATENESS:
         hours = late / timedelta(hours=1)
         yield f"The newest event arrived {hours:,.0f} hours after it happened. The sender may be behind."
     if rejected:
         yield f"Events stored but not used: {rejected:,}. After fixing a cause, run `recourse replay`."
 
 
-def _examine_course(db: Connection, course: Course) -> dict[str, Any]:
+def _examine_course(db: Connection, course: Course) -> CourseReport:
     counted = answer_counts.count_answers(db, course.id)
-    report = {
-        "course": course.key,
-        "name": course.name,
-        **checkup.count_course(db, course),
-        "answers": counted["answers"],
-        "concepts": len(syllabus.concept_details(db, course)),
-        "quizzes_as_concepts": not syllabus.is_mapped(db, course.id),
-        "unmapped_questions": checkup.unmapped_questions(db, course) if counted["unmapped_answers"] else [],
-        "quizzes": checkup.quiz_coverage(db, course),
-    }
-    return report | {"problems": list(_course_problems(course, report, checkup.unlinked_people(db, course)))}
+    report = CourseReport(
+        course=course.key,
+        name=course.name,
+        **vars(checkup.count_course(db, course)),
+        answers=counted.answers,
+        concepts=len(syllabus.concept_details(db, course)),
+        quizzes_as_concepts=not syllabus.is_mapped(db, course.id),
+        unmapped_questions=checkup.unmapped_questions(db, course) if counted.unmapped_answers else [],
+        quizzes=checkup.quiz_coverage(db, course),
+        problems=[],
+    )
+    return replace(
+        report, problems=list(_course_problems(course, report, checkup.unlinked_people(db, course)))
+    )
 
 
-def _course_problems(course: Course, report: dict[str, Any], unlinked: int) -> Iterator[str]:
+def _course_problems(course: Course, report: CourseReport, unlinked: int) -> Iterator[str]:
     if not course.starts_on:
         yield "It has no dates, so it gets no weekly risks or groups. Import a `course` file."
-    if not report["answers"]:
+    if not report.answers:
         yield "It has no answers known to be right or wrong, so it gets no study plans."
-    if report["quizzes_as_concepts"]:
+    if report.quizzes_as_concepts:
         yield "It has no question map, so each quiz stands in for a concept. Import a `questions` file."
-    elif unmapped := report["unmapped_questions"]:
+    elif unmapped := report.unmapped_questions:
         yield f"Unmapped questions: {len(unmapped):,}. Their answers wait for a `questions` import."
-    if not report["links"]:
+    if not report.links:
         yield "It has no concept graph, so one is inferred from the answers. Import a `links` file."
-    if partial := sum(quiz["usable_share"] < 1 for quiz in report["quizzes"]):
+    if partial := sum(quiz.usable_share < 1 for quiz in report.quizzes):
         yield f"Quizzes with unmarked answers: {partial:,}. Import `moodle-grades` or `answers` for them."
-    if not report["teachers"]:
+    if not report.teachers:
         yield "No teacher is known, so any staff count as students. Import a `roster` with their `role`."
     if unlinked:
         yield f"Students known only by user_uuid: {unlinked:,}. Import a `roster` with it as `alias`."

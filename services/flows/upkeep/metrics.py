@@ -47,10 +47,8 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
 
 def _gauges(db: Connection) -> Iterator[Metric]:
     counts, troubled = backlog.count_jobs(db), outbox.count_troubled(db)
-    yield _gauge(
-        "pending_jobs", "Jobs due or running, uninterpreted events included.", counts["pending_jobs"]
-    )
-    yield _gauge("failed_jobs", "Jobs that used up their attempts.", counts["failed_jobs"])
+    yield _gauge("pending_jobs", "Jobs due or running, uninterpreted events included.", counts.pending_jobs)
+    yield _gauge("failed_jobs", "Jobs that used up their attempts.", counts.failed_jobs)
     yield _gauge("retrying_deliveries", "Deliveries waiting for another attempt.", troubled.get("pending", 0))
     yield _gauge(
         "failed_deliveries", "Deliveries that were refused or given up on.", troubled.get("failed", 0)

@@ -1,7 +1,7 @@
 """What operators and probes ask of the service. Alembic and Celery are slow to import, so they wait."""
 
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
 
 from services.flows.transaction import transaction
 from services.store import jobs
@@ -11,6 +11,22 @@ from services.store.students import answer_counts
 from services.store.upkeep import backlog
 
 
+@dataclass(frozen=True)
+class Status:
+    events: int
+    rejected_events: int
+    answers: int
+    unmapped_answers: int
+    pending_jobs: int
+    failed_jobs: int
+
+
+@dataclass(frozen=True)
+class Readiness:
+    schema: bool
+    broker: bool
+
+
 def migrate() -> str | None:
     from services.store import schema
 
@@ -18,23 +34,27 @@ def migrate() -> str | None:
         return schema.migrate(db)
 
 
-def readiness() -> dict[str, bool]:
+def readiness() -> Readiness:
     from services.queue import broker_answers
     from services.store import schema
 
     with snapshot() as db:
         current = schema.is_current(db)
-    return {"schema": current, "broker": broker_answers()}
+    return Readiness(current, broker_answers())
 
 
-def status() -> dict[str, int]:
+def status() -> Status:
     with snapshot() as db:
-        return interpretations.count_events(db) | answer_counts.count_answers(db) | backlog.count_jobs(db)
+        return Status(
+            **vars(interpretations.count_events(db)),
+            **vars(answer_counts.count_answers(db)),
+            **vars(backlog.count_jobs(db)),
+        )
 
 
 def pending_jobs() -> int:
     with snapshot() as db:
-        return backlog.count_jobs(db)["pending_jobs"]
+        return backlog.count_jobs(db).pending_jobs
 
 
 def sweep(queues: Collection[str]) -> bool:
@@ -47,7 +67,7 @@ def sweep(queues: Collection[str]) -> bool:
     return bool(waiting)
 
 
-def failed_jobs() -> list[dict[str, Any]]:
+def failed_jobs() -> list[jobs.FailedJob]:
     with snapshot() as db:
         return jobs.list_failed(db)
 
@@ -58,7 +78,7 @@ def retry_failed_jobs() -> int:
 
 
 def database_fault(error: BaseException) -> str | None:
-    """What to tell someone, if the error means that the database is away or not set up."""
+    """Say what to do, if the error means that the database is away or not set up."""
     if is_outage(error):
         return "PostgreSQL is not available. Is it, or `recourse up`, running at the configured address?"
     if lacks_schema(error):

@@ -21,13 +21,26 @@ from services.store.upkeep import audit, personal
 
 
 @dataclass(frozen=True)
-class Traces:
+class Footprint:
+    """Where a person appears in the database."""
+
     ids: set[str]  # keys and aliases
     people: set[int]
     events: set[int]
 
 
+@dataclass(frozen=True)
+class Erased:
+    """How many of each were erased."""
+
+    ids: int
+    people: int
+    events: int
+    mentions: int
+
+
 def export(source: str, student_ids: Collection[str]) -> dict[str, Any]:
+    """Gather all that is stored about a student. The keys are mostly the names of tables."""
     with snapshot() as db:
         found = _find(db, sources.get_source(db, source).id, student_ids)
         if not (found.people or found.events):
@@ -47,8 +60,8 @@ def export(source: str, student_ids: Collection[str]) -> dict[str, Any]:
     return {"source": source, "ids": sorted(found.ids), **rows, "events": raw, "audit_log": seen}
 
 
-def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -> dict[str, int]:
-    """The person's row goes last, so that an interrupted erasure can be run again and find each alias."""
+def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -> Erased:
+    """Erase a student. Their row goes last, so that a second run after an interruption finds each alias."""
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
         found = _find(db, source_id, student_ids)
@@ -69,8 +82,7 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     with snapshot() as db:
         doomed = found.events | personal.broken_events(db, source_id, _fragments(found.ids))
         mentions = personal.mentioning_events(db, source_id, found.ids) - doomed
-    result = {"ids": len(found.ids), "people": len(found.people), "events": len(doomed)}
-    result["mentions"] = len(mentions)
+    result = Erased(len(found.ids), len(found.people), len(doomed), len(mentions))
 
     def clear_events(db: Connection) -> None:
         personal.unqueue_events(db, doomed | mentions)
@@ -81,14 +93,14 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     def finish(db: Connection) -> None:
         sources.lock_source(db, source_id)
         personal.delete_people(db, found.people)
-        audit.add(db, operator(), "privacy erase", source=source, details=result)
+        audit.add(db, operator(), "privacy erase", source=source, details=vars(result))
 
     _despite_deadlocks(clear_events)
     _despite_deadlocks(finish)
     return result
 
 
-def _find(db: Connection, source_id: int, given: Collection[str]) -> Traces:
+def _find(db: Connection, source_id: int, given: Collection[str]) -> Footprint:
     named = {}
     for event in personal.waiting_events(db, source_id):
         reading = read_if_possible(event)
@@ -99,7 +111,7 @@ def _find(db: Connection, source_id: int, given: Collection[str]) -> Traces:
         waiting = {event_id for event_id, keys in named.items() if not keys.isdisjoint(ids)}
         linked = ids.union(personal.ids_of(db, person_ids), *(named[event_id] for event_id in waiting))
         if linked == ids:
-            return Traces(ids, person_ids, waiting | personal.interpreted_events(db, source_id, ids))
+            return Footprint(ids, person_ids, waiting | personal.interpreted_events(db, source_id, ids))
         ids = linked
 
 

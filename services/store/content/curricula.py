@@ -4,47 +4,45 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, text, update
 
+from services.core.changes import CourseChange, changes_to_everyone
 from services.core.records import Course
 from services.core.uploads import CourseRow
-from services.store.tables.courses import courses, curricula
+from services.store.content.links import load_links, save_links
+from services.store.courses import update_course
+from services.store.tables.courses import curricula
 
 
-def course_ids_of(db: Connection, curriculum_id: int) -> set[int]:
-    return set(db.scalars(select(courses.c.id).where(courses.c.curriculum_id == curriculum_id)))
-
-
-def save_course(db: Connection, course: Course, row: CourseRow) -> set[int]:
-    curriculum_id = _join_curriculum(db, course, row.curriculum) if row.curriculum else course.curriculum_id
-    timezone = row.timezone or course.timezone
+def save_course(db: Connection, course: Course, row: CourseRow) -> set[CourseChange]:
+    """Store a course's details, and move it to the curriculum that the row names."""
+    curriculum_id = _find_or_name(db, course, row.curriculum) if row.curriculum else course.curriculum_id
+    moves, timezone = curriculum_id != course.curriculum_id, row.timezone or course.timezone
+    changes = _copy_contents(db, course.curriculum_id, curriculum_id) if moves else set()
     details = {"starts_on": row.start, "ends_on": row.end, "name": row.name or course.name}
-    this = update(courses).where(courses.c.id == course.id)
-    db.execute(this.values(**details, timezone=timezone, curriculum_id=curriculum_id))
-    if curriculum_id != course.curriculum_id:
-        return course_ids_of(db, curriculum_id)
-    return {course.id} if timezone != course.timezone else set()
+    update_course(db, course.id, **details, timezone=timezone, curriculum_id=curriculum_id)
+    return changes | changes_to_everyone([course.id] if moves or timezone != course.timezone else [])
 
 
-def _join_curriculum(db: Connection, course: Course, key: str) -> int:
-    """The course brings its concepts and links along. The first to join brings its models too."""
+def _find_or_name(db: Connection, course: Course, key: str) -> int:
+    """Find the curriculum with this key. The first course to ask gives it its own, with its models."""
     named = (curricula.c.source_id == course.source_id) & (curricula.c.key == key)
-    new = db.scalar(select(curricula.c.id).where(named))
-    if new is None:
-        own = (curricula.c.id == course.curriculum_id) & curricula.c.key.is_(None)
-        created = curricula.insert().values(source_id=course.source_id, key=key)
-        new = db.scalar(update(curricula).where(own).values(key=key).returning(curricula.c.id))
-        new = new or db.execute(created.returning(curricula.c.id)).scalar_one()
+    own = (curricula.c.id == course.curriculum_id) & curricula.c.key.is_(None)
+    created = curricula.insert().values(source_id=course.source_id, key=key)
+    return (
+        db.scalar(select(curricula.c.id).where(named))
+        or db.scalar(update(curricula).where(own).values(key=key).returning(curricula.c.id))
+        or db.execute(created.returning(curricula.c.id)).scalar_one()
+    )
+
+
+def _copy_contents(db: Connection, old: int, new: int) -> set[CourseChange]:
+    """Bring a joining course's concepts and links along. What the curriculum already says stands."""
     statement = """
-        WITH copied AS (
-            INSERT INTO links SELECT :new, source, target, kind FROM links WHERE curriculum_id = :old
-            ON CONFLICT DO NOTHING
-        )
         INSERT INTO concepts SELECT :new, key, name, url FROM concepts WHERE curriculum_id = :old
         ON CONFLICT (curriculum_id, key) DO UPDATE
         SET name = coalesce(concepts.name, excluded.name), url = coalesce(concepts.url, excluded.url)
     """
-    if new != course.curriculum_id:
-        db.execute(text(statement), {"old": course.curriculum_id, "new": new})
-    return new
+    db.execute(text(statement), {"old": old, "new": new})
+    return save_links(db, new, {**load_links(db, old), **load_links(db, new)})
 
 
 def get_curriculum(db: Connection, curriculum_id: int, *, lock: bool = False) -> Row:

@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, Row, select, text
 
+from services.core.changes import CourseChange, Effect, changes_to
 from services.core.records import Course
 from services.core.uploads import Named
 from services.store.bulk import insert_rows, keep_if_blank
+from services.store.content.syllabus import QUIZ_PREFIX
 from services.store.tables import content
 from services.store.tables.content import questions
 
@@ -48,8 +50,8 @@ def save_questions(
     question_map: Sequence[tuple[str, str | None]],
     *,
     in_bank: bool,
-) -> set[int]:
-    """The map replaces the concepts of the questions that it names, and leaves the others alone."""
+) -> set[CourseChange]:
+    """Store questions. The map replaces the concepts of those that it names, and leaves the others alone."""
     mentioned = [Named(question) for question, _ in question_map]
     rows = {question.id: (course.id, *question, in_bank) for question in (*mentioned, *questions)}
     clauses = f"""
@@ -64,8 +66,8 @@ def save_questions(
     return _resolve_questions(db, [course.id])
 
 
-def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[int]:
-    """`names` is by course and question. A stored name stays."""
+def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[CourseChange]:
+    """Store the questions that answers have shown, by course and question. A stored name stays."""
     clauses = """
         ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name
         WHERE questions.name IS NULL AND excluded.name IS NOT NULL RETURNING course_id, name
@@ -76,7 +78,7 @@ def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) 
     return _resolve_questions(db, newly_named) if newly_named else set()
 
 
-def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[int]:
+def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[CourseChange]:
     """Give each question its concepts.
 
     Moodle gives a question a new id at each edit, so one that the bank lacks goes by a unique name.
@@ -96,20 +98,28 @@ def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[int]:
         WHERE (same_as, concepts)
             IS DISTINCT FROM (CASE WHEN own IS NULL THEN namesake END, coalesce(own, inherited))
         ON CONFLICT (course_id, key) DO UPDATE SET same_as = excluded.same_as, concepts = excluded.concepts
-        RETURNING course_id
+        RETURNING course_id, key
     """
     concepts_of = """
         SELECT array_agg(concept ORDER BY concept COLLATE "C") FROM question_concepts
         WHERE course_id = named.course_id AND question =
     """
-    return set(db.scalars(text(statement.format(concepts_of=concepts_of)), {"ids": list(course_ids)}))
+    changed = db.execute(text(statement.format(concepts_of=concepts_of)), {"ids": list(course_ids)})
+    return {CourseChange(course_id, Effect.ANSWERS, key) for course_id, key in changed}
 
 
-def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[int]:
-    """Each row is a course, a quiz and a question."""
+def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[CourseChange]:
+    """Store which quiz each question was seen in. Each row is a course, a quiz and a question."""
     clauses = """
-        ON CONFLICT DO NOTHING RETURNING course_id,
-        (SELECT true FROM question_concepts WHERE course_id = quiz_questions.course_id LIMIT 1)
+        ON CONFLICT DO NOTHING RETURNING course_id, quiz,
+        EXISTS (SELECT FROM question_concepts WHERE course_id = quiz_questions.course_id),
+        ARRAY(SELECT quiz FROM quiz_questions earlier
+            WHERE (earlier.course_id, earlier.question) = (quiz_questions.course_id, quiz_questions.question))
     """
+    changes = set()
     new = insert_rows(db, content.quiz_questions, "course_id, quiz, question", rows, clauses)
-    return {course_id for course_id, has_map in new if not has_map}
+    for course_id, quiz, has_map, other_quizzes in new:
+        if not has_map:  # so its quizzes are its concepts, and a question that two share relates them
+            effect = Effect.MASTERY if other_quizzes else Effect.PRACTICE
+            changes |= changes_to(course_id, effect, (QUIZ_PREFIX + each for each in (quiz, *other_quizzes)))
+    return changes

@@ -1,8 +1,9 @@
 """A course's concepts, links and question map, as the methods and pages read them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from sqlalchemy import Connection, exists, select, text
+from sqlalchemy import Connection, Row, exists, select, text
 
 from services.core.learning import Link, Syllabus
 from services.core.records import Course
@@ -43,20 +44,26 @@ def concept_names(db: Connection, course: Course) -> dict[str, str]:
     return {key: name or key for key, (name, _) in concept_details(db, course).items()}
 
 
+def load_question_map(db: Connection, course_id: int) -> dict[str, tuple[str, ...]]:
+    """Load each mapped question's concepts."""
+    pairs = select(question_concepts.c.question, question_concepts.c.concept).filter_by(course_id=course_id)
+    return _by_question(db.execute(pairs))
+
+
 def load_syllabus(db: Connection, course: Course) -> Syllabus:
-    imported = select(question_concepts.c.question, question_concepts.c.concept)
-    by_quiz = select(quiz_questions.c.question, QUIZ_PREFIX + quiz_questions.c.quiz)
-    pairs = db.execute(imported.where(question_concepts.c.course_id == course.id)).all()
-    mapped = defaultdict(list)
-    for question, concept in sorted(
-        pairs or db.execute(by_quiz.where(quiz_questions.c.course_id == course.id))
-    ):
-        mapped[question].append(concept)
-    edges = select(links.c.source, links.c.target, links.c.kind).where(
-        links.c.curriculum_id == course.curriculum_id
+    by_quiz = select(quiz_questions.c.question, QUIZ_PREFIX + quiz_questions.c.quiz).filter_by(
+        course_id=course.id
     )
+    edges = select(links.c.source, links.c.target, links.c.kind).filter_by(curriculum_id=course.curriculum_id)
     return Syllabus(
         concepts=tuple(sorted(concept_details(db, course))),
         links=tuple(sorted(Link(*row) for row in db.execute(edges))),
-        questions={question: tuple(keys) for question, keys in mapped.items()},
+        questions=load_question_map(db, course.id) or _by_question(db.execute(by_quiz)),
     )
+
+
+def _by_question(pairs: Iterable[Row]) -> dict[str, tuple[str, ...]]:
+    concepts_of = defaultdict(list)
+    for question, concept in sorted(pairs):
+        concepts_of[question].append(concept)
+    return {question: tuple(keys) for question, keys in concepts_of.items()}

@@ -1,6 +1,7 @@
 """What each event was taken to be."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, text
 
@@ -10,8 +11,14 @@ from services.store.bulk import copy_rows
 from services.store.totals import add_to_totals
 
 
+@dataclass(frozen=True)
+class EventCounts:
+    events: int
+    rejected_events: int
+
+
 def forget(db: Connection, source_id: int, event_ids: Collection[int]) -> list[int]:
-    """Returns the events that had been interpreted before."""
+    """Delete these events' interpretations, and return the events that had one."""
     statement = """
         DELETE FROM interpretations WHERE event_id = ANY(CAST(:ids AS bigint[]))
         RETURNING event_id, rejection IS NOT NULL
@@ -22,7 +29,7 @@ def forget(db: Connection, source_id: int, event_ids: Collection[int]) -> list[i
 
 
 def events_by_key(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
-    """The accepted event that holds each of these sender's ids."""
+    """Find the accepted event that holds each of these sender's ids."""
     statement = """
         SELECT key, event_id FROM unnest(CAST(:keys AS text[])) AS asked (key), LATERAL (
             SELECT event_id FROM interpretations known
@@ -51,18 +58,18 @@ def save(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> Non
 
 
 def _add_to_event_counts(db: Connection, source_id: int, interpreted: int, rejected: int) -> None:
-    """Intake never comes here, and a source is interpreted by one worker at a time, so nothing waits."""
+    """Add to a source's totals. One worker at a time interprets a source, so nothing waits for this."""
     amounts = {"events": interpreted, "rejected_events": rejected}
     changes: dict[TallyKey, float] = {(name, (str(source_id),)): n for name, n in amounts.items() if n}
     if changes:
         add_to_totals(db, changes)
 
 
-def count_events(db: Connection) -> dict[str, int]:
+def count_events(db: Connection) -> EventCounts:
     statement = """
         SELECT coalesce(sum(value) FILTER (WHERE name = 'events'), 0)::bigint
                    + (SELECT count(*) FROM pending_events WHERE NOT replay) AS events,
                coalesce(sum(value) FILTER (WHERE name = 'rejected_events'), 0)::bigint AS rejected_events
         FROM totals
     """
-    return dict(db.execute(text(statement)).mappings().one())
+    return EventCounts(*db.execute(text(statement)).one())

@@ -14,13 +14,13 @@ from services.store.tables.outbound import digest_choices, digests
 
 
 def plans_just_made(db: Connection, enrolment_ids: Collection[int]) -> Sequence[Row]:
-    """The plans that this transaction opened or revised, unless it is a backfill."""
+    """Find the plans that this transaction opened or revised, and that are to be announced."""
     statement = """
         SELECT plans.id, person_id, people.key AS student FROM plans
         JOIN plan_revisions r ON (r.plan_id, r.revision) = (plans.id, plans.revision)
         JOIN enrolments ON enrolments.id = enrolment_id JOIN people ON people.id = person_id
         WHERE enrolment_id = ANY(CAST(:ids AS bigint[])) AND state = 'open'
-            AND r.created_at = now() AND NOT r.backfill
+            AND r.created_at = now() AND r.announced
     """
     return db.execute(text(statement), {"ids": list(enrolment_ids)}).all()
 
@@ -31,7 +31,7 @@ def count_new_plans(db: Connection, course_id: int, after: datetime, until: date
         SELECT count(*), count(DISTINCT enrolment_id) FROM plans
         JOIN plan_revisions r ON r.plan_id = plans.id AND r.revision = 1
         JOIN enrolments ON enrolments.id = enrolment_id
-        WHERE course_id = :course AND state = 'open' AND NOT r.backfill
+        WHERE course_id = :course AND state = 'open' AND r.announced
             AND opened_at > :after AND opened_at <= :until
             AND (set_aside_until IS NULL OR set_aside_until < now()) AND (left_at IS NULL OR left_at > now())
     """

@@ -24,8 +24,8 @@ def close_plans(db: Connection, states: Mapping[int, str]) -> None:
         db.execute(closing, [{"plan": plan_id, "state": state} for plan_id, state in states.items()])
 
 
-def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, backfill: bool) -> None:
-    """Open or refresh plans, and keep a copy of each revision that is new."""
+def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, announced: Collection[int]) -> None:
+    """Open or refresh plans, and keep a copy of each new revision. `announced` holds enrolments."""
     if not rows:
         return
     new = insert(plans)
@@ -38,9 +38,11 @@ def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, backfill: b
     )
     ids = list(db.scalars(upsert.returning(plans.c.id), rows))
     kept = ["revision", "model_id", "advice", "inputs"]
-    current = select(plans.c.id, bindparam("backfill", backfill), *plans.c[*kept]).where(plans.c.id.in_(ids))
+    current = select(plans.c.id, plans.c.enrolment_id.in_(announced), *plans.c[*kept]).where(
+        plans.c.id.in_(ids)
+    )
     db.execute(
-        insert(plan_revisions).from_select(["plan_id", "backfill", *kept], current).on_conflict_do_nothing()
+        insert(plan_revisions).from_select(["plan_id", "announced", *kept], current).on_conflict_do_nothing()
     )
 
 

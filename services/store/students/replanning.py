@@ -1,29 +1,85 @@
 """Queueing the students whose plans a change has put out of date."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, exists, select, text
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, text
 
-from services.core.records import WorkKind
-from services.store.jobs import MAX_ATTEMPTS, EventsOf, enqueue_course, enqueue_students
+from services.core.changes import CourseChange, Effect
+from services.core.records import REFRESH, REWRITE, JobOptions, JobRequest, WorkKind
+from services.store.bulk import insert_rows
+from services.store.jobs import MAX_ATTEMPTS, enqueue_course, enqueue_students
 from services.store.students import answer_counts
-from services.store.tables.jobs import jobs
+from services.store.tables.jobs import course_changes, jobs
+
+# The keys of a student's latest mastery are the concepts that they have answered, unless a worker is
+# tracing them this moment. Someone with no answers and no mastery has no plan to redo.
+_TOUCHED_STUDENTS = f"""
+    SELECT id, rewritten FROM (
+        SELECT id,
+            cardinality(CAST(:everyone AS text[])) > 0
+                AND (latest.concepts IS NOT NULL OR EXISTS (SELECT FROM answers WHERE enrolment_id = e.id))
+            OR cardinality(CAST(:answers AS text[])) > 0 AND EXISTS (
+                SELECT FROM answers WHERE enrolment_id = e.id
+                    AND (question = ANY(:answers) OR question || part = ANY(:answers)))
+            OR cardinality(CAST(:mastery AS text[])) > 0 AND (
+                latest.concepts ?| CAST(:mastery AS text[]) OR EXISTS (
+                    SELECT FROM jobs
+                    WHERE enrolment_id = e.id AND kind = '{WorkKind.TRACE}' AND ticket IS NOT NULL)
+            ) AS rewritten,
+            needs_help <> '{{}}' AND latest.concepts ?| CAST(:practice AS text[]) AS refreshed
+        FROM enrolments e LEFT JOIN LATERAL (
+            SELECT concepts, needs_help FROM mastery WHERE enrolment_id = e.id ORDER BY day DESC LIMIT 1
+        ) AS latest ON true
+        WHERE course_id = :course OFFSET 0
+    ) AS students WHERE rewritten OR refreshed
+"""
 
 
 def replan_students(
-    db: Connection, enrolment_ids: Collection[int], *, backfill: bool, events: EventsOf | None = None
+    db: Connection,
+    enrolment_ids: Collection[int],
+    options: JobOptions,
+    events: Mapping[int, Sequence[int]] | None = None,
 ) -> None:
-    enqueue_students(db, WorkKind.TRACE, dict.fromkeys(enrolment_ids), backfill=backfill, events=events)
-    if enrolment_ids:  # whatever changes a student's answers comes here, and now holds the lock on their job
-        answer_counts.recount_answers(db, enrolment_ids)
+    """Queue these students, each with the live events behind the request, and recount their answers."""
+    requests = {key: JobRequest(options, events=(events or {}).get(key, ())) for key in enrolment_ids}
+    enqueue_students(db, WorkKind.TRACE, requests)
+    # Whatever changes a student's answers comes here, and now holds the lock on their job.
+    answer_counts.recount_answers(db, enrolment_ids)
 
 
-def replan_courses(db: Connection, course_ids: Collection[int]) -> None:
-    """Note that the inputs which a course's plans share have changed, and queue all of its students."""
-    # A job lists the students after this commits; listing them now would miss one who is just arriving.
-    for course_id in sorted(course_ids):
+def record_changes(db: Connection, changes: Collection[CourseChange]) -> None:
+    """Store changes to courses, and queue a job for each course to find the students whom they touch.
+
+    The job runs after this commits. Looking for them now would miss one who is just arriving.
+    """
+    for course_id in sorted({change.course_id for change in changes}):
         bump = text("UPDATE courses SET revision = revision + 1 WHERE id = :id RETURNING revision")
         enqueue_course(db, WorkKind.REPLAN, course_id, {"revision": db.scalar(bump, {"id": course_id})})
+    insert_rows(db, course_changes, "course_id, effect, key", changes, "")
+
+
+def replan_touched_students(db: Connection, course_id: int) -> None:
+    """Take a course's recorded changes, and queue the students whom they touch."""
+    taken = (
+        delete(course_changes).filter_by(course_id=course_id).returning(*course_changes.c["effect", "key"])
+    )
+    keys: dict[Effect, list[str]] = {effect: [] for effect in Effect}
+    for effect, key in db.execute(taken):
+        keys[effect].append(key)
+    values = {"course": course_id, **{effect.value: found for effect, found in keys.items()}}
+    touched = db.execute(text(_TOUCHED_STUDENTS), values).all()
+    requests = {row.id: JobRequest(REWRITE if row.rewritten else REFRESH) for row in touched}
+    enqueue_students(db, WorkKind.TRACE, requests)
+    answer_counts.recount_answers(db, [row.id for row in touched if row.rewritten])
+
+
+def awaiting_announcement(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
+    """Find the students who have a job, at any stage, whose plans are to be announced."""
+    announcing = jobs.c.announce | jobs.c.owes_announce
+    return set(
+        db.scalars(select(jobs.c.enrolment_id).where(jobs.c.enrolment_id.in_(enrolment_ids), announcing))
+    )
 
 
 def is_being_planned(db: Connection, course_id: int, enrolment_id: int) -> bool:
@@ -32,7 +88,7 @@ def is_being_planned(db: Connection, course_id: int, enrolment_id: int) -> bool:
 
 def is_catching_up(db: Connection, course_id: int) -> bool:
     """Whether plans are being redone after an import, or a change of model or settings."""
-    return _has_job(db, course_id, jobs.c.backfill | (jobs.c.kind == WorkKind.REPLAN))
+    return _has_job(db, course_id, jobs.c.background | (jobs.c.kind == WorkKind.REPLAN))
 
 
 def _has_job(db: Connection, course_id: int, condition: ColumnElement[bool]) -> bool:

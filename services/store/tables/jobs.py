@@ -12,7 +12,12 @@ jobs = Table(
     Column("kind", Text, nullable=False),
     belongs_to("course_id", "courses"),
     belongs_to("enrolment_id", "enrolments", nullable=True),
-    Column("backfill", Boolean, nullable=False),
+    Column("background", Boolean, nullable=False),
+    # What has been asked since the last claim. A claim moves it to `owes_*`, until a turn succeeds.
+    Column("announce", Boolean, nullable=False, server_default=false()),
+    Column("redraw", Boolean, nullable=False, server_default=false()),
+    Column("owes_announce", Boolean, nullable=False, server_default=false()),
+    Column("owes_redraw", Boolean, nullable=False, server_default=false()),
     Column("payload", JSONB),
     Column("events", ARRAY(BigInteger), nullable=False, server_default="{}"),  # the live ones behind it
     stamp("due_at"),
@@ -22,7 +27,17 @@ jobs = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("error", Text),
     Index("jobs_subject_idx", "kind", "course_id", text("coalesce(enrolment_id, 0)"), unique=True),
-    Index("jobs_turn_idx", "kind", "backfill", "course_id", "due_at"),
+    Index("jobs_turn_idx", "kind", "background", "course_id", "due_at"),
     Index("jobs_ticket_idx", "ticket", postgresql_where=text("ticket IS NOT NULL")),
     Index("jobs_enrolment_id_idx", "enrolment_id"),
+)
+
+# What each course's `replan` job has yet to act on.
+course_changes = Table(
+    "course_changes",
+    metadata,
+    identity(),
+    belongs_to("course_id", "courses", index=True),
+    Column("effect", Text, nullable=False),
+    Column("key", Text, nullable=False),
 )

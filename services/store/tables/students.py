@@ -75,17 +75,16 @@ plan_revisions = Table(
     Column("model_id", BigInteger, ForeignKey("tracing_models.id")),
     Column("advice", JSONB, nullable=False),
     Column("inputs", JSONB, nullable=False),
-    Column("backfill", Boolean, nullable=False),
+    Column("announced", Boolean, nullable=False),
     stamp("created_at"),
 )
 
 
-# Each student's counted answers, under that revision of their course.
+# Each student's counted answers.
 answer_counts = Table(
     "answer_counts",
     metadata,
     belongs_to("enrolment_id", "enrolments", primary_key=True),
-    Column("revision", Integer, nullable=False),
     Column("answers", Integer, nullable=False),
     Column("unmapped", Integer, nullable=False),
 )

@@ -1,6 +1,7 @@
 """What `recourse doctor` looks at."""
 
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import Connection, text
 
@@ -8,21 +9,55 @@ from services.core.records import Course
 from services.store.students.histories import COUNTED_ANSWERS
 
 
-def _rows(db: Connection, statement: str, **values: Any) -> list[dict[str, Any]]:
-    return [dict(row) for row in db.execute(text(statement), values).mappings()]
+@dataclass(frozen=True)
+class CourseCounts:
+    students: int
+    teachers: int
+    links: int
 
 
-def count_course(db: Connection, course: Course) -> dict[str, int]:
+@dataclass(frozen=True)
+class UnmappedQuestion:
+    question: str | None
+    name: str | None
+    answers: int
+
+
+@dataclass(frozen=True)
+class QuizCoverage:
+    quiz: str
+    name: str | None
+    unmarked: int
+    usable_share: float
+
+
+@dataclass(frozen=True)
+class Rejections:
+    course: str | None
+    reason: str
+    events: int
+    latest_event: int
+
+
+@dataclass(frozen=True)
+class LastEvent:
+    occurred_at: datetime
+    received_at: datetime
+
+
+def count_course(db: Connection, course: Course) -> CourseCounts:
     statement = """
         SELECT count(*) FILTER (WHERE role = 'student') AS students,
                count(*) FILTER (WHERE role = 'teacher') AS teachers,
                (SELECT count(*) FROM links WHERE curriculum_id = :curriculum) AS links
         FROM enrolments WHERE course_id = :course
     """
-    return _rows(db, statement, course=course.id, curriculum=course.curriculum_id)[0]
+    return CourseCounts(
+        *db.execute(text(statement), {"course": course.id, "curriculum": course.curriculum_id}).one()
+    )
 
 
-def unmapped_questions(db: Connection, course: Course) -> list[dict[str, Any]]:
+def unmapped_questions(db: Connection, course: Course) -> list[UnmappedQuestion]:
     statement = f"""
         SELECT question, (SELECT name FROM questions WHERE course_id = :course AND key = question) AS name,
             count(*) AS answers
@@ -31,11 +66,11 @@ def unmapped_questions(db: Connection, course: Course) -> list[dict[str, Any]]:
             WHERE enrolment_id = enrolments.id AND NOT mapped OFFSET 0
         ) AS own WHERE course_id = :course GROUP BY question ORDER BY count(*) DESC, question
     """
-    return _rows(db, statement, course=course.id)
+    return [UnmappedQuestion(*row) for row in db.execute(text(statement), {"course": course.id})]
 
 
-def quiz_coverage(db: Connection, course: Course) -> list[dict[str, Any]]:
-    """For each quiz, the answers that its events left unmarked. Only if there are any are the rest read."""
+def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
+    """Count each quiz's answers that events left unmarked. The rest are read only if there are any."""
 
     def by_quiz(condition: str) -> str:
         return f"""
@@ -63,31 +98,32 @@ def quiz_coverage(db: Connection, course: Course) -> list[dict[str, Any]]:
         LEFT JOIN ({by_quiz("EXISTS (SELECT FROM unmarked)")}) AS reported USING (quiz)
         ORDER BY usable_share, quiz
     """
-    return _rows(db, statement, course=course.id)
+    return [QuizCoverage(*row) for row in db.execute(text(statement), {"course": course.id})]
 
 
-def rejections(db: Connection, source_id: int, course: str | None) -> list[dict[str, Any]]:
-    """A course's include those that named no course."""
+def rejections(db: Connection, source_id: int, course: str | None) -> list[Rejections]:
+    """Count rejected events by reason. A course's include those that named no course."""
     statement = f"""
         SELECT course, rejection AS reason, count(*) AS events, max(event_id) AS latest_event
         FROM interpretations WHERE source_id = :source AND rejection IS NOT NULL
             {"AND (course = :course OR course IS NULL)" if course else ""}
         GROUP BY course, rejection ORDER BY count(*) DESC, rejection, course
     """
-    return _rows(db, statement, source=source_id, course=course)
+    return [Rejections(*row) for row in db.execute(text(statement), {"source": source_id, "course": course})]
 
 
-def last_event(db: Connection, source_id: int) -> dict[str, Any] | None:
-    """When the source's newest event happened, and when it arrived."""
+def last_event(db: Connection, source_id: int) -> LastEvent | None:
+    """Say when the source's newest event happened, and when it arrived."""
     statement = """
         SELECT occurred_at, received_at FROM events WHERE source_id = :source AND occurred_at <= now()
         ORDER BY occurred_at DESC LIMIT 1
     """
-    return next(iter(_rows(db, statement, source=source_id)), None)
+    row = db.execute(text(statement), {"source": source_id}).first()
+    return None if row is None else LastEvent(*row)
 
 
 def unlinked_people(db: Connection, course: Course) -> int:
-    """Those known only by the `user_uuid` of their Canvas results."""
+    """Count the people known only by the `user_uuid` of their Canvas results."""
     statement = """
         SELECT count(*) FROM enrolments WHERE course_id = :course
             AND (SELECT key !~ '^[0-9]+$' FROM answers, people
