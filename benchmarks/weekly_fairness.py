@@ -4,6 +4,7 @@ import pandas as pd
 
 from benchmarks.support import data_dir
 from benchmarks.weekly_runs import chosen_pairs, review_of, run_of
+from services.core.fairness import Estimate
 from services.groups import fairness
 from services.papers.groups.oulad import RUN, read_table
 
@@ -25,13 +26,11 @@ def main() -> None:
     attributes["imd_band"] = fifth.map(lambda low: f"{low:.0f}-{low + 20:.0f}%", na_action="ignore")
 
     def cell(figure: object) -> object:
-        return (
-            "{value:.3f} ({low:.3f} to {high:.3f}) n={students}".format_map(figure)
-            if isinstance(figure, dict)
-            else figure
-        )
+        if isinstance(figure, Estimate):
+            return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f}) n={figure.students}"
+        return figure
 
-    print(pd.DataFrame(fairness.report(reviews, attributes)).map(cell).to_string(index=False))
+    print(pd.DataFrame(map(vars, fairness.report(reviews, attributes))).map(cell).to_string(index=False))
 
 
 if __name__ == "__main__":

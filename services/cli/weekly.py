@@ -1,14 +1,15 @@
 """Commands for the weekly job and its risk model."""
 
 import json
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from services.cli.shared import CourseOption, JsonOption, SourceOption, progress_bars, show
-from services.core.wording import FAIRNESS_MEASURES
+from services.core.fairness import FAIRNESS_MEASURES
 
 app = typer.Typer()
 
@@ -73,14 +74,14 @@ def fairness(
     if as_json:
         show(result, as_json)
         return
-    print(f"{result['students']:,} students in {result['reviews']} reviews, with 95% intervals.")
-    print(*result["notes"], sep="\n")
+    print(f"{result.students:,} students in {result.reviews} reviews, with 95% intervals.")
+    print(*result.notes, sep="\n")
     for measure, meaning in FAIRNESS_MEASURES.items():
         print(f"\n{meaning}")
         withheld = dict.fromkeys(("value", "low", "high", "students"))
         rows = (
             {"attribute": row["attribute"], "group": row["group"], **(row[measure] or withheld)}
-            for row in result["groups"]
+            for row in map(asdict, result.groups)
         )
         show(list(rows), as_json)
 
@@ -111,7 +112,9 @@ def group_paper(
         show(results[table], as_json)
 
 
-def _show_with_table(result: dict, table: str, as_json: bool) -> None:
+def _show_with_table(record: Any, table: str, as_json: bool) -> None:
+    """Print a record as lines, followed by its field `table` as a table."""
+    result = asdict(record)
     rows = None if as_json else result.pop(table)
     show(result, as_json)
     if rows:

@@ -15,6 +15,13 @@ class Answer(NamedTuple):
 History = Sequence[Answer]
 """One student's mapped answers in one course, oldest first."""
 
+RECENT_ANSWERS = 3
+
+
+def keeps_failing(correct: Sequence[bool]) -> bool:
+    """Say whether two of the last three answers on a concept were wrong. `correct` has the oldest first."""
+    return correct[-RECENT_ANSWERS:].count(False) >= 2
+
 
 class Link(NamedTuple):
     source: str

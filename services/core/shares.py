@@ -16,12 +16,12 @@ class Share:
 
     @property
     def rate(self) -> float | None:
-        """None for a handful of students, where it would mislead."""
+        """The share from 0 to 1, or None where too few students would make it mislead."""
         return self.count / self.total if self.students >= MIN_STUDENTS else None
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%. One student's cases may all go the same way, so each student counts once."""
+        """Wilson's 95% interval. Each student counts once, since their cases may all go the same way."""
         rate, slack = self.count / self.total, Z_95**2 / self.students
         spread = sqrt(slack * rate * (1 - rate) + slack**2 / 4)
         low, high = ((rate + slack / 2 + side * spread) / (1 + slack) for side in (-1, 1))
@@ -38,7 +38,7 @@ class Share:
 
 
 def auc_interval(auc: float, positives: int, negatives: int) -> tuple[float, float]:
-    """Hanley and McNeil's, at 95%, with Newcombe's correction for groups of unequal size."""
+    """Return Hanley and McNeil's 95% interval for an AUC, with Newcombe's correction for unequal groups."""
     others = (positives + negatives) / 2 - 1
     dependence = 1 + others * (1 - auc) / (2 - auc) + others * auc / (1 + auc)
     spread = Z_95 * sqrt(auc * (1 - auc) * dependence / (positives * negatives))

@@ -1,16 +1,24 @@
-"""What a weekly review of a course holds. Students are enrolment ids."""
+"""What a weekly review of a course holds. Students are enrolment ids.
 
-from dataclasses import dataclass, field
+Plans, reasons and groups are facts. Their properties word them in the present language.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import Enum
-from typing import Literal
+from typing import Literal, Self
+
+from services.core import plan_wording
+from services.core.group_kinds import GroupKind, group_name
+from services.core.reasons import Reason, WarningSign
 
 Basis = Literal["model", "rule"]
 GroupMethod = Literal["search", "paper"]
 Adherence = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
 MIN_STUDENTS = 10
-"""A figure from another course never describes fewer."""
+"""The fewest students that a figure from another course may describe."""
 NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "subpage"})
 """Activity types that are never levers: asking for them would ask for empty clicks."""
 ANSWERING = "questions"
@@ -32,18 +40,66 @@ Lever = str | Coursework
 
 
 @dataclass(frozen=True)
-class WeeklyPlan:
+class WordedPlan:
+    """A weekly plan as the API and exports give it."""
+
     sentence: str  # the whole plan, for a teacher
-    tasks: tuple[str, ...] = ()  # the same for the student, with no word of risk or groups
+    tasks: tuple[str, ...]  # the same for the student
+    minimums: dict[str, int]
+    catch_up: bool
+    hand_in: bool
+    mark: float | None
+    concepts: tuple[str, ...]
+    within_reach: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeeklyPlan:
+    """What a group or a student is advised to do in the next few weeks."""
+
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
+    weeks: int = 0  # for which to keep up the minimums
+    days: int = 1  # a week, to spread them over
     catch_up: bool = False  # missed work is to be handed in
     hand_in: bool = False  # so is the next assessment
     mark: float | None = None  # the least to aim for in it, from 0 to 1
-    concepts: tuple[str, ...] = ()  # to go over
+    go_over_feedback: bool = False  # on marked work
+    get_in_touch: bool = False  # the teacher is to do so first, since the students have stopped coming
+    remedy: WarningSign | None = None  # the standard advice for this sign is given in place of the above
+    concepts: tuple[str, ...] = ()  # the keys of those to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help
+    written_sentence: str | None = None  # of a stored plan whose facts are not all known
+    written_tasks: tuple[str, ...] = ()
+    concept_names: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # never stored
+
+    @property
+    def sentence(self) -> str:
+        return plan_wording.for_teacher(self)
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return plan_wording.for_student(self)
+
+    def concept_name(self, concept: str) -> str:
+        return self.concept_names.get(concept, concept)
+
+    def with_names(self, concept_names: Mapping[str, str]) -> Self:
+        return replace(self, concept_names=concept_names) if self.concepts else self
+
+    def worded(self) -> WordedPlan:
+        return WordedPlan(
+            sentence=self.sentence,
+            tasks=self.tasks,
+            minimums=self.minimums,
+            catch_up=self.catch_up,
+            hand_in=self.hand_in,
+            mark=self.mark,
+            concepts=self.concepts,
+            within_reach=self.within_reach,
+        )
 
     def asks(self) -> dict[Lever, float]:
-        """The least that keeps the plan. Handing in counts as 1."""
+        """Return the least level of each lever that keeps the plan. Handing in counts as 1."""
         work = {Coursework.NEXT: self.hand_in, Coursework.MARK: self.mark, Coursework.MISSED: self.catch_up}
         levels: list[tuple[Lever, float | None]] = [*work.items(), *self.minimums.items()]
         return {lever: float(at) for lever, at in levels if at}
@@ -54,8 +110,12 @@ class StudentRisk:
     student: int
     risk: float | None  # None under the rule
     at_risk: bool
-    reasons: tuple[str, ...]
+    reason_facts: tuple[Reason, ...]
     plan: WeeklyPlan | None = None  # for a student at risk whom no group's plan reaches
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(reason.worded() for reason in self.reason_facts)
 
 
 @dataclass(frozen=True)
@@ -70,8 +130,10 @@ class ChartStep:
 
 @dataclass(frozen=True)
 class Group:
-    name: str
-    profile: tuple[str, ...]  # facts about the typical member, in plain words
+    """Students at risk who are alike, and their one plan."""
+
+    kind: GroupKind
+    profile_facts: tuple[Reason, ...]  # about the typical member
     members: tuple[int, ...]
     plan: WeeklyPlan
     centre: tuple[float, ...] = ()  # where newcomers are measured from
@@ -80,6 +142,23 @@ class Group:
     managed: float | None = None  # the share of them who did all that the plan asks
     first_step: WeeklyPlan | None = None  # an easier start, where few managed
     chart: tuple[ChartStep, ...] = ()
+    concept: str | None = None  # the key of the one that the group is stuck on, which its plan goes over
+    written_name: str = ""  # for the kind AS_WRITTEN
+
+    @property
+    def identity(self) -> tuple[GroupKind, str | None]:
+        """What tells the group from the others of its review, in any language."""
+        return self.kind, self.concept
+
+    @property
+    def name(self) -> str:
+        if self.kind is GroupKind.AS_WRITTEN:
+            return self.written_name
+        return group_name(self.kind, self.concept and self.plan.concept_name(self.concept))
+
+    @property
+    def profile(self) -> tuple[str, ...]:
+        return tuple(fact.worded() for fact in self.profile_facts)
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from services.core.learning import History, Need
+from services.core.learning import RECENT_ANSWERS, History, Need, keeps_failing
 
 
 def find_failures(history: History, mastery: Mapping[str, float], threshold: float) -> dict[str, list[int]]:
-    """The concepts of `mastery` that need help, each with the positions of the wrong answers that show it.
+    """Find the concepts that need help, each with the positions of the wrong answers that show it.
 
-    One needs help when it has a wrong answer and low mastery, or two wrong of its last three.
+    A concept needs help when it has a wrong answer and low mastery, or when the student keeps failing it.
     """
     attempts = defaultdict(list)
     for position, answer in enumerate(history):
@@ -17,16 +17,22 @@ def find_failures(history: History, mastery: Mapping[str, float], threshold: flo
             attempts[concept].append(position)
     failures = {}
     for concept, level in mastery.items():
-        positions, least = (attempts[concept], 1) if level < threshold else (attempts[concept][-3:], 2)
-        if len(wrong := [position for position in positions if not history[position].correct]) >= least:
+        if level < threshold:
+            evidence = attempts[concept]
+        elif keeps_failing([history[position].correct for position in attempts[concept]]):
+            evidence = attempts[concept][-RECENT_ANSWERS:]
+        else:
+            continue
+        if wrong := [position for position in evidence if not history[position].correct]:
             failures[concept] = wrong
     return failures
 
 
 def find_needs(history: History, mastery: Mapping[str, float], threshold: float) -> tuple[Need, ...]:
-    """A wrong question speaks for only one failing concept, its weakest. The latest mistake comes first.
+    """List the concepts that need help, that of the latest mistake first.
 
-    Students go on to fail what they have just failed, more than what they are weakest at.
+    Students go on to fail what they have just failed, more than what they are weakest at. A wrong answer
+    on several failing concepts counts only for the weakest of them.
     """
     suspects = defaultdict(list)
     for concept, positions in find_failures(history, mastery, threshold).items():

@@ -11,7 +11,7 @@ from services.groups.problem import GroupProblem
 def greedy_steps(
     problem: GroupProblem, plan: np.ndarray, *, overwrite: bool = False, first: Hashable = None
 ) -> list[ChartStep]:
-    """`first` is a lever that others depend on."""
+    """Order a plan's changes by their effect on risk, starting with `first`, on which others depend."""
     everyone = np.arange(len(problem.members))
     taken = np.full_like(plan, -np.inf)
     steps = [ChartStep(None, None, None, float(problem.risk_under(taken[None], everyone).mean()))]

@@ -9,14 +9,14 @@ MAX_CLUSTERS = 10
 
 
 def fit_kmeans(points: np.ndarray, most: int = MAX_CLUSTERS, restarts: int = 1) -> dict[int, KMeans]:
-    """A clustering for each k from 1 to `most`."""
+    """Fit a clustering for each k from 1 to `most`."""
     most = min(most, len(np.unique(points, axis=0)))
     with threadpool_limits(1):  # sums then come out the same on any number of cores
         return {k: KMeans(k, random_state=42, n_init=restarts).fit(points) for k in range(1, most + 1)}
 
 
 def elbow(fits: dict[int, KMeans]) -> int:
-    """With too few clusterings to show a bend, the largest k."""
+    """Choose the k at which inertia bends, or the largest if no bend shows."""
     if len(fits) < 3:
         return max(fits)
     inertias = [fit.inertia_ for fit in fits.values()]

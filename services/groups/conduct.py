@@ -11,7 +11,7 @@ from services.risk.standing import activity_between, expected_work
 
 
 def conduct(run: Run, day: int, weeks: int) -> pd.DataFrame:
-    """A row for each of the run's students and a column for each lever, over the weeks from `day`.
+    """Measure what was done in the weeks from `day`: a row for each student and a column for each lever.
 
     Work counts if it is in when the weeks end. The next assessment and its mark are NaN if none fell due.
     """
@@ -35,7 +35,7 @@ def conduct(run: Run, day: int, weeks: int) -> pd.DataFrame:
 
 
 def kept(plan: WeeklyPlan, done: pd.DataFrame) -> pd.Series | None:
-    """Who did all that the plan asks. None if it asks for nothing that there was a chance to do."""
+    """Find who did all that the plan asks. None if it asks for nothing that there was a chance to do."""
     asks = plan.asks()
     measured = done.reindex(columns=list(asks), fill_value=0).dropna(axis=1)
     if measured.columns.empty:
@@ -46,7 +46,7 @@ def kept(plan: WeeklyPlan, done: pd.DataFrame) -> pd.Series | None:
 def adherence_of(
     run: Run, day: int, groups: Iterable[Group], risks: Iterable[StudentRisk]
 ) -> dict[int, Adherence]:
-    """What became of a review's plans. It is enough for a student to keep their group's or their own."""
+    """Find who kept a review's plans. It is enough for a student to keep their group's or their own."""
     done = conduct(run, day, PLAN_WEEKS).set_axis(run.students.index)
     stayed = set(done.index[run.enrolled_on(day + 7 * PLAN_WEEKS)])
     given = [(group.plan, group.members) for group in groups]

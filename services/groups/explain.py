@@ -22,7 +22,7 @@ def explain_group(
     threshold: float = 0.5,
     levers: Iterable[Hashable] | None = None,
 ) -> GroupExplanation:
-    """Values for at most `max_changes` columns that bring the members' risk under `threshold`.
+    """Find values for at most `max_changes` columns that bring the members' risk under `threshold`.
 
     `model.predict_proba(frame)[:, 1]` is the risk. Values come from `passing`, and only `levers` change
     (by default, every numeric column). `search` gives the cheapest minimums that it finds: a member who is

@@ -1,15 +1,15 @@
 """Whether reviews serve some kinds of student worse than others. Attributes reach no model."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from services.core.fairness import FAIRNESS_MEASURES as MEASURES
+from services.core.fairness import Estimate, FairnessRow
 from services.core.runs import Run
 from services.core.shares import Z_95, Share
 from services.core.weekly import MIN_STUDENTS, Findings
-from services.core.wording import FAIRNESS_MEASURES as MEASURES
 from services.risk.standing import standing_on
 
 BLANK = "(blank)"
@@ -19,13 +19,13 @@ _STAGES = (0.11, 0.21, 0.42)  # weeks 4, 8 and 16 of 38
 
 
 def review_days(run: Run) -> list[int]:
-    """The starts of three weeks that are early enough to help in."""
+    """Return the first days of three weeks that are early enough to help in."""
     days = {max(1, 7 * round(stage * run.length / 7)) for stage in _STAGES}
     return sorted(day for day in days if run.enrolled_on(day).any())
 
 
 def outcomes(run: Run, day: int, findings: Findings) -> pd.DataFrame:
-    """Each measure for each student of one review who has a result; NaN where it does not apply to them."""
+    """Work out each measure for each student of a review who has a result; NaN where it does not apply."""
     standing = standing_on(run, day)
     paces = {kind: standing.pace_in(kind) for kind in standing.types}
     shared = {member: group.plan for group in findings.groups for member in group.members}
@@ -47,8 +47,8 @@ def outcomes(run: Run, day: int, findings: Findings) -> pd.DataFrame:
     return table.reindex(columns=list(MEASURES)).astype(float)
 
 
-def report(reviews: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """A row for each value of each attribute. `reviews` are `outcomes`, and both are indexed by student."""
+def report(reviews: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[FairnessRow]:
+    """Yield a row for each value of each attribute. `reviews` are `outcomes`; both are indexed by student."""
     sums, counts = reviews.groupby(level=0).sum(), reviews.groupby(level=0).count()
     for attribute, values in attributes.reindex(sums.index).fillna(BLANK).items():
         labels = _pooled(values)
@@ -56,16 +56,17 @@ def report(reviews: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[dict[str
         shown = {measure: _safe_to_show(covered[measure], sizes, measure) for measure in MEASURES}
         for label, students in sums.groupby(labels).groups.items():
             own_sums, own_counts = sums.loc[students], counts.loc[students]
-            yield {"attribute": attribute, "group": label, "students": len(students)} | {
+            estimates = {
                 measure: _estimate(own_sums[measure], own_counts[measure], measure in _SHARES)
                 if shown[measure][label]
                 else None
                 for measure in MEASURES
             }
+            yield FairnessRow(str(attribute), str(label), len(students), **estimates)
 
 
 def _pooled(values: pd.Series) -> pd.Series:
-    """A rare value may itself name somebody, so it is not printed.
+    """Pool the rare values, since one of them could identify a student.
 
     A pool of a handful joins the smallest group, or the others' counts would give away its results.
     """
@@ -78,7 +79,7 @@ def _pooled(values: pd.Series) -> pd.Series:
 
 
 def _safe_to_show(covered: pd.Series, sizes: pd.Series, measure: str) -> pd.Series:
-    """No figure covers a handful of students, nor lets one for a handful be had by subtraction."""
+    """Find the figures that neither cover a handful of students nor reveal a handful's by subtraction."""
     shown = covered >= MIN_STUDENTS
     if measure in ("missed", "false_alarms"):
         shown &= covered < sizes[covered.index]  # or its count would give away everyone's result
@@ -87,13 +88,12 @@ def _safe_to_show(covered: pd.Series, sizes: pd.Series, measure: str) -> pd.Seri
     return shown
 
 
-def _estimate(sums: pd.Series, counts: pd.Series, is_share: bool) -> dict[str, float]:
-    """The mean over reviews, with a 95% interval in which a student's reviews are not independent."""
+def _estimate(sums: pd.Series, counts: pd.Series, is_share: bool) -> Estimate:
+    """Return the mean over reviews, with a 95% interval in which a student's reviews are not independent."""
     students, mean = int((counts > 0).sum()), sums.sum() / counts.sum()
     if is_share:
         low, high = Share(int(sums.sum()), int(counts.sum()), students).interval
     else:
         variance = ((sums - mean * counts) ** 2).sum() / counts.sum() ** 2 * students / (students - 1)
         low, high = mean + Z_95 * np.sqrt(variance) * np.array([-1, 1])
-    figures = {"value": mean, "low": low, "high": high}
-    return {name: round(float(figure), 3) for name, figure in figures.items()} | {"students": students}
+    return Estimate(round(float(mean), 3), round(float(low), 3), round(float(high), 3), students)

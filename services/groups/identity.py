@@ -8,12 +8,12 @@ from scipy.optimize import linear_sum_assignment
 
 from services.core.weekly import Group
 
-_SAME_NAME = 0.5
-_SAME_GROUP = 0.25  # the same name, or this share of their members in common
+_SAME_KIND = 0.5  # what the same kind and concept add to the share of members in common
+_SAME_GROUP = 0.25  # the least likeness at which a group continues an earlier one
 
 
 def number_groups(groups: Sequence[Group], before: Mapping[int, Group], first_free: int) -> list[int]:
-    """For each group, the number of the earlier group that it continues, or else a new one."""
+    """Give each group the number of the earlier group that it continues, or else a new one."""
     likeness = np.array([[_likeness(new, old) for old in before.values()] for new in groups])
     likeness = likeness.reshape(len(groups), len(before))
     likeness[likeness < _SAME_GROUP] = 0
@@ -25,4 +25,4 @@ def number_groups(groups: Sequence[Group], before: Mapping[int, Group], first_fr
 
 def _likeness(new: Group, old: Group) -> float:
     now, then = set(new.members), set(old.members)
-    return len(now & then) / len(now | then) + _SAME_NAME * (new.name == old.name)
+    return len(now & then) / len(now | then) + _SAME_KIND * (new.identity == old.identity)

@@ -18,14 +18,14 @@ _MARK_STEP = 0.1
 
 
 def open_types(on_track: pd.DataFrame, locked: Collection[str]) -> list[str]:
-    """The activity types that may be asked for: those that students on track use most."""
+    """List the activity types that may be asked for: those that students on track use most."""
     used = on_track.quantile(_QUANTILES[-1]).sort_values(ascending=False, kind="stable")
     used = used[[kind.casefold() not in {*locked, *NAVIGATION} for kind in used.index]]
     return list(used.index[used >= (_LEAST_COUNT if used.max() >= _LEAST_COUNT else 1)][:_MAX_TYPES])
 
 
 def pace_levels(members: pd.DataFrame, on_track: pd.DataFrame) -> dict[str, np.ndarray]:
-    """For each type, round counts from the members' usual one up to a high one for students on track."""
+    """List round counts for each type, from the members' usual one to a high one for students on track."""
     levels = {}
     for kind, now in members.median().items():
         usual = on_track[kind].quantile(_QUANTILES).to_numpy()
@@ -37,7 +37,7 @@ def pace_levels(members: pd.DataFrame, on_track: pd.DataFrame) -> dict[str, np.n
 
 
 def mark_to_aim_for(usual: float, on_track: float, *, higher: bool) -> float | None:
-    """The usual mark rounded down, or the next round one, and at most what students on track get."""
+    """Round the usual mark down, or up if `higher`, to at most what students on track get."""
     if np.isnan(usual):
         return None
     mark = min(usual + higher * _MARK_STEP, on_track + _MARK_STEP / 2)
@@ -47,7 +47,7 @@ def mark_to_aim_for(usual: float, on_track: float, *, higher: bool) -> float | N
 def menu(
     paces: dict[str, np.ndarray], *, hand_in: bool, mark: float | None, catch_up: bool
 ) -> list[dict[Lever, float]]:
-    """The shortest plans first. Each sets a pace if there are `paces`, and may ask for missed work."""
+    """List every plan, the shortest first. Each sets a pace if there are any, and may ask for missed work."""
     minimums = [
         dict(zip(kinds, counts, strict=True))
         for size in range(bool(paces), _MAX_MINIMUMS + 1)

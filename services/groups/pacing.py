@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from services.core.reasons import WarningSign
 from services.core.runs import Run
 from services.core.weekly import (
     AS_KEPT,
@@ -30,18 +31,29 @@ from services.risk.reasons import median
 from services.risk.rule import warning_signs
 from services.risk.standing import Standing
 
-_MOST = 0.5
-_FEW = 0.25
-_HARDLY_ANY = 0.05
-_AS_GOOD = 0.9  # a plan that does this share of the best one's good wins if it is shorter
+_MOST = 0.5  # of some students, for a warning sign to be theirs
+_FEW_KEPT = 0.25  # a plan that a smaller share kept comes with an easier first step
+_LEAST_KEPT = 0.05  # a plan that a smaller share kept is not given to a single student
+_NEARLY_BEST = 0.9  # of the best plan's benefit
 _SCORED_MEMBERS = 120
 _SCORED_PRECEDENTS, _PROBED_MEMBERS = 1000, 8
 _PLANS_AT_ONCE = 16
 _ENOUGH_KEEPERS = 5
 
 
+def shortest_nearly_best(plans: np.ndarray, benefits: np.ndarray) -> np.ndarray:
+    """Choose the plan with the fewest asks among those whose benefit is within a tenth of the best.
+
+    Between plans with as many asks, the greater benefit wins, and then the earlier plan.
+    """
+    asks = np.isfinite(plans).sum(axis=1)
+    nearly_best = np.flatnonzero(benefits >= _NEARLY_BEST * benefits.max()).tolist()
+    candidates = nearly_best or range(len(plans))  # none is, if all raise the risk
+    return plans[min(candidates, key=lambda place: (asks[place], -benefits[place]))]
+
+
 def _as_kept(problem: GroupProblem, plans: np.ndarray, done: np.ndarray) -> np.ndarray:
-    """For each plan, the weeks of one student who kept it: the middle one, by what they would do for risk.
+    """Replace each plan by what one student who kept it did: the median one, by the effect on risk.
 
     Hardly anyone does exactly the least asked, and hardly anyone is as good as the median at everything.
     """
@@ -56,7 +68,10 @@ def _as_kept(problem: GroupProblem, plans: np.ndarray, done: np.ndarray) -> np.n
 
 
 def _risk_doing(problem: GroupProblem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A real student's weeks, which set every lever, replace a member's own. A bare plan only raises them."""
+    """Return the risk of each of the members in `rows` under each row of `doing`.
+
+    A real student's weeks, which set every lever, replace a member's own. A bare plan only raises them.
+    """
     real, risks = np.isfinite(doing).all(axis=1), np.empty((len(doing), len(rows)))
     risks[real] = problem.risk_under(doing[real], rows, overwrite=True)
     risks[~real] = problem.risk_under(doing[~real], rows)
@@ -93,49 +108,48 @@ class Pacer:
     def plan_group(
         self, group: Group, rows: np.ndarray, centres: np.ndarray, place: int, method: GroupMethod
     ) -> Group:
-        """The plan that should do most good: its fall in risk times the share who keep it."""
+        """Give a group its plan. A plan's benefit is its fall in risk times the share who keep it."""
         sample = self._problem(rows[spread(len(rows), _SCORED_MEMBERS)])
-        done = self._done(centres, place)
+        done = self._done_by_similar(centres, place)
         plans, shares = self._options(rows, done)
         tried = np.vstack([sample.plan_of({}), plans])
         risks = sample.risk_under(tried, np.arange(len(sample.members))).mean(axis=1)
-        good = (risks[0] - risks[1:]) * shares
-        if not len(plans) or not (good.any() or self._hand_in):
+        benefits = (risks[0] - risks[1:]) * shares
+        if not len(plans) or not (benefits.any() or self._hand_in):
             return replace(group, plan=self._out_of_reach(rows), validity=0.0)
-        order = np.lexsort([-good, np.isfinite(plans).sum(axis=1), good < _AS_GOOD * good.max()])
-        plan = plans[order[0]]
+        plan = shortest_nearly_best(plans, benefits)
         if method == "paper" and self._types:
             plan = self._with_warrens_pace(sample, plan)
             if not np.isfinite(plan).any():
                 return replace(group, plan=self._out_of_reach(rows), validity=0.0)
-        said = self._in_words(rows, plan)
-        validity = float(self.reaches(said, rows, centres, place).mean())
-        group = replace(group, plan=said, validity=validity, chart=self._chart(rows, plan, done))
-        similar = self._precedent.known(self._precedent.like(centres, place), list(said.asks()))
-        if similar is not None and (managed := kept(said, similar)) is not None:
+        chosen = self._weekly_plan(rows, plan)
+        validity = float(self.reaches(chosen, rows, centres, place).mean())
+        group = replace(group, plan=chosen, validity=validity, chart=self._chart(rows, plan, done))
+        similar = self._precedent.known(self._precedent.like(centres, place), list(chosen.asks()))
+        if similar is not None and (managed := kept(chosen, similar)) is not None:
             group = replace(group, similar=len(similar), managed=float(managed.mean()))
-        if (group.managed or 0) < _FEW and len(said.asks()) > 1:
-            first = dict([next(iter(said.asks().items()))])
-            group = replace(group, first_step=advice.plan_advice(first, self._projection.weeks, 0, None))
+        if (group.managed or 0) < _FEW_KEPT and len(chosen.asks()) > 1:
+            first = dict([next(iter(chosen.asks().items()))])
+            group = replace(group, first_step=advice.plan_asking(first, self._projection.weeks, 0, None))
         return group
 
     def reaches(self, plan: WeeklyPlan, rows: np.ndarray, centres: np.ndarray, place: int) -> np.ndarray:
-        """Who would be out of risk if they kept the plan as students like the group's have kept it."""
+        """Find who would be out of risk if they kept the plan as students like the group's have kept it."""
         if not plan.within_reach:
             return np.zeros(len(rows), dtype=bool)
         problem = self._problem(rows)
-        doing = _as_kept(problem, problem.plan_of(plan.asks())[None], self._done(centres, place))
+        doing = _as_kept(problem, problem.plan_of(plan.asks())[None], self._done_by_similar(centres, place))
         return _risk_doing(problem, doing, np.arange(len(rows)))[0] < problem.threshold
 
     def scoring_low(self, rows: np.ndarray) -> bool:
         return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
 
     def plan_students(self, rows: np.ndarray) -> dict[int, WeeklyPlan]:
-        """For each of some students who are alike, the most often kept plan that reaches them."""
-        done = self._done(self._points[rows].mean(axis=0, keepdims=True), 0)
+        """Give each of some students who are alike the most often kept plan that reaches them."""
+        done = self._done_by_similar(self._points[rows].mean(axis=0, keepdims=True), 0)
         plans, shares = self._options(rows, done)
         problem = self._problem(rows)
-        doing = _as_kept(problem, plans[shares >= _HARDLY_ANY], done)
+        doing = _as_kept(problem, plans[shares >= _LEAST_KEPT], done)
         strongest = doing.max(axis=0, initial=-np.inf, keepdims=True)
         left = np.flatnonzero(problem.risk_under(strongest, np.arange(len(rows)))[0] < problem.threshold)
         choice = np.full(len(rows), -1)
@@ -143,17 +157,17 @@ class Pacer:
             reached = _risk_doing(problem, doing[first : first + _PLANS_AT_ONCE], left) < problem.threshold
             found = reached.any(axis=0)
             choice[left[found]], left = first + reached.argmax(axis=0)[found], left[~found]
-        said = {at: self._in_words(rows[choice == at], plans[at]) for at in set(choice) - {-1}}
+        chosen = {at: self._weekly_plan(rows[choice == at], plans[at]) for at in set(choice) - {-1}}
         return {
-            int(row): said.get(at) or self._out_of_reach(np.array([row]))
+            int(row): chosen.get(at) or self._out_of_reach(np.array([row]))
             for row, at in zip(rows, choice, strict=True)
         }
 
-    def _done(self, centres: np.ndarray, place: int) -> np.ndarray:
+    def _done_by_similar(self, centres: np.ndarray, place: int) -> np.ndarray:
         return self._precedent.best_guess(centres, place)[self._levers].fillna(0).to_numpy(float)
 
     def _options(self, rows: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The plans that suit these students, and the share of `done` that keeps each, the highest first."""
+        """List the plans that suit these students and the share of `done` that kept each, highest first."""
         # Students who are active already are asked for better work, and not for more clicks.
         busy = self._hand_in and not is_quiet(self._points[rows])
         present = self._projection.present[self._types].iloc[rows]
@@ -167,13 +181,13 @@ class Pacer:
             and Coursework.MISSED.value not in self._locked,
         )
         plans = np.array([*map(self._problem(rows).plan_of, asks)]).reshape(len(asks), len(self._levers))
-        # Half a student keeps every plan, so that those which nobody has kept yet can still be compared.
+        # Adding a half to each count lets plans that nobody has kept yet still be compared.
         shares = (np.array([(done >= plan).all(axis=1).sum() for plan in plans]) + 0.5) / (len(done) + 1)
         order = np.argsort(-shares, kind="stable")
         return plans[order], shares[order]
 
     def _chart(self, rows: np.ndarray, plan: np.ndarray, done: np.ndarray) -> tuple[ChartStep, ...]:
-        """The next assessment comes first, since its mark means nothing without it."""
+        """Chart the plan's steps. The next assessment comes first, since its mark depends on it."""
         problem = replace(self._problem(rows), model=self._projection)
         steps = greedy_steps(problem, plan, first=Coursework.NEXT)
         doing = _as_kept(problem, plan[None], done)
@@ -181,6 +195,7 @@ class Pacer:
         return (*steps, ChartStep(AS_KEPT, None, None, as_kept)) if as_kept < steps[-1].risk else tuple(steps)
 
     def _with_warrens_pace(self, sample: GroupProblem, plan: np.ndarray) -> np.ndarray:
+        """Keep the plan's asks for work, and take its activity minimums from Warren's algorithm."""
         work = {lever: at for lever, at in sample.minimums_of(plan).items() if isinstance(lever, Coursework)}
         members = sample.members.copy()
         members[list(work)] = list(work.values())
@@ -189,23 +204,26 @@ class Pacer:
         pace[pace <= pacing.values.min(axis=0)] = -np.inf
         return sample.plan_of(work | pacing.minimums_of(pace))
 
-    def _in_words(self, rows: np.ndarray, plan: np.ndarray) -> WeeklyPlan:
+    def _weekly_plan(self, rows: np.ndarray, plan: np.ndarray) -> WeeklyPlan:
         problem = self._problem(rows)
         doing = problem.members.copy()
         doing[self._levers] = np.maximum(problem.values, plan)
         days = float(np.median(self._projection.active_days(doing)))
         sign = self._main_sign(rows)
-        return advice.plan_advice(problem.minimums_of(plan), self._projection.weeks, days, sign)
+        return advice.plan_asking(problem.minimums_of(plan), self._projection.weeks, days, sign)
 
-    def _main_sign(self, rows: np.ndarray) -> str | None:
-        """The gravest warning sign that most of the students show."""
+    def _main_sign(self, rows: np.ndarray) -> WarningSign | None:
+        """Return the gravest warning sign that most of the students show."""
         return next((sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST), None)
 
     def _out_of_reach(self, rows: np.ndarray) -> WeeklyPlan:
         return advice.out_of_reach(self._main_sign(rows))
 
     def _paces_on_track(self, at_risk: np.ndarray) -> pd.DataFrame:
-        """Classmates on track, since counts drift between runs; with too few, those who passed before."""
+        """Return the paces of classmates on track or, with too few of them, of those who passed before.
+
+        Classmates come first because counts drift between runs.
+        """
         types = list(self._standing.types)
         present, before = self._projection.present[types], self._precedent.guessed[types]
         if (~at_risk).sum() >= MIN_STUDENTS // 2:

@@ -16,7 +16,7 @@ from services.risk.projection import plan_weeks
 from services.risk.standing import Standing, expected_work, standing_on
 
 _DRIFT = 3  # a run that used a type this many times more or less says nothing about a pace in it
-_FIRST_TELLING_DAY = 14
+_FIRST_USEFUL_DAY = 14  # before it, a run has too little data to find similar students
 _RADIUS = 0.75  # under 1, so that students with and without missing work are not alike
 _ENOUGH_TO_CHOOSE_BY = 30
 _EARLY = 0.25  # of the course; with no work in by then, it is taken to have no assessments
@@ -34,30 +34,31 @@ class Precedent:
     assessed: bool  # whether an assessment is to be expected soon
 
     def like(self, centres: np.ndarray, group: int) -> np.ndarray:
-        """Who would have been in the group: at risk, nearest its centre and not far from it."""
+        """Find who would have been in the group: at risk, nearest its centre and not far from it."""
         close = np.linalg.norm(self.points - centres[group], axis=1) < _RADIUS
         return self.at_risk & close & (nearest(self.points, centres) == group)
 
     def best_guess(self, centres: np.ndarray, group: int) -> pd.DataFrame:
-        """What those students did or, where they are few, what the nearest others did too."""
+        """Return what students like the group's did and, if they are few, what the nearest others did."""
         usable = np.flatnonzero(self.guessed[Coursework.NEXT].notna() | (not self.assessed))
         like = self.like(centres, group)[usable]
         order = np.lexsort([np.linalg.norm(self.points[usable] - centres[group], axis=1), ~like])
         return self.guessed.iloc[usable[order[: max(like.sum(), _ENOUGH_TO_CHOOSE_BY)]]]
 
     def known(self, who: np.ndarray, levers: Sequence[object]) -> pd.DataFrame | None:
+        """Return what these students did on the levers, or None if that is known for too few."""
         done = self.done.loc[who, list(levers)].dropna()
         return done if len(done) >= MIN_STUDENTS else None
 
 
 def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run]) -> Precedent:
-    """Earlier runs at about this point of the course, and this run as it stood a plan's length ago."""
+    """Gather precedents from earlier runs at about this point, and from this run a plan's length ago."""
     weeks = plan_weeks(now.progress, run.length)
     past = [
         _look_back_on(model, own, _comparable_day(own, now.progress, weeks), weeks, now) for own in earlier
     ]
     graded = [then for then, own in zip(past, earlier, strict=True) if len(own.scores)]
-    if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_TELLING_DAY:
+    if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_USEFUL_DAY:
         unfinished = replace(run, students=run.students.assign(failed=np.nan))
         past.append(_look_back_on(model, unfinished, day, weeks, now))
     return Precedent(
@@ -71,11 +72,11 @@ def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run])
 
 
 def _comparable_day(run: Run, progress: float, weeks: int) -> int:
-    """The same point of the course, or up to a month on if no assessment fell due in the weeks from it."""
+    """Find the same point of an earlier run, or up to a month later if no assessment fell due after it."""
     first = max(1, round(progress * run.length))
     days = range(first, min(first + 29, run.length), 7)
-    telling = (day for day in days if {*expected_work(run, day + 7 * weeks)} - {*expected_work(run, day)})
-    return next(telling, first)
+    assessed = (day for day in days if {*expected_work(run, day + 7 * weeks)} - {*expected_work(run, day)})
+    return next(assessed, first)
 
 
 def _look_back_on(model: RiskModel, run: Run, day: int, weeks: int, now: Standing) -> Precedent:

@@ -1,25 +1,28 @@
-"""Splits the students at risk into groups that a teacher can tell apart, and names them."""
+"""Splits the students at risk into groups that a teacher can tell apart, and describes them."""
 
 import numpy as np
 
+from services.core.group_kinds import GroupKind
+from services.core.reasons import Reason
 from services.groups.clustering import MAX_CLUSTERS, elbow, fit_kmeans
 from services.risk.features import Features, columns_of
-from services.risk.reasons import Facts, median
+from services.risk.reasons import ClassMeasures, median
 from services.risk.standing import STOPPED_DAYS, Standing
 
 MIN_GROUP = 3
 _PROFILE = ("total", "pace", "recency", "nothing_missing", "mark", "accuracy")
 _LOW = 0.35  # a rank in the class
-_SLOWED = 0.15
-_FAILING = 0.5
+_SLOWED = 0.15  # a fall in rank
+_FAILING = 0.5  # a mark
 
 
 def profiles(standing: Standing) -> np.ndarray:
-    """A point for each student, with every coordinate between 0 and 1."""
+    """Return a point for each student, with every coordinate between 0 and 1."""
     return Features(standing)(standing)[:, columns_of(*_PROFILE)]
 
 
 def scoring_low(standing: Standing) -> np.ndarray:
+    """Find who ranks low in the class by marks or by right answers."""
     return profiles(standing)[:, [_PROFILE.index("mark"), _PROFILE.index("accuracy")]].min(axis=1) < _LOW
 
 
@@ -29,47 +32,51 @@ def is_quiet(points: np.ndarray) -> bool:
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Return the position of the nearest centre to each point."""
     return np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
 
 
-def named_clusters(standing: Standing, points: np.ndarray, rows: np.ndarray) -> dict[str, np.ndarray]:
-    """The rows in each group, largest first. Clusters with one name merge, and tiny ones are left out."""
+def clusters_by_kind(standing: Standing, points: np.ndarray, rows: np.ndarray) -> dict[GroupKind, np.ndarray]:
+    """Cluster the rows, the largest cluster first. Those of one kind merge, and tiny ones are left out."""
     if len(rows) < MIN_GROUP:
         return {}
     fits = fit_kmeans(points[rows], min(MAX_CLUSTERS, len(rows) // MIN_GROUP), restarts=3)
     labels = fits[elbow(fits)].labels_
-    clusters: dict[str, np.ndarray] = {}
+    clusters: dict[GroupKind, np.ndarray] = {}
     for label in np.unique(labels):
         own = rows[labels == label]
-        name = _name(standing.take(own), points[own])
-        clusters[name] = np.union1d(clusters.get(name, own), own)
-    by_size = sorted(clusters.items(), key=lambda cluster: (-len(cluster[1]), cluster[0]))
-    return {name: own for name, own in by_size if len(own) >= MIN_GROUP}
+        kind = _kind_of(standing.take(own), points[own])
+        clusters[kind] = np.union1d(clusters.get(kind, own), own)
+    large_enough = [kind for kind in GroupKind if len(clusters.get(kind, ())) >= MIN_GROUP]
+    return {kind: clusters[kind] for kind in sorted(large_enough, key=lambda kind: -len(clusters[kind]))}
 
 
-def _name(members: Standing, points: np.ndarray) -> str:
+def _kind_of(members: Standing, points: np.ndarray) -> GroupKind:
+    """Classify a cluster by its median member."""
     total, pace, _, nothing_missing, mark, accuracy = np.median(points, axis=0)
     if np.median(members.active_days) == 0:
-        return "Never started"
+        return GroupKind.NEVER_STARTED
     if np.median(members.idle_days) >= STOPPED_DAYS:
-        return "Stopped logging in"
+        return GroupKind.STOPPED
     quiet = is_quiet(points)
     if nothing_missing < 1:
-        return "Quiet and missing work" if quiet else "Active but missing work"
+        return GroupKind.QUIET_MISSING_WORK if quiet else GroupKind.ACTIVE_MISSING_WORK
     if min(mark, accuracy) < _LOW or median(members.mark) < _FAILING:
-        return "Quiet and scoring low" if quiet else "Active but scoring low"
+        return GroupKind.QUIET_SCORING_LOW if quiet else GroupKind.ACTIVE_SCORING_LOW
     if total - pace > _SLOWED:
-        return "Slowing down"
-    return "Doing little" if quiet else "Only just keeping up"
+        return GroupKind.SLOWING_DOWN
+    return GroupKind.DOING_LITTLE if quiet else GroupKind.ONLY_JUST_KEEPING_UP
 
 
-def describe(facts: Facts, rows: np.ndarray) -> tuple[str, ...]:
-    """The median member, in words."""
-    typical = {
-        measure: float(np.quantile(known, 0.5, method="nearest"))
-        for measure in ("recency", "days", "pace", "missing", "marks", "accuracy")
-        if 2 * len(known := (values := facts.values[measure][rows])[~np.isnan(values)]) > len(rows)
-    }
-    return tuple(
-        facts.say(measure, value) for measure, value in typical.items() if value or measure != "missing"
-    )
+def typical_member(measures: ClassMeasures, rows: np.ndarray) -> tuple[Reason, ...]:
+    """State the members' median of each measure that is known for most of them."""
+    facts = []
+    for measure in ("recency", "days", "pace", "missing", "marks", "accuracy"):
+        values = measures.values[measure][rows]
+        known = values[~np.isnan(values)]
+        if 2 * len(known) <= len(rows):
+            continue
+        typical = float(np.quantile(known, 0.5, method="nearest"))
+        if typical or measure != "missing":  # that no work is missing goes without saying
+            facts.append(measures.reason(measure, typical))
+    return tuple(facts)

@@ -11,15 +11,15 @@ from services.core.weekly import Findings, Group, GroupMethod, StudentRisk, Week
 from services.groups.advice import out_of_reach
 from services.groups.concepts import WeakConcepts
 from services.groups.pacing import Pacer
-from services.groups.profiles import describe, named_clusters, nearest, profiles
+from services.groups.profiles import clusters_by_kind, nearest, profiles, typical_member
 from services.risk.features import Features
 from services.risk.model import RiskModel
-from services.risk.reasons import Facts, main_reasons
+from services.risk.reasons import ClassMeasures, main_reasons
 from services.risk.standing import standing_on
 
 
 class ModelReview:
-    """A course at the start of `day`. It must have a student by then."""
+    """Reviews a course as it stood at the start of `day`. It must have a student by then."""
 
     def __init__(
         self,
@@ -44,15 +44,14 @@ class ModelReview:
 
     def findings(self) -> Findings:
         flagged = np.flatnonzero(self._at_risk)
-        clusters = named_clusters(self._standing, self._points, flagged)
+        clusters = clusters_by_kind(self._standing, self._points, flagged)
         centres = np.array([self._points[rows].mean(axis=0) for rows in clusters.values()])
-        facts = Facts(self._standing)
+        measures = ClassMeasures(self._standing)
         groups, unreached = [], [np.setdiff1d(flagged, [row for rows in clusters.values() for row in rows])]
-        for place, (name, rows) in enumerate(clusters.items()):
+        for place, (kind, rows) in enumerate(clusters.items()):
             members = tuple(self._ids[rows].tolist())
-            group = Group(
-                name, describe(facts, rows), members, out_of_reach(None), tuple(centres[place].tolist())
-            )
+            centre = tuple(centres[place].tolist())
+            group = Group(kind, typical_member(measures, rows), members, out_of_reach(None), centre)
             group = self._pacer.plan_group(group, rows, centres, place, self._method)
             groups.append(replace(group, plan=self._with_concepts(group.plan, rows)))
             unreached.append(rows[~self._pacer.reaches(group.plan, rows, centres, place)])
@@ -67,7 +66,7 @@ class ModelReview:
     def newcomers(
         self, groups: Sequence[Group], known: Collection[int]
     ) -> list[tuple[StudentRisk, int | None]]:
-        """Students at risk who are not among `known`, each with the position of the nearest group."""
+        """List the students at risk who are not among `known`, each with the nearest group's position."""
         rows = np.flatnonzero(self._at_risk & ~np.isin(self._ids, list(known)))
         if not groups:
             return [(risk, None) for risk in self._risks(rows, [rows])]
@@ -95,7 +94,7 @@ class ModelReview:
         return self._weak.add_to(plan, self._ids[rows].tolist()) if self._pacer.scoring_low(rows) else plan
 
     def _risks(self, rows: np.ndarray, unreached: list[np.ndarray]) -> tuple[StudentRisk, ...]:
-        """`unreached` are those who need a plan of their own, group by group."""
+        """Return the rows' risks, with a plan of their own for the `unreached`, who come group by group."""
         reasons = main_reasons(self._model, self._standing, self._features, self._at_risk)
         plans = {
             row: self._with_concepts(plan, np.array([row]))

@@ -16,13 +16,14 @@ _REAL_FALL = 0.1  # of the risk at the present pace
 
 
 def plan_weeks(progress: float, length: int) -> int:
+    """Return how many weeks a plan covers: four, or what is left of the course."""
     return int(np.clip(round(length * (1 - progress)) // 7, 1, PLAN_WEEKS))
 
 
 class Projection:
     """A model over frames of what students do, so that group counterfactuals need know nothing of courses.
 
-    A frame has a weekly count for each activity type, each kind of `Work`, and the `ROW` in the standing.
+    A frame has a weekly count for each activity type, each kind of `Coursework`, and the student's `ROW`.
     If `assessed`, one more assessment falls due.
     """
 
@@ -35,9 +36,9 @@ class Projection:
         self._progress = min(standing.progress + 7 * self.weeks / length, 1.0)
         self.threshold = model.threshold_at(self._progress)
 
-        self._going = standing.idle_days < STOPPED_DAYS
-        self._pace = standing.pace * self._going[:, None]
-        self._days = standing.days_pace * self._going
+        self._still_active = standing.idle_days < STOPPED_DAYS
+        self._pace = standing.pace * self._still_active[:, None]
+        self._days = standing.days_pace * self._still_active
         self._amounts, first = np.unique(np.sort(self._pace.sum(axis=1)), return_index=True)
         self._usual_days = np.sort(self._days)[first]
         self.present = pd.DataFrame(
@@ -52,7 +53,7 @@ class Projection:
         return np.column_stack([1 - risk, risk])
 
     def active_days(self, doing: pd.DataFrame) -> np.ndarray:
-        """Days a week. Extra work is spread over more days, as it is among classmates who do that much."""
+        """Estimate active days a week. Extra work takes more days, as for classmates who do that much."""
         rows = doing[ROW].to_numpy(int)
         before, after = (
             np.interp(pace.sum(axis=1), self._amounts, self._usual_days)
@@ -61,6 +62,7 @@ class Projection:
         return np.clip(self._days[rows] + after - before, 0, 7)
 
     def _later(self, doing: pd.DataFrame) -> Standing:
+        """Project the students' standing to the end of the plan's weeks."""
         now = self._standing.take(doing[ROW].to_numpy(int))
         pace, days = doing[self._types].to_numpy(float), self.active_days(doing)
         new = self.weeks / RECENT_WEEKS
@@ -77,13 +79,16 @@ class Projection:
         )
 
     def _later_work(self, now: Standing, doing: pd.DataFrame) -> dict[str, Any]:
-        """Missed work stays late. Unasked, those who have stopped or are missing work miss the next too."""
+        """Project the standing's fields about assessed work.
+
+        Missed work stays late. Unless asked for it, those who have stopped or are missing work miss the next.
+        """
         caught_up = now.missing * doing[Coursework.MISSED].to_numpy(int)
         missing, handed_in = now.missing - caught_up, now.handed_in + caught_up
         if not self._assessed:
             return {"missing": missing, "handed_in": handed_in}
         on_time = doing[Coursework.NEXT].to_numpy(bool)
-        hands_in = on_time | (self._going[doing[ROW].to_numpy(int)] & (now.missing == 0))
+        hands_in = on_time | (self._still_active[doing[ROW].to_numpy(int)] & (now.missing == 0))
         usual = np.nan_to_num(now.delay)
         delay = np.where(on_time, np.minimum(usual, 0), np.where(hands_in, usual, LATE_DAYS))
         goal = doing[Coursework.MARK].to_numpy(float)

@@ -1,26 +1,34 @@
 """Why a student's risk is what it is: the facts that move it furthest from a typical classmate's."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logit
 
+from services.core.activities import common_type
+from services.core.reasons import Reason, ReasonKind
 from services.core.weekly import NAVIGATION
-from services.core.wording import actions, amount
 from services.risk.features import COMMON, FAMILIES, columns_of
 from services.risk.model import RiskModel
 from services.risk.standing import RECENT_WEEKS, Standing
 
-_WORTH_A_THIRD = 0.1  # log odds
-_NOTHING_STANDS_OUT = "No one thing stands out"
-_SLIGHT = 1e-6
+_LEAST_THIRD_EFFECT = 0.1  # in log odds; a third reason with less effect is left out
+_LEAST_EFFECT = 1e-6  # a fact that the model ignores can still be a reason, after all the others
+_SHARES = {
+    "marks": ReasonKind.AVERAGE_MARK,
+    "last mark": ReasonKind.LATEST_MARK,
+    "accuracy": ReasonKind.ACCURACY,
+}
 
 
 def median(values: np.ndarray) -> float:
+    """Return the median of the known values, or NaN if there are none."""
     known = values[~np.isnan(values)]
     return float(np.median(known)) if len(known) else np.nan
 
 
-class Facts:
-    """Puts a measure in words, beside the class's median."""
+class ClassMeasures:
+    """Each student's value of each measure, and the class's median."""
 
     def __init__(self, classmates: Standing) -> None:
         self._class = classmates
@@ -40,7 +48,7 @@ class Facts:
         self.usual = {measure: median(values) for measure, values in self.values.items()}
 
     def side(self, measure: str) -> np.ndarray:
-        """1 for students who are worse off than the class, -1 for better, and 0 if it is not worth saying."""
+        """Give each student 1 if worse off than the class, -1 if better, and 0 if it is not worth saying."""
         values, usual = self.values[measure], self.usual[measure]
         side = (values < usual).astype(int) - (values > usual)
         match measure:
@@ -59,50 +67,54 @@ class Facts:
         # A long absence already says that every rate is zero, and a rare activity is nobody's shortfall.
         return side * (self._class.idle_days < 7 * RECENT_WEEKS) * (np.maximum(values, usual) >= 1)
 
-    def about(self, measure: str, row: int) -> str:
-        return self.say(measure, float(self.values[measure][row]))
+    def reason_for_student(self, measure: str, row: int) -> Reason:
+        return self.reason(measure, float(self.values[measure][row]))
 
-    def say(self, measure: str, value: float) -> str:
+    def reason(self, measure: str, value: float) -> Reason:
+        """State a value of a measure as a reason, beside the class's median."""
         usual = self.usual[measure]
         match measure:
             case "recency" if np.isinf(value):
-                return "No activity since the course began"
+                return Reason(ReasonKind.NEVER_ACTIVE)
+            case "recency" if value > 1:
+                return Reason(ReasonKind.ABSENT, _rounded(value))
             case "recency":
-                return (
-                    f"No activity for {amount(value, 'day')}" if value > 1 else "Active in the last two days"
-                )
+                return Reason(ReasonKind.RECENTLY_ACTIVE)
             case "missing" if value:
-                return f"Missing {value:.0f} of {amount(self._expected, 'assessment')}"
+                return Reason(ReasonKind.MISSING_WORK, round(value), out_of=self._expected)
             case "missing":
-                return "No work missing"
+                return Reason(ReasonKind.NO_MISSING_WORK)
             case "delay":
-                return f"Hands work in {amount(abs(value), 'day')} {'after' if value > 0 else 'before'} most"
-            case "marks":
-                return f"Average mark {value:.0%} (class: {usual:.0%})"
-            case "last mark":
-                return f"Latest mark {value:.0%} (class: {usual:.0%})"
-            case "accuracy":
-                return f"{value:.0%} of answers right (class: {usual:.0%})"
+                kind = ReasonKind.HANDS_IN_LATE if value > 0 else ReasonKind.HANDS_IN_EARLY
+                return Reason(kind, _rounded(abs(value)))
+            case "marks" | "last mark" | "accuracy":
+                return Reason(_SHARES[measure], round(100 * value) / 100, round(100 * usual) / 100)
             case "days":
-                return f"Active on {amount(value, 'day')} a week lately (class: {round(usual, 1):g})"
+                return Reason(ReasonKind.WEEKLY_DAYS, _rounded(value), round(usual, 1))
             case "pace":
-                return f"{amount(value, 'action')} a week lately (class: {usual:,.0f})"
+                return Reason(ReasonKind.WEEKLY_ACTIONS, _rounded(value), round(usual))
             case "total":
-                return f"Active on {amount(value, 'day')} so far (class: {usual:.0f})"
-        return f"{actions(value, measure.removeprefix('pace '))} a week lately (class: {round(usual, 1):g})"
+                return Reason(ReasonKind.ACTIVE_DAYS, _rounded(value), round(usual))
+        activity = common_type(measure.removeprefix("pace "))
+        return Reason(ReasonKind.WEEKLY_ACTIVITY, _rounded(value), round(usual, 1), activity=activity)
+
+
+def _rounded(value: float) -> float:
+    """Round as far as a reason shows, so that a change too small to see does not make a review differ."""
+    return round(value, 1 if value < 10 else 0)
 
 
 def main_reasons(
     model: RiskModel, standing: Standing, features: np.ndarray, at_risk: np.ndarray
-) -> list[tuple[str, ...]]:
-    """For a student at risk, what raises the risk most; for the others, what lowers it most."""
+) -> list[tuple[Reason, ...]]:
+    """Find what raises the risk most for each student at risk, and what lowers it most for the others."""
     families = {name: columns_of(*columns) for name, columns in FAMILIES.items()}
     families["marks"] = columns_of("mark", "mark_floor", "pass_mark")
     families["last mark"] = columns_of("last_mark", "last_mark_floor")
     for column, name in enumerate(model.types, len(COMMON)):
         if name in standing.types and name.lower() not in NAVIGATION:
             families[f"pace {name}"] = [column]
-    facts = Facts(standing)
+    measures = ClassMeasures(standing)
     typical = np.median(features, axis=0)
     # Missing work is a reason even where most of the class is missing some.
     typical[columns_of("share_handed_in", "nothing_missing")] = 1
@@ -113,25 +125,31 @@ def main_reasons(
     for place, name in enumerate(names):
         levelled = features.copy()
         levelled[:, families[name]] = typical[families[name]]
-        side = facts.side(name)
-        size = np.maximum(side * (own - logit(model.risk(levelled))), _SLIGHT)
+        side = measures.side(name)
+        size = np.maximum(side * (own - logit(model.risk(levelled))), _LEAST_EFFECT)
         effects[:, place] = np.where(side != 0, side * size, np.nan)
     effects[~at_risk] *= -1
     return [
-        _put_in_words(facts, row, {names[at]: row_effects[at] for at in order}, bool(at_risk[row]))
+        _choose_reasons(measures, row, {names[at]: row_effects[at] for at in order}, bool(at_risk[row]))
         for row, (row_effects, order) in enumerate(
             zip(effects.tolist(), np.argsort(-effects, kind="stable").tolist(), strict=True)
         )
     ]
 
 
-def _put_in_words(facts: Facts, row: int, effects: dict[str, float], at_risk: bool) -> tuple[str, ...]:
-    """`effects` are in descending order, and positive when they point the same way as the verdict."""
+def _choose_reasons(
+    measures: ClassMeasures, row: int, effects: dict[str, float], at_risk: bool
+) -> tuple[Reason, ...]:
+    """Choose up to three reasons for a student. A lone one is followed by the strongest fact against it.
+
+    `effects` are in descending order, and positive when they point the same way as `at_risk`.
+    """
     main = [name for name, effect in effects.items() if effect > 0][:3]
-    if len(main) == 3 and effects[main[2]] < _WORTH_A_THIRD:
+    if len(main) == 3 and effects[main[2]] < _LEAST_THIRD_EFFECT:
         main.pop()
-    said = [facts.about(name, row) for name in main] or [_NOTHING_STANDS_OUT]
-    if len(said) == 1 and (against := [name for name, effect in effects.items() if effect < 0]):
-        fact = facts.about(against[-1], row)
-        said.append(f"{'In their favour' if at_risk else 'Against that'}: {fact[0].lower()}{fact[1:]}")
-    return tuple(said)
+    reasons = [measures.reason_for_student(name, row) for name in main]
+    reasons = reasons or [Reason(ReasonKind.NOTHING_STANDS_OUT)]
+    if len(reasons) == 1 and (against := [name for name, effect in effects.items() if effect < 0]):
+        strongest = measures.reason_for_student(against[-1], row)
+        reasons.append(replace(strongest, counterpoint="in_favour" if at_risk else "against"))
+    return tuple(reasons)

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from services.risk.reasons import Facts
+from services.core.reasons import Reason, WarningSign
+from services.risk.reasons import ClassMeasures
 from services.risk.standing import STOPPED_DAYS, Standing
 
 _PASS_MARK = 0.5
 _ENOUGH_ANSWERS = 5
 
 
-def warning_signs(standing: Standing) -> dict[str, np.ndarray]:
-    """Who shows each sign, the gravest first. Idle days count only while the class is active."""
+def warning_signs(standing: Standing) -> dict[WarningSign, np.ndarray]:
+    """Find who shows each sign, the gravest first. Idle days count only while the class is active."""
     return {
         "recency": standing.idle_days >= STOPPED_DAYS,
         "missing": standing.missing > 0,
@@ -19,10 +20,10 @@ def warning_signs(standing: Standing) -> dict[str, np.ndarray]:
     }
 
 
-def rule_reasons(standing: Standing) -> list[tuple[str, ...]]:
-    """Each student's signs in words. A student with none is not at risk."""
-    facts, signs = Facts(standing), warning_signs(standing)
+def rule_reasons(standing: Standing) -> list[tuple[Reason, ...]]:
+    """State each student's warning signs as reasons. A student with none is not at risk."""
+    measures, signs = ClassMeasures(standing), warning_signs(standing)
     return [
-        tuple(facts.about(sign, row) for sign, shown in signs.items() if shown[row])[:3]
+        tuple(measures.reason_for_student(sign, row) for sign, shown in signs.items() if shown[row])[:3]
         for row in range(len(standing.students))
     ]

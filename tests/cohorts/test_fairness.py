@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -10,12 +10,16 @@ from typer.testing import CliRunner
 
 from services import cli
 from services.core.errors import InputError, NotEnoughDataError
-from services.core.wording import FAIRNESS_MEASURES
+from services.core.fairness import FAIRNESS_MEASURES
 from services.groups import fairness
 from services.local.client import write_table
 from tests.cohorts.cohorts import simulate
 
 CURRENT = simulate(120, seed=7)
+
+
+def rows_of(reviews, attributes):
+    return [asdict(row) for row in fairness.report(reviews, attributes)]
 
 
 @pytest.fixture
@@ -91,7 +95,7 @@ def test_no_figure_covers_or_gives_away_a_handful(sizes, seed):
     attributes = pd.DataFrame({"band": np.repeat(list("abcde")[: len(sizes)], sizes)})
     values = random.integers(0, 2, (sum(sizes), len(FAIRNESS_MEASURES)))
     reviews = pd.DataFrame(values, columns=list(FAIRNESS_MEASURES)).where(random.random(values.shape) < 0.6)
-    rows = list(fairness.report(reviews, attributes))
+    rows = rows_of(reviews, attributes)
     assert sum(row["students"] for row in rows) == sum(sizes)
     assert all(row["students"] >= min(10, sum(sizes)) for row in rows)
     for measure in FAIRNESS_MEASURES:
@@ -107,7 +111,7 @@ def test_the_result_of_a_student_like_no_other_cannot_be_worked_out():
         {"missed": np.where(failed, 0, np.nan), "false_alarms": np.where(failed, np.nan, 0)}
     )
     attributes = pd.DataFrame({"gender": ["f"] * 40 + ["m"] * 50 + ["x"]})
-    rows = fairness.report(reviews.reindex(columns=list(FAIRNESS_MEASURES)), attributes)
+    rows = rows_of(reviews.reindex(columns=list(FAIRNESS_MEASURES)), attributes)
     assert [(row["group"], row["students"], row["missed"]["students"]) for row in rows] == [
         ("f and (small groups)", 41, 13),
         ("m", 50, 35),
@@ -117,7 +121,7 @@ def test_the_result_of_a_student_like_no_other_cannot_be_worked_out():
 def test_seeing_the_same_students_again_narrows_no_interval():
     reviews = pd.DataFrame(dict.fromkeys(FAIRNESS_MEASURES, [1.0] * 5 + [0.0] * 15 + [np.nan]))
     attributes = pd.DataFrame({"band": ["a"] * 21})
-    (once,) = fairness.report(reviews, attributes)
+    (once,) = rows_of(reviews, attributes)
     assert once["missed"] == {"value": 0.25, "low": 0.112, "high": 0.469, "students": 20}
     assert once["asks"] == {"value": 0.25, "low": 0.055, "high": 0.445, "students": 20}
-    assert list(fairness.report(pd.concat([reviews] * 3), attributes)) == [once]
+    assert (rows_of(pd.concat([reviews] * 3), attributes)) == [once]

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from services.core.errors import InputError, NotEnoughDataError
+from services.core.language import in_language
 from services.core.weekly import WeeklyCard
 from services.flows import course_settings
 from services.flows.cohorts import weekly_results
@@ -179,6 +180,26 @@ def test_with_no_finished_run_the_rule_groups_by_weak_concept(service):
     assert (group["name"], sorted(group["members"])) == ("Stuck on Averages", ["a", "b", "c"])
     with pytest.raises(NotEnoughDataError, match="Import an earlier run"):
         service.run("train", "risk", "--source", "lms", "--course", "2")
+
+
+def test_a_renamed_concept_shows_at_once_and_changes_no_review(service):
+    service.add_source()
+    service.import_rows("course", [{"start": START, "end": "2024-04-01"}])
+    service.import_rows("concepts", [{"concept": "avg", "name": "Averages"}])
+    service.import_rows("questions", [{"question": n, "concept": "avg"} for n in range(6)])
+    wrong = [{"question": n, "correct": 0, "time": f"2024-01-10T10:0{n}:00Z"} for n in range(6)]
+    service.import_rows("answers", [{"student": student, **answer} for student in "abc" for answer in wrong])
+    refresh(service, 14)
+    before = stored(service)
+    service.import_rows("concepts", [{"concept": "avg", "name": "Means"}])
+    (group,) = service.items("groups")
+    assert (group["name"], group["plan"]["sentence"]) == ("Stuck on Means", "Go over Means.")
+    exported = service.run("privacy", "export", "--source", "lms", "--student", "a")
+    assert exported["reviews"][0]["group_plan"] == group["plan"]
+    assert exported["risks"][0]["reasons"] == ["0% of answers right (class: 0%)"]
+    with in_language("de"):
+        refresh(service, 14)
+    assert stored(service) == before
 
 
 def test_a_model_no_better_than_the_base_rate_is_not_promoted(service):

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from services.core.group_kinds import GroupKind
 from services.core.weekly import Coursework, Group, WeeklyPlan
 from services.groups.concepts import WeakConcepts
 from services.groups.conduct import conduct, kept
 from services.groups.identity import number_groups
+from services.groups.pacing import shortest_nearly_best
 from services.groups.review import ModelReview
 from services.groups.rule_review import RuleReview
 from tests.cohorts.cohorts import RATES, earlier, simulate, trained, uniform
@@ -94,6 +96,14 @@ def test_active_low_scorers_are_asked_for_a_mark_and_no_clicks():
     assert "aiming for at least 40%" in plan.sentence
 
 
+@pytest.mark.parametrize(
+    ("benefits", "chosen"), [([1, 0.91, 0.92], 2), ([1, 0.8, 0.89], 0), ([1, 1, 1], 1), ([-1, -3, -2], 2)]
+)
+def test_a_shorter_plan_wins_if_it_does_nearly_as_much_good(benefits, chosen):
+    plans = np.array([[2, 3], [2, -np.inf], [-np.inf, 3]])
+    assert shortest_nearly_best(plans, np.array(benefits)).tolist() == plans[chosen].tolist()
+
+
 def test_a_course_without_assessments_is_asked_for_none():
     plans = plans_of(review(replace(CLASS, scores=CLASS.scores[:0])))
     assert any(plan.minimums for plan in plans)
@@ -105,10 +115,10 @@ def test_a_plan_is_kept_by_doing_all_of_it_in_its_weeks():
     second = cohort.scores.assign(assessment=1, due=40.0, day=[39, 39, 56, 39, 39], mark=[0.7, 0.5, 1, 1, 1])
     cohort = replace(cohort, scores=pd.concat([cohort.scores[:4], second])).without_activity([3], 30)
     done = conduct(cohort.run(), 28, 4)
-    plan = WeeklyPlan("", minimums={"forum": 5}, catch_up=True, hand_in=True, mark=0.6)
+    plan = WeeklyPlan(minimums={"forum": 5}, catch_up=True, hand_in=True, mark=0.6)
     assert kept(plan, done).tolist() == [True, False, False, False, False]
-    assert kept(WeeklyPlan("", hand_in=True), done).tolist() == [True, True, False, True, True]
-    assert kept(WeeklyPlan("", hand_in=True), conduct(cohort.run(), 56, 4)) is None  # nothing fell due
+    assert kept(WeeklyPlan(hand_in=True), done).tolist() == [True, True, False, True, True]
+    assert kept(WeeklyPlan(hand_in=True), conduct(cohort.run(), 56, 4)) is None  # nothing fell due
 
 
 def test_low_scorers_are_told_their_shared_weak_concepts():
@@ -209,16 +219,20 @@ def test_rule_groups_share_weak_concepts():
     assert [(s.student, place) for s, place in reviewer.newcomers([group], range(4))] == [(4, None), (5, 0)]
 
 
-def test_a_group_keeps_its_number_by_members_or_by_name():
-    def group(name, members):
-        return Group(name, (), tuple(members), WeeklyPlan(""))
+def test_a_group_keeps_its_number_by_members_or_by_kind():
+    def group(kind, members):
+        return Group(kind, (), tuple(members), WeeklyPlan())
 
     before = {
-        1: group("Slowing down", range(10)),
-        2: group("Doing little", range(10, 20)),
-        4: group("Gone", [50]),
+        1: group(GroupKind.SLOWING_DOWN, range(10)),
+        2: group(GroupKind.DOING_LITTLE, range(10, 20)),
+        4: group(GroupKind.NEVER_STARTED, [50]),
     }
-    now = [group("New", range(30, 40)), group("Doing little", range(20, 25)), group("Stopped", range(8))]
+    now = [
+        group(GroupKind.MISSING_WORK, range(30, 40)),
+        group(GroupKind.DOING_LITTLE, range(20, 25)),
+        group(GroupKind.STOPPED, range(8)),
+    ]
     assert number_groups(now, before, first_free=7) == [7, 2, 1]
     assert number_groups([], before, 7) == []
     assert number_groups(now, {}, 1) == list(np.arange(1, 4))

@@ -8,6 +8,7 @@ from flask import request
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from services.core.deliveries import DigestChoices
+from services.core.group_kinds import GroupKind
 from services.core.weekly import Findings, Group, StudentRisk, WeeklyPlan
 from services.flows import course_settings
 from services.flows.outbound import announcements, digests, messages
@@ -18,9 +19,7 @@ from tests.cohorts.cohorts import simulate
 from tests.support.inbound import at
 from tests.support.pages import teacher_page
 
-GROUP = Group(
-    "Group A", (), (1, 2, 3), WeeklyPlan("Take two quizzes a week.", minimums={"quiz": 2}), validity=0.9
-)
+GROUP = Group(GroupKind.DOING_LITTLE, (), (1, 2, 3), WeeklyPlan(minimums={"quiz": 2}, weeks=4), validity=0.9)
 REVIEW = Findings("model", (), (GROUP,))
 
 

@@ -84,7 +84,8 @@ def test_reasons_name_what_is_wrong():
     standing = standing_on(NEXT.without_activity([0], 7).run(), 42)
     features = Features(standing, trained().types)(standing)
     at_risk = trained().risk(features) >= trained().threshold_at(0.5)
-    reasons = main_reasons(trained(), standing, features, at_risk)
+    found = main_reasons(trained(), standing, features, at_risk)
+    reasons = [[reason.worded() for reason in own] for own in found]
     assert at_risk[0]
     assert any(reason.startswith("No activity for 3") for reason in reasons[0])
     assert {len(own) for own in reasons} == {2, 3}

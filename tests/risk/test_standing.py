@@ -57,7 +57,8 @@ def test_the_rule_names_each_sign_and_ignores_rank():
     cohort.scores.loc[2, "mark"] = 0.3
     cohort.scores.loc[3, "mark"] = 0.55
     cohort.activity.loc[cohort.activity["student"] == 3, "count"] = 1
-    reasons = rule_reasons(standing_on(replace(cohort, scores=cohort.scores.drop(1)).run(), 35))
+    found = rule_reasons(standing_on(replace(cohort, scores=cohort.scores.drop(1)).run(), 35))
+    reasons = [tuple(reason.worded() for reason in own) for own in found]
     assert reasons[:3] == [
         ("No activity for 15 days",),
         ("Missing 1 of 1 assessment",),

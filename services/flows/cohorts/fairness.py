@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from services.core.errors import InputError, NotEnoughDataError
+from services.core.fairness import FairnessReport, FairnessRow
 from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.runs import Run
@@ -23,8 +23,8 @@ from services.store.database import snapshot
 from services.store.people import identities
 
 
-def report(courses: Sequence[Course], path: Path, progress: Progress = silently) -> dict[str, Any]:
-    """Reviews the courses again from what was known at the time, and holds that against their results."""
+def report(courses: Sequence[Course], path: Path, progress: Progress = silently) -> FairnessReport:
+    """Review the courses again from what was known at the time, and compare that with their results."""
     given = read_attributes(path)
     finished = {course.id: (course, _finished_run(course)) for course in courses}
     with snapshot() as db:
@@ -47,7 +47,7 @@ def report(courses: Sequence[Course], path: Path, progress: Progress = silently)
     reviews = pd.concat(tables)
     groups = list(fairness.report(reviews, attributes))
     notes = list(_notes(given, rows, reviews, groups))
-    return {"students": students, "reviews": len(tables), "notes": notes, "groups": groups}
+    return FairnessReport(students, len(tables), notes, groups)
 
 
 def _finished_run(course: Course) -> Run:
@@ -63,7 +63,7 @@ def _finished_run(course: Course) -> Run:
 
 
 def _by_person(given: Attributes, rows: dict[int, int]) -> pd.DataFrame:
-    """A student may have several rows, under one id or several, if they do not contradict each other."""
+    """Index the attributes by person. A student may have several rows that do not contradict each other."""
     people_by_row = [rows.get(row) for row in range(len(given.students))]
     columns = {
         column: given.table.agreed(
@@ -82,7 +82,7 @@ def _review_again(course: Course, run: Run) -> Iterator[pd.DataFrame]:
 
 
 def _notes(
-    given: Attributes, rows: dict[int, int], reviews: pd.DataFrame, groups: list[dict[str, Any]]
+    given: Attributes, rows: dict[int, int], reviews: pd.DataFrame, groups: list[FairnessRow]
 ) -> Iterator[str]:
     if unknown := [line for row, line in enumerate(given.table.lines) if row not in rows]:
         yield f"Rows that name no student of these courses: {len(unknown)}, from line {unknown[0]}."
@@ -90,7 +90,7 @@ def _notes(
         yield f"Students who are not in the file, and count as {fairness.BLANK}: {len(unlisted)}."
     if reviews["risk_error"].isna().any():
         yield "Some reviews had no earlier run to learn from. They used the plain rule, which gives no risk."
-    if any(group["group"].endswith(fairness.POOLED) for group in groups):
+    if any(group.group.endswith(fairness.POOLED) for group in groups):
         yield f"Values of under {MIN_STUDENTS} students are pooled as {fairness.POOLED}. Try wider bands."
-    if any(None in group.values() for group in groups):
+    if any(None in vars(group).values() for group in groups):
         yield f"Figures that cover under {MIN_STUDENTS} students, or would give those away, are withheld."

@@ -9,6 +9,7 @@ from services.store.cohorts import follow_ups, reviews
 
 
 def follow_up(course: Course, run: Run, as_of: AsOf) -> None:
+    """Record who kept the plans of each earlier review whose weeks are over."""
     with transaction() as db:
         for review_id, day in follow_ups.due(db, course, as_of.days - 7 * PLAN_WEEKS):
             planned = reviews.load_groups(db, review_id).values()

@@ -1,11 +1,11 @@
 """The API's lists of risks and groups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from pydantic import BaseModel, Field
 
-from services.core.weekly import Basis, ChartStep, Quality, WeeklyPlan
+from services.core.weekly import Basis, ChartStep, GroupResult, Quality, StudentRisk, WordedPlan
 from services.flows.cohorts import weekly_results
 from services.flows.listings import CourseQuery, Listing, StudentQuery, next_page, student_keys
 from services.store import courses
@@ -26,7 +26,7 @@ class RiskItem(BaseModel):
     risk: float | None = Field(description="The chance of failing or withdrawing. Null under the rule.")
     at_risk: bool
     reasons: Sequence[str]
-    plan: WeeklyPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
+    plan: WordedPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
 
 
 class RiskList(ReviewListing):
@@ -42,8 +42,8 @@ class GroupItem(BaseModel):
     validity: float | None = Field(
         description="The share of members whom the model expects the plan to move."
     )
-    plan: WeeklyPlan
-    first_step: WeeklyPlan | None = Field(
+    plan: WordedPlan
+    first_step: WordedPlan | None = Field(
         description="An easier start, where few similar students kept the plan."
     )
     similar: int | None = Field(description="Students like these in earlier runs.")
@@ -65,7 +65,7 @@ def list_risks(query: StudentQuery, path: str) -> RiskList:
         return RiskList(items=[])
     risks = {key_of[risk.student]: risk for risk in review.risks if risk.student in key_of}
     page = sorted(key for key in risks if key > query.after)[: query.limit]
-    items = [vars(risks[key]) | {"student": key} for key in page]
+    items = [_risk_item(risks[key], key) for key in page]
     return RiskList.model_validate(vars(review) | {"items": items, "next": next_page(query, path, page)})
 
 
@@ -75,12 +75,31 @@ def list_groups(query: CourseQuery) -> GroupList:
         review, key_of = weekly_results.latest_review(db, course), student_keys(db, course)
     if review is None:
         return GroupList(items=[])
-    items = [
-        vars(group)
-        | {
-            "members": sorted(key_of[m] for m in group.members if m in key_of),
-            "minimums": group.plan.minimums,
-        }
-        for group in review.groups
-    ]
+    items = [_group_item(group, key_of) for group in review.groups]
     return GroupList.model_validate(vars(review) | {"items": items})
+
+
+def _risk_item(risk: StudentRisk, student_key: str) -> RiskItem:
+    return RiskItem(
+        student=student_key,
+        risk=risk.risk,
+        at_risk=risk.at_risk,
+        reasons=risk.reasons,
+        plan=risk.plan.worded() if risk.plan else None,
+    )
+
+
+def _group_item(group: GroupResult, key_of: Mapping[int, str]) -> GroupItem:
+    return GroupItem(
+        id=group.id,
+        name=group.name,
+        profile=group.profile,
+        members=sorted(key_of[member] for member in group.members if member in key_of),
+        minimums=group.plan.minimums,
+        validity=group.validity,
+        plan=group.plan.worded(),
+        first_step=group.first_step.worded() if group.first_step else None,
+        similar=group.similar,
+        managed=group.managed,
+        chart=group.chart,
+    )

@@ -16,7 +16,7 @@ from services.groups.rule_review import RuleReview
 def reviewer_for(
     course: Course, run: Run, as_of: AsOf, weak: WeakConcepts, report: Progress = silently
 ) -> tuple[ModelReview | RuleReview, int | None]:
-    """With the version of its model."""
+    """Choose the reviewer for a course, and return it with its model's version, or None for the rule."""
     learned = None
     with suppress(NotEnoughDataError):
         learned = risk_training.learn(course, as_of, report)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
-from typing import Any
 
 import structlog
 
@@ -12,7 +11,7 @@ from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.runs import Run
 from services.core.settings import secret_key
-from services.core.weekly import MIN_STUDENTS, AsOf
+from services.core.weekly import MIN_STUDENTS, AsOf, Quality
 from services.flows.cohorts.weekly_schedule import MAX_RUNS
 from services.flows.course_calendar import dates_of, so_far, start_of, today_in
 from services.flows.transaction import transaction
@@ -29,7 +28,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedRiskModel:
     version: int
     model: RiskModel
     courses: list[str]
@@ -37,11 +36,31 @@ class Learned:
 
     @property
     def promoted(self) -> bool:
-        """To be used, a model must beat the base rate on held-out students, and on the latest run's."""
+        """Whether it beats the base rate, as it must, on all held-out students and on the latest run's."""
         return min(self.model.gain, self.model.latest_gain) >= _LEAST_GAIN
 
 
-def train(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _Stage:
+    progress: float  # the share of the course that has passed
+
+
+@dataclass(frozen=True)
+class StageQuality(Quality, _Stage):
+    """A model's quality at one stage of the course. The stage is a base class so that it is printed first."""
+
+
+@dataclass(frozen=True)
+class RiskTrainingSummary:
+    version: int
+    promoted: bool
+    courses: list[str]
+    log_loss_saved: float
+    weights: dict[str, float]  # of each model in the ensemble
+    held_out: list[StageQuality]
+
+
+def train(course: Course, day: date | None, report: Progress = silently) -> RiskTrainingSummary:
     """Get ready the model that a review on `day` would use: by default today, or the course's last day."""
     today, end = today_in(course), dates_of(course)[1]
     with reviews.course_lock(course.id):
@@ -51,18 +70,18 @@ def train(course: Course, day: date | None, report: Progress = silently) -> dict
             if day or today <= end:
                 raise
             learned = learn(course, so_far(course, today), report)  # a first run, for those that follow it
-    return {
-        "version": learned.version,
-        "promoted": learned.promoted,
-        "courses": learned.courses,
-        "log_loss_saved": learned.model.gain,
-        "weights": {name: weight for name, (weight, _) in learned.model.parts.items()},
-        "held_out": [{"progress": at, **asdict(quality)} for at, quality in learned.model.quality.items()],
-    }
+    return RiskTrainingSummary(
+        version=learned.version,
+        promoted=learned.promoted,
+        courses=learned.courses,
+        log_loss_saved=learned.model.gain,
+        weights={name: weight for name, (weight, _) in learned.model.parts.items()},
+        held_out=[StageQuality(at, **asdict(quality)) for at, quality in learned.model.quality.items()],
+    )
 
 
-def learn(course: Course, as_of: AsOf, report: Progress) -> Learned:
-    """From the curriculum's finished runs; failing that, without the latest; failing that, the source's."""
+def learn(course: Course, as_of: AsOf, report: Progress) -> LearnedRiskModel:
+    """Find or train a model on each choice of finished runs in turn, until one is good enough to use."""
     learned = None
     for courses in _choices(course, as_of):
         try:
@@ -77,6 +96,7 @@ def learn(course: Course, as_of: AsOf, report: Progress) -> Learned:
 
 
 def _choices(course: Course, as_of: AsOf) -> Iterator[list[Course]]:
+    """Yield the curriculum's finished runs and then the source's, each with and without the latest."""
     with snapshot() as db:
         finished = risk_models.finished_runs(db, course, as_of.date, as_of.cutoff)
     own = [run for run in finished if run.curriculum_id == course.curriculum_id]
@@ -86,7 +106,7 @@ def _choices(course: Course, as_of: AsOf) -> Iterator[list[Course]]:
         yield from filter(None, (runs[:MAX_RUNS], runs[1 : MAX_RUNS + 1]))
 
 
-def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Learned:
+def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> LearnedRiskModel:
     runs = {}
     with snapshot() as db:
         for done, course in enumerate(courses):
@@ -98,7 +118,7 @@ def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Lea
         name, source_id = storage.fingerprint(list(runs.values())), courses[0].source_id
         stored = risk_models.find_model(db, source_id, name)
     if stored and (model := storage.load_signed(stored.pickled, stored.signature, name, secret_key())):
-        return Learned(stored.id, model, list(runs), list(runs.values()))
+        return LearnedRiskModel(stored.id, model, list(runs), list(runs.values()))
     if stored:
         log.warning(
             "A stored risk model's signature is wrong, so it is being trained again", version=stored.id
@@ -115,4 +135,4 @@ def _learn_from(courses: Sequence[Course], as_of: AsOf, report: Progress) -> Lea
     with transaction() as db:
         version = risk_models.save_model(db, source_id, name, pickled, signature, facts)
     report("Training the risk model", 1, 1)
-    return Learned(version, model, list(runs), list(runs.values()))
+    return LearnedRiskModel(version, model, list(runs), list(runs.values()))

@@ -9,14 +9,14 @@ from services.store.cohorts import follow_ups, reviews, risk_models
 
 
 def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = None) -> Review | None:
-    """The review in use. With `enrolment_id`, its risks are that student's alone."""
+    """Load the review in use. With `enrolment_id`, its risks are that student's alone."""
     if not (review := reviews.shown_review(db, course.id)):
         return None
     last_week = reviews.review_before(db, course.id, week_start(course, review.as_of))
     # Those who joined in mid-week are news in the next review too.
     before = reviews.load_groups(db, last_week.id, known_on=last_week.as_of) if last_week else {}
-    results = []
-    for number, group in reviews.load_groups(db, review.id).items():
+    names, results = reviews.concept_names(db, course), []
+    for number, group in reviews.load_groups(db, review.id, names=names).items():
         now, then = set(group.members), set(before[number].members if number in before else ())
         joined, left = tuple(sorted(now - then)), tuple(sorted(then - now))
         results.append(GroupResult(**vars(group), id=number, joined=joined, left=left))
@@ -26,13 +26,13 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
         model_version=review.model_id,
         threshold=review.threshold,
         quality=review.quality and Quality(**review.quality),
-        risks=reviews.load_risks(db, review.id, enrolment_id),
+        risks=reviews.load_risks(db, review.id, enrolment_id, names=names),
         groups=tuple(result for result in results if result.members),
     )
 
 
 def weekly_card(db: Connection, course: Course) -> WeeklyCard:
-    """The risk model in use, and how the plans of earlier reviews turned out."""
+    """Describe the risk model in use, and how the plans of earlier reviews turned out."""
     if not (review := reviews.shown_review(db, course.id)):
         return WeeklyCard()
     return WeeklyCard(

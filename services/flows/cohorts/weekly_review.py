@@ -1,16 +1,13 @@
 """The weekly job: score risk, group the students at risk, and plan for each group."""
 
-import hashlib
+from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
-
-import orjson
 
 from services.core.errors import NotEnoughDataError
 from services.core.progress import Progress, silently
 from services.core.records import Course
 from services.core.runs import Run
-from services.core.weekly import AsOf, Findings
+from services.core.weekly import AsOf, Basis, Findings
 from services.flows.batches import JobBatch
 from services.flows.cohorts.follow_up import follow_up
 from services.flows.cohorts.reviewers import reviewer_for
@@ -29,7 +26,27 @@ _WEEK = timedelta(7)
 _MAX_MISSED_WEEKS = 4
 
 
-def refresh(course: Course, day: date | None, report: Progress = silently) -> dict[str, Any]:
+@dataclass(frozen=True)
+class GroupSummary:
+    name: str
+    size: int
+    validity: float | None
+    managed: float | None
+    plan: str
+
+
+@dataclass(frozen=True)
+class ReviewSummary:
+    as_of: date
+    shown: bool  # whether it is the review that teachers now see
+    basis: Basis
+    students: int
+    at_risk: int
+    individual_plans: int
+    groups: list[GroupSummary]
+
+
+def refresh(course: Course, day: date | None, report: Progress = silently) -> ReviewSummary:
     """Review the course as it stood at the start of `day`, or else as it stands now."""
     as_of = checked_as_of(course, day)
     with reviews.course_lock(course.id):
@@ -38,24 +55,18 @@ def refresh(course: Course, day: date | None, report: Progress = silently) -> di
         raise NotEnoughDataError(f"Course {course.key!r} had no students on {as_of.date}.")
     with snapshot() as db:
         shown = reviews.shown_review(db, course.id)
-    return {
-        "as_of": as_of.date,
-        "shown": bool(shown and shown.as_of == as_of.date),
-        "basis": findings.basis,
-        "students": len(findings.risks),
-        "at_risk": sum(student.at_risk for student in findings.risks),
-        "individual_plans": sum(bool(s.plan and s.plan.within_reach) for s in findings.risks),
-        "groups": [
-            {
-                "name": g.name,
-                "size": len(g.members),
-                "validity": g.validity,
-                "managed": g.managed,
-                "plan": g.plan.sentence,
-            }
-            for g in findings.groups
+    return ReviewSummary(
+        as_of=as_of.date,
+        shown=bool(shown and shown.as_of == as_of.date),
+        basis=findings.basis,
+        students=len(findings.risks),
+        at_risk=sum(student.at_risk for student in findings.risks),
+        individual_plans=sum(bool(own.plan and own.plan.within_reach) for own in findings.risks),
+        groups=[
+            GroupSummary(group.name, len(group.members), group.validity, group.managed, group.plan.sentence)
+            for group in findings.groups
         ],
-    }
+    )
 
 
 def run_job(batch: JobBatch) -> None:
@@ -95,7 +106,7 @@ def _load(course: Course, as_of: AsOf) -> tuple[Run, WeakConcepts]:
 
 
 def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) -> Findings:
-    with snapshot() as db:  # first, so that an import during the review gets another
+    with snapshot() as db:  # read first, so that an import during this review leads to another
         inputs = summarise_inputs(db, course, as_of.date)
     report("Reviewing the course", 0, 3)
     run, weak = _load(course, as_of)
@@ -113,19 +124,21 @@ def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) ->
 def _store(
     course: Course, as_of: AsOf, findings: Findings, version: int | None, inputs: str, announce: bool
 ) -> None:
+    """Store the findings unless they are stored already. Only a date's first review is announced."""
     with transaction() as db:
         previous = reviews.review_before(db, course.id, as_of.date)
         before = reviews.load_groups(db, previous.id, known_on=previous.as_of) if previous else {}
         numbers = number_groups(findings.groups, before, reviews.first_free_number(db, course.id, as_of.date))
-        digest = hashlib.sha256(orjson.dumps([findings, numbers, version, as_of.days])).hexdigest()
         stored, shown = reviews.review_on(db, course.id, as_of.date), reviews.shown_review(db, course.id)
-        if stored and stored.digest == digest:
+        same_model_and_day = stored and (stored.model_id, stored.days) == (version, as_of.days)
+        if stored and same_model_and_day and reviews.holds_findings(db, stored, findings, numbers):
             review_id = stored.id
             if stored.inputs != inputs:
                 reviews.update_review(db, review_id, inputs=inputs)
         else:
-            columns = {"model_id": version, "digest": digest, "inputs": inputs}
-            review_id = reviews.save_review(db, course.id, as_of, findings, numbers, **columns)
+            review_id = reviews.save_review(
+                db, course.id, as_of, findings, numbers, model_id=version, inputs=inputs
+            )
             if announce and not stored:
                 announce_review(db, course, as_of.date, findings)
         # Looking back at a course that is under way must not take its teachers' plans back in time.
@@ -134,6 +147,7 @@ def _store(
 
 
 def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
+    """Add the students who have become at risk since a review to its groups."""
     run, weak = _load(course, now)
     reviewer, version = reviewer_for(course, run, now, weak)
     with snapshot() as db:

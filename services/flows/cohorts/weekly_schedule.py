@@ -22,6 +22,7 @@ log = structlog.get_logger()
 
 
 def schedule() -> None:
+    """Queue the job for each running course that needs it. One course's failure stops no other."""
     with snapshot() as db:
         every_course = courses.list_courses(db)
     counted: Evidence = {}  # courses learn from the same finished runs
@@ -47,7 +48,10 @@ def schedule_course(db: Connection, course: Course, counted: Evidence | None = N
 
 
 def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidence | None = None) -> str:
-    """Changes with the week and with most imports, and not with live events. Empty with no students."""
+    """Hash what a review is made from, cheaply. A course with no students gives an empty string.
+
+    The hash changes with the week and with most imports, but not with live events.
+    """
     week = start_of(course, week_start(course, day))
     if not reviews.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):
         return ""

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import StudyPlan
 from services.core.deliveries import Letter
+from services.core.facts import facts_of
 from services.core.records import Course
 from services.core.settings import settings
 from services.core.weekly import Findings
@@ -42,7 +43,7 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
     receivers, where = channels.webhooks(db, course.source_id), _where(db, course)
     event, letters = "group_plan.created", []
     for group in findings.groups:
-        # Members are a call away, so that erasing one leaves nothing of them here.
+        # Receivers fetch the members from the API, so that erasing a student leaves nothing of them here.
         data = where | {
             "as_of": as_of,
             "name": group.name,
@@ -52,7 +53,7 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
             "validity": group.validity,
             "url": f"{settings().public_url}/api/v1/groups?{urlencode(where)}",
         }
-        key = f"group:{as_of}:{fingerprint(group.name, group.plan.sentence).hex()}"
+        key = f"group:{as_of}:{fingerprint(group.identity, facts_of(group.plan)).hex()}"
         letters += [Letter(each.id, key, None, event, _event(event, data)) for each in receivers]
     queue_letters(db, course, "webhook", letters)
 

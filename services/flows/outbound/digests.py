@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from services.core.deliveries import Letter
+from services.core.facts import facts_of
+from services.core.language import N_, _, format_list, ngettext
 from services.core.records import Course
 from services.core.weekly import Findings
-from services.core.wording import amount
 from services.events.values import fingerprint
 from services.flows.outbound.messages import queue_letters
 from services.flows.transaction import transaction
@@ -23,6 +24,10 @@ from services.store.outbound import channels, digests
 
 MORNING, EVENING = time(7), time(19)
 _DAY = timedelta(days=1)
+_HOW_TO_TURN_OFF = {
+    "daily": N_("You can turn this daily digest off there, under Set-up."),
+    "weekly": N_("You can turn this weekly digest off there, under Set-up."),
+}
 # A plan is dated when its transaction starts, so the last ones of a period need a moment to appear.
 _SETTLING = timedelta(minutes=2)
 
@@ -49,31 +54,56 @@ def _queue_daily(db: Connection, course: Course, until: datetime) -> None:
     digests.save_progress(db, course.id, plans_until=until)
     plans, students = digests.count_new_plans(db, course.id, after, until)
     if plans:
-        news = f"{amount(plans, 'new study plan')} for {amount(students, 'student')}"
-        _queue(db, course, "daily", until.astimezone(UTC).isoformat(), news, None)
+        subject = ngettext(
+            "%(course)s: %(count)s new study plan for %(students)s",
+            "%(course)s: %(count)s new study plans for %(students)s",
+            plans,
+            course=_title(course),
+            students=_counted_students(students),
+        )
+        _queue(db, course, "daily", until.astimezone(UTC).isoformat(), subject, None)
 
 
 def queue_weekly_digest(
     db: Connection, course: Course, as_of: date, findings: Findings, now: datetime
 ) -> None:
-    """At most one a week, and none if the groups and their plans are those of the last review."""
-    groups = sorted((sorted(group.members), group.plan.sentence) for group in findings.groups)
+    """Queue the week's one digest, unless the groups and plans are those that were last announced."""
+    groups = sorted((sorted(group.members), facts_of(group.plan)) for group in findings.groups)
     singles = sorted(
-        (each.student, each.plan.sentence) for each in findings.risks if each.plan and each.plan.within_reach
+        (own.student, facts_of(own.plan)) for own in findings.risks if own.plan and own.plan.within_reach
     )
-    said = fingerprint(groups, singles)
-    if digests.lock_progress(db, course.id).groups_fingerprint == said:
+    news = fingerprint(groups, singles)
+    if digests.lock_progress(db, course.id).groups_fingerprint == news:
         return
-    digests.save_progress(db, course.id, groups_fingerprint=said)
-    members = sum(len(group.members) for group in findings.groups)
-    parts = [f"{amount(len(groups), 'group')} ({amount(members, 'student')})"] if groups else []
-    parts += [amount(len(singles), "individual student")] if singles else []
-    if parts:
+    digests.save_progress(db, course.id, groups_fingerprint=news)
+    if groups or singles:
         zone = ZoneInfo(course.timezone)
         due_at = None if MORNING <= now.astimezone(zone).time() < EVENING else _last_morning(now, zone) + _DAY
-        _queue(
-            db, course, "weekly", f"{as_of:%G-W%V}", f"this week's plans for {' and '.join(parts)}", due_at
+        members = sum(len(group.members) for group in findings.groups)
+        subject = _weekly_subject(course, len(groups), members, len(singles))
+        _queue(db, course, "weekly", f"{as_of:%G-W%V}", subject, due_at)
+
+
+def _weekly_subject(course: Course, groups: int, members: int, singles: int) -> str:
+    whom = []
+    if groups:
+        students = _counted_students(members)
+        whom.append(
+            ngettext(
+                "%(count)s group (%(students)s)", "%(count)s groups (%(students)s)", groups, students=students
+            )
         )
+    if singles:
+        whom.append(ngettext("%(count)s individual student", "%(count)s individual students", singles))
+    return _("%(course)s: this week's plans for %(whom)s", course=_title(course), whom=format_list(whom))
+
+
+def _title(course: Course) -> str:
+    return (course.name or _("Course %(key)s", key=course.key))[:120]
+
+
+def _counted_students(count: int) -> str:
+    return ngettext("%(count)s student", "%(count)s students", count)
 
 
 def _queue(
@@ -81,7 +111,7 @@ def _queue(
     course: Course,
     digest: Literal["daily", "weekly"],
     period: str,
-    news: str,
+    subject: str,
     due_at: datetime | None,
 ) -> None:
     if (channel := channels.messenger(db, course.source_id)) is None:
@@ -92,9 +122,8 @@ def _queue(
     link = messenger.course_url(
         channel.url, quote(course.key, safe=""), launched.link_id if launched else None
     )
-    subject = f"{(course.name or f'Course {course.key}')[:120]}: {news}"
-    text = f"To see who needs help and what to do, open Recourse in your course:\n{link}\n\n"
-    text += f"You can turn this {digest} digest off there, under Set-up."
+    invitation = _("To see who needs help and what to do, open Recourse in your course:")
+    text = f"{invitation}\n{link}\n\n{_(_HOW_TO_TURN_OFF[digest])}"
     teachers = digests.subscribers(db, course.id, digest)
     letters = (Letter(channel.id, f"{digest}:{period}", teacher, subject, text) for teacher in teachers)
     queue_letters(db, course, "digest", letters, due_at)

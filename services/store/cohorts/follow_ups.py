@@ -7,14 +7,16 @@ from datetime import date
 from sqlalchemy import Connection, Row, func, select, text, update
 
 from services.core.records import Course
+from services.core.results import has_failed
 from services.core.weekly import PLAN_WEEKS, Adherence, FollowUp, FollowUpTotals
 from services.store.tables.cohorts import reviews
+from services.store.tables.people import enrolments
 
 _LATE_EVENT_DAYS = 7
 
 
 def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, int]]:
-    """The id and day of each review up to `last_day` whose follow-up is missing or may yet change."""
+    """List the id and day of each review up to `last_day` whose follow-up is missing or may yet change."""
     # The course's start may have been corrected since the review counted its days.
     whole_days = reviews.c.as_of - course.starts_on
     day = func.greatest(whole_days, func.least(reviews.c.days, whole_days + 1))
@@ -24,7 +26,7 @@ def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, int]
 
 
 def save(db: Connection, review_id: int, verdicts: Mapping[int, Adherence]) -> None:
-    """Students who were added in mid-week had less time, and are left out."""
+    """Record who kept their plan, except for students who were added in mid-week and so had less time."""
     statement = """
         UPDATE risks SET follow_up = new.verdict
         FROM unnest(CAST(:ids AS bigint[]), CAST(:verdicts AS text[])) AS new (id, verdict)
@@ -38,35 +40,42 @@ def save(db: Connection, review_id: int, verdicts: Mapping[int, Adherence]) -> N
 
 
 def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp, ...]:
-    """The newest first. Later risk is from the first review after the plan's weeks.
+    """Total what became of each review's students, the newest review first.
 
-    Results count once the course has ended, since early ones are no fair sample. They are read as in
-    training: leaving is a fail, and so is silence where nobody is said to have failed.
+    Later risk is from the first review after the plan's weeks. Results count once the course has ended and
+    somebody has passed, since early ones are no fair sample.
     """
+    results = select(enrolments.c.result).distinct().filter_by(course_id=course_id, role="student")
+    reported = set(db.scalars(results)) if ended else set()
     statement = """
         WITH pairs AS MATERIALIZED (
             SELECT id, as_of, (
                 SELECT id FROM reviews later WHERE course_id = :course AND as_of >= reviews.as_of + :days
                 ORDER BY as_of LIMIT 1) AS later_id
             FROM reviews WHERE course_id = :course AND followed
-        ), reported AS (
-            SELECT :ended AND bool_or(result = 'pass') AS any_passes, bool_or(result = 'fail') AS any_fails
-            FROM enrolments WHERE course_id = :course AND role = 'student'
         )
         SELECT as_of, earlier.follow_up, count(*), avg(earlier.risk), avg(later.risk),
             count(*) FILTER (WHERE NOT later.at_risk),
-            count(*) FILTER (WHERE any_passes AND (result IS NOT NULL OR left_at < now() OR NOT any_fails)),
-            count(*) FILTER (WHERE any_passes AND result = 'pass')
-        FROM reported, pairs
+            array_agg(result) FILTER (WHERE :with_results),
+            array_agg(coalesce(left_at < now(), false)) FILTER (WHERE :with_results)
+        FROM pairs
         JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
         JOIN enrolments e ON e.id = earlier.enrolment_id
         LEFT JOIN risks later ON (later.review_id, later.enrolment_id) = (later_id, e.id)
         GROUP BY as_of, earlier.follow_up ORDER BY as_of DESC
     """
     outcomes: dict[date, dict[Adherence, FollowUpTotals]] = defaultdict(lambda: defaultdict(FollowUpTotals))
-    values = {"course": course_id, "days": 7 * PLAN_WEEKS, "ended": ended}
-    for as_of, verdict, *figures in db.execute(text(statement), values):
-        outcomes[as_of][verdict] = FollowUpTotals(*figures)
+    values = {"course": course_id, "days": 7 * PLAN_WEEKS, "with_results": "pass" in reported}
+    for row in db.execute(text(statement), values):
+        as_of, adherence, students, risk_before, risk_after, out_of_risk, own_results, have_left = row
+        failed = [
+            has_failed(result, left=left, reported=reported)
+            for result, left in zip(own_results or (), have_left or (), strict=True)
+        ]
+        with_result, passed = len(failed) - failed.count(None), failed.count(False)
+        outcomes[as_of][adherence] = FollowUpTotals(
+            students, risk_before, risk_after, out_of_risk, with_result, passed
+        )
     return tuple(
         FollowUp(day, own["kept"], own["others"], own["left"].students) for day, own in outcomes.items()
     )

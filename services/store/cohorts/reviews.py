@@ -3,27 +3,45 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
 import orjson
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, text, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    text,
+    update,
+)
 
+from services.core.facts import facts_of
+from services.core.reasons import Reason
+from services.core.records import Course
 from services.core.weekly import AsOf, Findings, Group, StudentRisk, WeeklyPlan
 from services.store.bulk import copy_rows
+from services.store.content import syllabus
 from services.store.database import engine
 from services.store.tables.cohorts import review_groups, reviews, risks
+from services.store.tables.content import assessments
 from services.store.tables.people import enrolments
 
 _GROUP = TypeAdapter(Group)
-_ADVICE: TypeAdapter[WeeklyPlan | None] = TypeAdapter(WeeklyPlan | None)
+_PLAN = TypeAdapter(WeeklyPlan)
+_REASON = TypeAdapter(Reason)
 
 
 @contextmanager
 def course_lock(course_id: int) -> Iterator[None]:
-    """One review of a course at a time, across all processes."""
+    """Hold the lock that allows one review of a course at a time, across all processes."""
     with engine().begin() as db:
         db.execute(
             text("SELECT pg_advisory_xact_lock(hashtext('weekly'), CAST(:id AS integer))"), {"id": course_id}
@@ -63,8 +81,20 @@ def first_free_number(db: Connection, course_id: int, as_of: date) -> int:
     return (db.scalar(used.where(reviews.c.course_id == course_id, reviews.c.as_of < as_of)) or 0) + 1
 
 
-def load_groups(db: Connection, review_id: int, *, known_on: date = date.max) -> dict[int, Group]:
-    """The groups by number, without members who were added after `known_on`."""
+def concept_names(db: Connection, course: Course) -> dict[str, str]:
+    """Name the concepts that a course's reviews can hold, with quizzes that no longer stand in for any."""
+    quizzes = select(assessments.c.key, assessments.c.name).where(assessments.c.course_id == course.id)
+    former = {syllabus.QUIZ_PREFIX + key: name for key, name in db.execute(quizzes) if name}
+    return former | syllabus.concept_names(db, course)
+
+
+def load_groups(
+    db: Connection, review_id: int, *, known_on: date = date.max, names: Mapping[str, str] | None = None
+) -> dict[int, Group]:
+    """Load the groups by number, without members who were added on `known_on` or later.
+
+    Groups that are to be shown need the `names` of their concepts.
+    """
     members = defaultdict(list)
     grouped = select(risks.c.group_number, risks.c.enrolment_id).where(
         risks.c.review_id == review_id,
@@ -76,26 +106,58 @@ def load_groups(db: Connection, review_id: int, *, known_on: date = date.max) ->
     stored = (
         select(review_groups).where(review_groups.c.review_id == review_id).order_by(review_groups.c.position)
     )
-    return {
-        row.number: _GROUP.validate_python(row.details | {"members": members[row.number]})
-        for row in db.execute(stored)
-    }
+    groups = {}
+    for row in db.execute(stored):
+        group = _GROUP.validate_python(row.details | {"members": members[row.number]})
+        groups[row.number] = replace(group, plan=group.plan.with_names(names or {}))
+    return groups
 
 
-def load_risks(db: Connection, review_id: int, enrolment_id: int | None = None) -> tuple[StudentRisk, ...]:
-    found = select(*risks.c["enrolment_id", "risk", "at_risk", "reasons", "plan"]).where(
-        risks.c.review_id == review_id
-    )
-    if enrolment_id is not None:
-        found = found.where(risks.c.enrolment_id == enrolment_id)
+def load_risks(
+    db: Connection, review_id: int, enrolment_id: int | None = None, *, names: Mapping[str, str] | None = None
+) -> tuple[StudentRisk, ...]:
+    """Load every student's risk, or one's. Plans that are to be shown need the `names` of their concepts."""
+    statement = """
+        SELECT enrolment_id, risk, at_risk,
+            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text)
+        FROM risks WHERE review_id = :review
+    """
+    statement += "ORDER BY enrolment_id" if enrolment_id is None else "AND enrolment_id = :student"
+    rows = db.execute(text(statement), {"review": review_id, "student": enrolment_id}).all()
+    # Many students have the same reason or plan, so each is parsed once.
+    parse_reason = cache(_REASON.validate_json)
+    parse_plan = cache(lambda stored: _PLAN.validate_json(stored).with_names(names or {}))
     return tuple(
-        StudentRisk(student, risk, at_risk, tuple(reasons), plan and _ADVICE.validate_python(plan))
-        for student, risk, at_risk, reasons, plan in db.execute(found.order_by(risks.c.enrolment_id)).all()
+        StudentRisk(student, risk, at_risk, tuple(map(parse_reason, reasons)), plan and parse_plan(plan))
+        for student, risk, at_risk, reasons, plan in rows
     )
+
+
+def holds_findings(db: Connection, review: Row[Any], findings: Findings, numbers: list[int]) -> bool:
+    """Say whether a stored review is these findings, apart from students who have become at risk since."""
+    stored_summary = orjson.dumps([review.basis, review.threshold, review.quality])
+    if stored_summary != orjson.dumps([findings.basis, findings.threshold, findings.quality]):
+        return False
+    stored_groups = load_groups(db, review.id, known_on=review.as_of)
+    groups = [replace(group, members=tuple(sorted(group.members))) for group in findings.groups]
+    if list(stored_groups.items()) != list(zip(numbers, groups, strict=True)):
+        return False
+    added = select(risks.c.enrolment_id).where(risks.c.review_id == review.id, risks.c.added_on.is_not(None))
+    newcomers = set(db.scalars(added))
+    stored_risks = {own.student: own for own in load_risks(db, review.id) if own.student not in newcomers}
+    found_risks = {own.student: own for own in findings.risks if own.at_risk or own.student not in newcomers}
+    return stored_risks == found_risks
 
 
 def save_review(
-    db: Connection, course_id: int, as_of: AsOf, findings: Findings, numbers: list[int], **columns: Any
+    db: Connection,
+    course_id: int,
+    as_of: AsOf,
+    findings: Findings,
+    numbers: list[int],
+    *,
+    model_id: int | None,
+    inputs: str,
 ) -> int:
     """Store a review, not yet shown, in place of any of the same date."""
     db.execute(delete(reviews).where(reviews.c.course_id == course_id, reviews.c.as_of == as_of.date))
@@ -108,12 +170,14 @@ def save_review(
         threshold=findings.threshold,
         quality=findings.quality and asdict(findings.quality),
         checked_at=as_of.cutoff,
-        **columns,
+        model_id=model_id,
+        inputs=inputs,
     )
     review_id = db.execute(new.returning(reviews.c.id)).scalar_one()
     number_of: dict[int, int] = {}
     for position, (number, group) in enumerate(zip(numbers, findings.groups, strict=True)):
-        details = _GROUP.dump_python(group, exclude={"members"})
+        details = facts_of(group)
+        del details["members"]
         db.execute(
             insert(review_groups).values(
                 review_id=review_id, number=number, position=position, details=details
@@ -127,6 +191,7 @@ def save_review(
 def add_newcomers(
     db: Connection, review_id: int, students: list[StudentRisk], number_of: Mapping[int, int], as_of: AsOf
 ) -> None:
+    """Add students who became at risk after the review, in place of any risk that it gave them."""
     replaced = risks.c.enrolment_id.in_([own.student for own in students])
     db.execute(delete(risks).where(risks.c.review_id == review_id, replaced))
     _save_risks(db, review_id, students, number_of, as_of.date)
@@ -150,8 +215,8 @@ def _save_risks(
             own.student,
             own.risk,
             own.at_risk,
-            list(own.reasons),
-            own.plan and orjson.dumps(own.plan).decode(),
+            orjson.dumps(facts_of(own.reason_facts)).decode(),
+            own.plan and orjson.dumps(facts_of(own.plan)).decode(),
             number_of.get(own.student),
             added_on,
             None,

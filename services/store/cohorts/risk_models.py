@@ -16,7 +16,7 @@ from services.store.tables.people import enrolments
 
 
 def finished_runs(db: Connection, course: Course, before: date, cutoff: datetime) -> list[Course]:
-    """The source's courses that had ended and had a result by then, the latest first."""
+    """List the source's courses that had ended and had a result by then, the latest first."""
     known = standings.c.event_id.is_(None) | (standings.c.occurred_at < cutoff)
     has_result = exists().where(
         enrolments.c.course_id == courses.c.id,
@@ -35,7 +35,7 @@ def finished_runs(db: Connection, course: Course, before: date, cutoff: datetime
 
 
 def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int]:
-    """Counts that change when a file is imported, found by probing indexes rather than reading facts."""
+    """Count students, leavers and those with each kind of data, to notice an import cheaply."""
     having = ", ".join(
         f"count((SELECT 1 FROM {facts} WHERE enrolment_id = e.id AND occurred_at < :cutoff LIMIT 1))"
         for facts in ("activity", "scores", "answers")

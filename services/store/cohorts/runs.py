@@ -7,8 +7,11 @@ from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection, Date, case, cast, func, select, text
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
+from services.core.learning import RECENT_ANSWERS, keeps_failing
 from services.core.records import Course
+from services.core.results import has_failed
 from services.core.runs import Run
 from services.store.bulk import raw_cursor
 from services.store.students.histories import counted_answers
@@ -51,7 +54,7 @@ _EARLIEST_DAY = -365  # keeps one stray timestamp from sizing every array
 
 
 def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | None = None) -> Run:
-    """A run that is under way, indexed by enrolment and with no results.
+    """Load a run that is under way, indexed by enrolment and with no results.
 
     With `sample`, a finished run instead: at most that many students, indexed by person, with results.
     """
@@ -77,14 +80,18 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
 
 
 def _failed(students: pd.DataFrame) -> pd.Series:
-    failed = students["result"].map({"pass": 0.0, "fail": 1.0, "withdrawn": 1.0})
-    # Moodle and Canvas report passes alone, so where nobody is said to have failed, silence is a fail.
-    only_passes = (failed == 0).any() and not (students["result"] == "fail").any()
-    return failed.mask(failed.isna() & (students["left"].notna() | only_passes), 1.0)
+    """Give each student 1 for a fail, 0 for a pass and NaN for unknown."""
+    results = [None if pd.isna(result) else result for result in students["result"]]
+    reported = set(results)
+    failed = [
+        has_failed(result, left=left, reported=reported)
+        for result, left in zip(results, students["left"].notna(), strict=True)
+    ]
+    return pd.Series(failed, students.index, dtype=float)
 
 
 def _frame(db: Connection, query: str, values: dict[str, Any], **types: Any) -> pd.DataFrame:
-    """COPY is several times faster than fetching millions of rows."""
+    """Read a query into a frame through COPY, which is several times faster for millions of rows."""
     csv = io.BytesIO()
     with (
         raw_cursor(db) as cursor,
@@ -108,7 +115,7 @@ def _answers(db: Connection, course: Course, cutoff: datetime) -> pd.DataFrame:
 
 
 def weak_concepts(db: Connection, course: Course, cutoff: datetime) -> dict[int, list[str]]:
-    """For each enrolment, the concepts with two wrong among the last three answers, the weakest first."""
+    """Find the concepts that each enrolment kept failing as of `cutoff`, the weakest first."""
     answer = counted_answers.c
     pairs = (
         select(counted_answers, func.unnest(answer.concepts).label("concept"))
@@ -126,13 +133,16 @@ def weak_concepts(db: Connection, course: Course, cutoff: datetime) -> dict[int,
         partition_by=[pairs.c.enrolment_id, pairs.c.concept], order_by=[c.desc() for c in latest_first]
     )
     aged = select(pairs.c.enrolment_id, pairs.c.concept, pairs.c.correct, age.label("age")).subquery()
-    weak = (
-        select(aged.c.enrolment_id, aged.c.concept)
+    is_recent = aged.c.age <= RECENT_ANSWERS
+    recent = func.array_agg(aggregate_order_by(aged.c.correct, aged.c.age.desc())).filter(is_recent)
+    with_a_recent_mistake = (
+        select(aged.c.enrolment_id, aged.c.concept, recent)
         .group_by(aged.c.enrolment_id, aged.c.concept)
-        .having(func.count().filter(~aged.c.correct, aged.c.age <= 3) >= 2)
+        .having(func.bool_or(is_recent & ~aged.c.correct))
         .order_by(func.avg(case((aged.c.correct, 1), else_=0)), aged.c.concept.collate("C"))
     )
     concepts = defaultdict(list)
-    for enrolment_id, concept in db.execute(weak):
-        concepts[enrolment_id].append(concept)
+    for enrolment_id, concept, correct in db.execute(with_a_recent_mistake):
+        if keeps_failing(correct):
+            concepts[enrolment_id].append(concept)
     return dict(concepts)

@@ -1,7 +1,6 @@
 """Risk models, and each week's risks and groups."""
 
 from sqlalchemy import (
-    ARRAY,
     JSON,
     BigInteger,
     Boolean,
@@ -46,7 +45,6 @@ reviews = Table(
     Column("model_id", BigInteger, ForeignKey("risk_models.id", ondelete="SET NULL")),
     Column("threshold", Double),
     Column("quality", JSON(none_as_null=True)),
-    Column("digest", Text, nullable=False),  # of the findings, so that finding the same again writes nothing
     Column("inputs", Text, nullable=False),  # a cheap summary of what it was made from
     Column("checked_at", Moment, nullable=False),  # data before this has been looked at for newcomers
     Column("followed", Boolean, nullable=False, server_default=false()),  # who kept its plans is known
@@ -61,7 +59,7 @@ review_groups = Table(
     belongs_to("review_id", "reviews", primary_key=True),
     Column("number", Integer, primary_key=True),  # the same from week to week within a course
     Column("position", Integer, nullable=False),
-    Column("details", JSON, nullable=False),
+    Column("details", JSON, nullable=False),  # the facts of a `Group`
 )
 
 risks = Table(
@@ -71,8 +69,8 @@ risks = Table(
     belongs_to("enrolment_id", "enrolments", primary_key=True, index=True),
     Column("risk", Double),
     Column("at_risk", Boolean, nullable=False),
-    Column("reasons", ARRAY(Text), nullable=False),
-    Column("plan", JSON(none_as_null=True)),
+    Column("reasons", JSON, nullable=False),  # the facts of each `Reason`
+    Column("plan", JSON(none_as_null=True)),  # the facts of a `WeeklyPlan`
     Column("group_number", Integer),
     Column("added_on", Date),  # for a student who became at risk after the review
     Column("follow_up", Text),  # "kept", "others" or "left", once the plan's weeks are over

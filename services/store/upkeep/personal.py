@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Table, delete, select, text
 
+from services.store.cohorts.exports import worded_reviews
 from services.store.inbound.events import PendingEvent
 from services.store.tables import metadata
 from services.store.tables.inbound import events, interpretations
@@ -87,27 +88,22 @@ def _owned(owner: Table, theirs: ColumnElement[bool]) -> Iterator[tuple[Table, C
 
 
 def read_context(db: Connection, person_ids: Collection[int]) -> dict[str, list[dict[str, Any]]]:
-    """The shared rows without which a person's own could not be understood."""
+    """Read the shared rows that explain a person's own, and their risks with the stored facts in words."""
     enrolled = "FROM enrolments e WHERE person_id = ANY(CAST(:ids AS bigint[]))"
     statements = {
         "courses": f"SELECT id, key, name FROM courses WHERE id IN (SELECT course_id {enrolled})",
         "assessments": f"""
             SELECT id, key, name FROM assessments WHERE course_id IN (SELECT course_id {enrolled})
         """,
-        "reviews": f"""
-            SELECT id, course_id, as_of, details->>'name' AS group_name, details->'plan' AS group_plan
-            FROM risks JOIN reviews ON id = risks.review_id
-            LEFT JOIN review_groups g ON (g.review_id, number) = (risks.review_id, group_number)
-            WHERE enrolment_id IN (SELECT e.id {enrolled})
-        """,
     }
-    return {
+    shared = {
         name: [
             dict(row)
             for row in db.execute(text(f"{query} ORDER BY id"), {"ids": list(person_ids)}).mappings()
         ]
         for name, query in statements.items()
     }
+    return shared | worded_reviews(db, person_ids)
 
 
 def delete_people(db: Connection, person_ids: Collection[int]) -> None:
