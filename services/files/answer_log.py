@@ -31,7 +31,10 @@ class AnswerLog:
 
 
 def read_answer_log(path: Path, stated: Mapping[str, str], order: cells.DateOrder | None) -> AnswerLog:
-    """`stated` gives the headings that are none of the usual ones. An empty one says that there is none."""
+    """Read each student's answers, in order.
+
+    `stated` gives the headings that are none of the usual ones. An empty one says that there is none.
+    """
     if unknown := stated.keys() - HEADINGS.keys():
         raise InputError(f"--column takes {', '.join(HEADINGS)}, not {min(unknown)!r}.")
     headings: list[str] = []
@@ -65,7 +68,7 @@ def _choose(header: list[str], stated: Mapping[str, str]) -> dict[str, str]:
 
 
 def _check_marks(table: Table, heading: str) -> None:
-    """DataShop's `First Attempt` holds words. In other logs it says which try this was."""
+    """Refuse a `First Attempt` column that says which try this was. Only DataShop's holds marks."""
     if _plain(heading) == "firstattempt" and "correct" not in map(str.lower, table.texts("correct")):
         raise InputError(
             f"{table.path.name}: {heading!r} may not say whether an answer was right. "
@@ -74,7 +77,7 @@ def _check_marks(table: Table, heading: str) -> None:
 
 
 def _check_order(table: Table, heading: str | None, unused: Sequence[str]) -> None:
-    """Answers in the wrong order would give wrong plans with no sign of it."""
+    """Refuse a file whose order is in doubt, since it would give wrong plans with no sign of it."""
     doubtful = None if heading else next(filter(LIKE_A_TIME.search, unused), None)
     if heading == "time" and _is_numeric(table) and not _rises(table):
         moments = (cells.UNIX_TIME, cells.SPREADSHEET_DAY)
@@ -121,7 +124,7 @@ def _histories(table: Table, *, times_are_ids: bool) -> dict[str, list[Answer]]:
 
 
 def _merged(rows: list[Answer], timed: bool) -> list[Answer]:
-    """A question with several concepts often has a row for each, and is still one answer."""
+    """Merge the rows of one answer: a question with several concepts often has a row for each."""
     history = rows[:1]
     for row in rows[1:]:
         last = history[-1]
@@ -138,7 +141,7 @@ def _is_numeric(table: Table) -> bool:
 
 
 def _times(table: Table) -> list[float]:
-    """Only their order matters, so a count or milliseconds serve, and with no column the rows' order."""
+    """Return numbers that order the answers: times, a count, or with no column the rows' positions."""
     if "time" not in table.header:
         return list(range(len(table.lines)))
     if _is_numeric(table):
@@ -155,5 +158,5 @@ def _concepts(text: str) -> tuple[str, ...]:
 
 
 def _correct(text: str) -> bool:
-    """Only full marks are right. DataShop counts asking for a hint as wrong."""
+    """Parse a mark. Only full marks are right. DataShop counts asking for a hint as wrong."""
     return False if re.fullmatch(r"0[.,]\d+|hint", text.lower()) else cells.boolean(text)

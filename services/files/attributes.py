@@ -29,7 +29,7 @@ def read_attributes(path: Path) -> Attributes:
 
 
 def _spelled_alike(table: Table, column: str) -> list[str | None]:
-    """Values that differ only in case take the most common spelling."""
+    """Read a column. Values that differ only in case take the most common spelling."""
     values = table.optional(column, cells.name)
     usual = {value.casefold(): value for value, _ in reversed(Counter(filter(None, values)).most_common())}
     return [value and usual[value.casefold()] for value in values]

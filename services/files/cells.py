@@ -1,4 +1,4 @@
-"""Turns a cell's text into a value. Each parser raises ValueError with the rest of "'text' ..."."""
+"""Turns a cell's text into a value. Each parser raises CellError for text that it cannot read."""
 
 import re
 import unicodedata
@@ -10,11 +10,23 @@ from zoneinfo import ZoneInfo, available_timezones
 from dateutil import parser as dates
 from dateutil.tz import tzoffset
 
+from services.core.language import N_, _, ngettext
 from services.core.readings import MAX_AHEAD, YEARS
 from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id
 
 T = TypeVar("T")
 DateOrder = Literal["dmy", "mdy"]
+
+
+class CellError(ValueError):
+    """A fault in a cell. The table fills in its message's `%(cell)s`, with the text as it was typed."""
+
+    def __init__(self, message: str, /, **values: object) -> None:
+        super().__init__(message)
+        self.message, self.values = message, values
+
+    def describe(self, cell: str) -> str:
+        return _(self.message, cell=cell, **self.values)
 
 
 class Times(NamedTuple):
@@ -41,7 +53,7 @@ NO_VALUE = ("-", "n/a", "na", "nan", "null")
 
 
 def tidy(text: str) -> str:
-    """Text that looks the same is the same."""
+    """Normalise text, so that what looks the same is the same."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip(" \u200b\u200e\u200f\ufeff")
@@ -53,11 +65,12 @@ def or_blank(parse: Callable[[str], T]) -> Callable[[str], T | None]:
 
 def identifier(text: str) -> str:
     if len(text) > MAX_ID_LENGTH:
-        raise ValueError(f"is longer than {MAX_ID_LENGTH} characters")
+        limit = ngettext("%(count)s character", "%(count)s characters", MAX_ID_LENGTH)
+        raise CellError(N_("%(cell)s is longer than %(limit)s"), limit=limit)
     if CONTROL.search(text):
-        raise ValueError("holds a line break, a tab or a control character")
+        raise CellError(N_("%(cell)s holds a line break, a tab or a control character"))
     if ROUNDED_ID.fullmatch(text):
-        raise ValueError("is an id that a spreadsheet has rounded; format the column as text")
+        raise CellError(N_("%(cell)s is an id that a spreadsheet has rounded; format the column as text"))
     return text
 
 
@@ -71,18 +84,18 @@ def name(text: str) -> str:
 
 def url(text: str) -> str:
     if not text.lower().startswith(("http://", "https://")):
-        raise ValueError("does not start with http:// or https://")
+        raise CellError(N_("%(cell)s does not start with http:// or https://"))
     return text
 
 
 def choice(meanings: Mapping[T, str]) -> Callable[[str], T]:
-    """`meanings` gives each value's spellings, separated by commas, with the usual one first."""
+    """Make a parser from each value's spellings, separated by commas, with the usual one first."""
     values = {word: value for value, words in meanings.items() for word in words.split(", ")}
     usual = ", ".join(words.split(", ")[0] for words in meanings.values())
 
     def parse(text: str) -> T:
         if text.lower() not in values:
-            raise ValueError(f"is not one of: {usual}")
+            raise CellError(N_("%(cell)s is not one of: %(choices)s"), choices=usual)
         return values[text.lower()]
 
     return parse
@@ -98,12 +111,12 @@ def boolean(text: str) -> bool:
 def timezone(text: str) -> str:
     zones = {zone.lower(): zone for zone in available_timezones()}
     if (zone := zones.get(text.lower().replace(" ", "_"))) is None:
-        raise ValueError("is not a time zone such as Europe/London")
+        raise CellError(N_("%(cell)s is not a time zone such as Europe/London"))
     return zone
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The decimal mark that these numbers prove, if any: 1,234 proves nothing, but 0,5 does."""
+    """Return the decimal mark that these numbers prove, if any: 1,234 proves nothing, but 0,5 does."""
     marks = set()
     for text in texts:
         fits = [mark for mark, form in NUMBERS.items() if form.fullmatch(GROUPING.sub("", text))]
@@ -118,14 +131,16 @@ def number(text: str, mark: str | None) -> float:
     text = GROUPING.sub("", text).replace("\u2212", "-")
     if ONE_MARK_AND_THREE_DIGITS.fullmatch(text):
         if not mark:
-            raise ValueError("could be thousands or a decimal; drop the separator, or add a 0 to a decimal")
+            raise CellError(
+                N_("%(cell)s could be thousands or a decimal; drop the separator, or add a 0 to a decimal")
+            )
     else:
         mark = decimal_mark([text]) or "."
     if not NUMBERS[mark].fullmatch(text) or not re.match(r"[-+]?[.,]?\d", text):
-        raise ValueError("is not a number")
+        raise CellError(N_("%(cell)s is not a number"))
     value = float(text.replace("." if mark == "," else ",", "").replace(",", "."))
     if abs(value) >= 1e9:
-        raise ValueError("is too large")
+        raise CellError(N_("%(cell)s is too large"))
     return value
 
 
@@ -133,12 +148,12 @@ def count(text: str, number: Callable[[str], float]) -> int:
     if ONE_MARK_AND_THREE_DIGITS.fullmatch(text) and not text.endswith("000"):
         text = re.sub("[.,]", "", text)  # as a decimal it would not be whole
     if (value := number(text)) < 0 or not value.is_integer():
-        raise ValueError("is not a whole number of 0 or more")
+        raise CellError(N_("%(cell)s is not a whole number of 0 or more"))
     return int(value)
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:
-    """The order that these dates prove, if any. Nobody writes month.day.year with dots."""
+    """Return the order that these dates prove, if any. Nobody writes month.day.year with dots."""
     orders: set[DateOrder] = set()
     for text in texts:
         if found := _day_and_month(text):
@@ -150,7 +165,7 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 
 
 def time(text: str, order: DateOrder | None, zone: str) -> datetime:
-    """Its tzinfo is a ZoneInfo only where the text names no zone of its own."""
+    """Parse a date or time. Its tzinfo is a ZoneInfo only where the text names no zone of its own."""
     if UNIX_TIME.fullmatch(text):
         value = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
     elif SPREADSHEET_DAY.fullmatch(text):
@@ -162,17 +177,19 @@ def time(text: str, order: DateOrder | None, zone: str) -> datetime:
         except ValueError:
             value = _spelled_time(text)
     if value.year not in YEARS:
-        raise ValueError(f"is not between the years {YEARS[0]} and {YEARS[-1]}")
+        raise CellError(
+            N_("%(cell)s is not between the years %(first)s and %(last)s"), first=YEARS[0], last=YEARS[-1]
+        )
     return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(zone))
 
 
 def happened(parse: Callable[[str], datetime]) -> Callable[[str], datetime]:
-    """For the time of something done."""
+    """Make a parser refuse times far in the future, for things that were done."""
     limit = datetime.now(UTC) + MAX_AHEAD
 
     def checked(text: str) -> datetime:
         if (value := parse(text)) > limit:
-            raise ValueError("is more than a year from now")
+            raise CellError(N_("%(cell)s is more than a year from now"))
         return value
 
     return checked
@@ -183,16 +200,18 @@ def _day_and_month(text: str) -> re.Match[str] | None:
 
 
 def _with_iso_date(text: str, order: DateOrder | None) -> str:
-    """dateutil would silently swap a day and a month that don't fit the order that it is given."""
+    """Rewrite a numeric date as ISO. dateutil would silently swap a day and a month that don't fit."""
     found = _day_and_month(text)
     if not found:
         return text
-    first, _, second, year = found.groups()
+    first, second, year = found.group(1, 3, 4)
     if not order and int(first) != int(second):
-        raise ValueError("could be day first or month first; pass --date-order dmy or --date-order mdy")
+        raise CellError(
+            N_("%(cell)s could be day first or month first; pass --date-order dmy or --date-order mdy")
+        )
     day, month = (first, second) if order == "dmy" else (second, first)
     if int(month) > 12:
-        raise ValueError(f"is not a date in {order} order")
+        raise CellError(N_("%(cell)s is not a date in %(order)s order"), order=order)
     return text.replace(found[0], f"{year if len(year) == 4 else '20' + year}-{month:0>2}-{day:0>2}")
 
 
@@ -210,9 +229,11 @@ def _spelled_time(text: str) -> datetime:
             second = dates.parse(text, default=datetime(2004, 3, 3), tzinfos=zone)  # noqa: DTZ001
         first.utcoffset()
     except LookupError:
-        raise ValueError("names its zone by an abbreviation; write an offset such as +01:00") from None
+        raise CellError(
+            N_("%(cell)s names its zone by an abbreviation; write an offset such as +01:00")
+        ) from None
     except (ValueError, ArithmeticError):
-        raise ValueError("is not a date or time such as 2025-03-31 14:05") from None
+        raise CellError(N_("%(cell)s is not a date or time such as 2025-03-31 14:05")) from None
     if first != second:
-        raise ValueError("lacks a day, a month or a year")
+        raise CellError(N_("%(cell)s lacks a day, a month or a year"))
     return first

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.core.readings import LearningOutcome
 from services.core.uploads import LinkKind, Named, Upload
 from services.events.values import dig, identifier, label, listed, parse_json
@@ -29,7 +30,7 @@ def read_case(path: Path) -> Upload:
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     if not dig(package, "CFDocument"):
-        raise InputError(f"{path.name} is not a CASE package: it has no CFDocument.")
+        raise InputError(_("%(file)s is not a CASE package: it has no CFDocument.", file=path.name))
     items = listed(package.get("CFItems"))
     codes = [identifier(dig(item, "humanCodingScheme")) for item in items]
     # Staff write question maps with the codes, so those are the ids wherever they are unique.
@@ -37,7 +38,13 @@ def read_case(path: Path) -> Upload:
     concepts: dict[str | None, Named] = {}
     for position, (item, code) in enumerate(zip(items, codes, strict=True), start=1):
         if not (key := identifier(dig(item, "identifier"))):
-            raise InputError(f"{path.name}: item {position} of CFItems has no identifier.")
+            raise InputError(
+                _(
+                    "%(file)s: item %(position)s of CFItems has no identifier.",
+                    file=path.name,
+                    position=position,
+                )
+            )
         name = label(item.get("abbreviatedStatement")) or label(item.get("fullStatement"))
         concepts[key] = Named(code if code and code not in repeated else key, name)
     links: dict[tuple[str, str], LinkKind] = {}
@@ -108,6 +115,6 @@ def read_canvas_outcomes(path: Path) -> Upload:
 def related_links(
     concepts: Sequence[Named], pairs: Iterable[tuple[str, str]]
 ) -> dict[tuple[str, str], LinkKind]:
-    """Leaves out links to the framework itself, and to anything else outside the file."""
+    """Link the pairs as related, leaving out the framework itself and anything else outside the file."""
     known = {concept.id for concept in concepts}
     return {(min(pair), max(pair)): "related" for pair in pairs if known.issuperset(pair)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from services.core.errors import InputError
+from services.core.language import N_, _, format_number
 from services.core.readings import FinalResult, Role
 from services.core.uploads import (
     ActivityRow,
@@ -90,7 +91,9 @@ def _activity(table: Table) -> dict[str, Any]:
         totals[key] += 1 if value is None else value
     if max(totals.values(), default=0) > MAX_COUNT:
         raise table.error(
-            counts.index(max(filter(None, counts))), "count", f"it adds up to over {MAX_COUNT:,}"
+            counts.index(max(filter(None, counts))),
+            "count",
+            _("it adds up to over %(limit)s", limit=format_number(MAX_COUNT)),
         )
     return {"activity": [ActivityRow(*key, total) for key, total in totals.items()]}
 
@@ -100,7 +103,7 @@ def _scores(table: Table) -> dict[str, Any]:
 
     def positive(text: str) -> float:
         if (value := number(text)) <= 0:
-            raise ValueError("is not above 0")
+            raise cells.CellError(N_("%(cell)s is not above 0"))
         return value
 
     assessments = table.required("assessment", cells.identifier)
@@ -136,7 +139,10 @@ def _roster(table: Table) -> dict[str, Any]:
     for alias, student in table.agreed("alias", *_alias_pairs(table, students)).items():
         if alias in aliases and alias != student:
             row = students.index(alias)
-            raise table.error(row, "student", f"{alias!r} is also given as an alias of {student!r}")
+            problem = _(
+                "%(alias)s is also given as an alias of %(student)s", alias=repr(alias), student=repr(student)
+            )
+            raise table.error(row, "student", problem)
         aliases[student].append(alias)
     return {
         "roster": [
@@ -155,7 +161,9 @@ def _alias_pairs(table: Table, students: list[str]) -> tuple[list[str | None], l
 def _course(table: Table) -> dict[str, Any]:
     if len(table.lines) != 1:
         line = table.lines[1] if table.lines else table.header_line + 1
-        raise InputError(f"{table.path.name}, line {line}: a course file has exactly one row.")
+        raise InputError(
+            _("%(file)s, line %(line)s: a course file has exactly one row.", file=table.path.name, line=line)
+        )
     time = table.time_parser("start", "end")
     start, end = (table.required(column, time)[0].date() for column in ("start", "end"))
     if fault := fault_in_dates(start, end):

@@ -9,6 +9,7 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from services.core.errors import InputError
+from services.core.language import _, ngettext
 from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
 from services.events.values import MAX_ID_LENGTH, identifier, label
 from services.files import cells
@@ -26,7 +27,7 @@ SKIP = "-"
 
 
 def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) -> Upload:
-    """A question's concepts are its tags or, when it has none, its category."""
+    """Read a question bank. A question's concepts are its tags or, when it has none, its category."""
     concepts: dict[str, Named] = {}
     questions, question_map, pairs = [], [], []
     category: list[Named] = []
@@ -51,7 +52,7 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
     return Upload(
         rows=len(questions),
         skipped_rows=len(
-            {question.id for question in questions} - {question for question, _ in question_map}
+            {question.id for question in questions} - {question for question, _concept in question_map}
         ),
         concepts=list(concepts.values()),
         links=related_links(list(concepts.values()), pairs),
@@ -67,14 +68,16 @@ def _parse_xml(path: Path) -> ElementTree.Element:
     try:
         root = ElementTree.parse(path, parser).getroot()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{path.name} is not valid XML: {error}.") from None
+        raise InputError(_("%(file)s is not valid XML: %(reason)s.", file=path.name, reason=error)) from None
     if root.tag != "quiz":
-        raise InputError(f"{path.name} is not Moodle question XML: it does not start with <quiz>.")
+        raise InputError(
+            _("%(file)s is not Moodle question XML: it does not start with <quiz>.", file=path.name)
+        )
     return root
 
 
 def _category_path(text: str) -> list[Named]:
-    """Each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
+    """Return each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
     parts = [" ".join(part.replace("//", "/").split()) for part in re.split(r"(?<!/)/(?!/)", text)]
     names = [part for part in parts[:50] if part and not NO_TOPIC.fullmatch(part)]
     return [Named("/".join(names[: end + 1])[-MAX_ID_LENGTH:], name) for end, name in enumerate(names)]
@@ -87,20 +90,33 @@ def read_quiz_grades(
     members: Sequence[Member],
     times: cells.Times,
 ) -> Upload:
-    """The export numbers its questions and has no user ids, so the caller supplies both."""
+    """Read a quiz's grades. The export has no ids of questions or users, so the caller supplies both."""
     if not quiz:
-        raise InputError("A grades export needs --quiz, the id in the quiz's URL, and --questions.")
+        raise InputError(_("A grades export needs --quiz, the id in the quiz's URL, and --questions."))
     if not all(map(identifier, (quiz, *questions))):
         raise InputError(
-            f"Each id in --quiz and --questions is plain text of up to {MAX_ID_LENGTH} characters."
+            ngettext(
+                "Each id in --quiz and --questions is plain text of up to %(count)s character.",
+                "Each id in --quiz and --questions is plain text of up to %(count)s characters.",
+                MAX_ID_LENGTH,
+            )
         )
     table = read_table(path, ("first name", "completed"), times)
     marked = {column: found for column in table.header if (found := MARK_HEADING.fullmatch(column))}
     slots = sorted((column for column in marked if marked[column][1]), key=lambda each: int(marked[each][1]))
     if len(slots) != len(questions) or not slots:
         raise InputError(
-            f"{path.name}, line {table.header_line}: there are {len(slots)} columns such as 'Q. 1 /1.00', "
-            f"but --questions gives {len(questions)} ids. Give one for each, in order, or {SKIP} to skip it."
+            ngettext(
+                "%(file)s, line %(line)s: there is %(count)s column such as 'Q. 1 /1.00', "
+                "but --questions gives %(ids)s. Give one for each, in order, or %(skip)s to skip it.",
+                "%(file)s, line %(line)s: there are %(count)s columns such as 'Q. 1 /1.00', "
+                "but --questions gives %(ids)s. Give one for each, in order, or %(skip)s to skip it.",
+                len(slots),
+                file=path.name,
+                line=table.header_line,
+                ids=ngettext("%(count)s id", "%(count)s ids", len(questions)),
+                skip=SKIP,
+            )
         )
     time, number = table.time_parser("completed"), table.number_parser(*marked)
     # Unfinished attempts and the row of averages have no time.
@@ -113,7 +129,13 @@ def read_quiz_grades(
         try:
             top = float(found[2].replace(",", "."))
         except ValueError:
-            raise InputError(f"{path.name}, column '{column}': the maximum is not a number.") from None
+            raise InputError(
+                _(
+                    "%(file)s, column '%(column)s': the maximum is not a number.",
+                    file=path.name,
+                    column=column,
+                )
+            ) from None
         marks = table.optional(column, lambda text: None if text.lower() in NO_MARK else number(text))
         for row, finish in finished.items():
             if (mark := marks[row]) is None or top <= 0 or question_of.get(column) == SKIP:
@@ -126,7 +148,7 @@ def read_quiz_grades(
 
 
 def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[int, str]:
-    """By an id or alias, or else by a name that only one person has, in the course and in the file."""
+    """Find each row's student by an id or alias, or else by a name unique in the course and the file."""
     by_id = {key.lower(): member.id for member in members for key in (member.id, *member.aliases)}
     namesakes = Counter(member.name.lower() for member in members if member.name)
     by_name = {
@@ -138,7 +160,7 @@ def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[
         for pair in zip(table.texts("first name"), table.texts(surname), strict=True)
     ]
     ids = list(zip(*(table.optional(column, cells.identifier) for column in ID_COLUMNS), strict=True))
-    holders = Counter(name for name, _ in {(names[row], ids[row]) for row in rows})
+    holders = Counter(name for name, _ids in {(names[row], ids[row]) for row in rows})
     students = {}
     for row in rows:
         stated, username, id_number, email = ids[row]
@@ -147,11 +169,11 @@ def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[
         known.append(student if (student := by_id.get((id_number or "").lower())) != id_number else None)
         known.append(by_name.get(names[row].lower()) if holders[names[row]] == 1 else None)
         if not (student := stated or next(filter(None, known), None)):
-            raise table.error(
-                row,
-                "first name",
-                f"{names[row]!r} is not exactly one student of this course; add a `student` column with "
+            problem = _(
+                "%(name)s is not exactly one student of this course; add a `student` column with "
                 "their Moodle id, or have an operator import a roster with their email address as `alias`",
+                name=repr(names[row]),
             )
+            raise table.error(row, "first name", problem)
         students[row] = student
     return students

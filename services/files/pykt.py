@@ -16,7 +16,7 @@ FIRST_LINE = re.compile(r"\s*\d+(, *\d+)?[\s,]*\n[\d_, ]+\s*(\n|$)")
 
 
 def read_sequences(path: Path) -> dict[str, History] | None:
-    """None for a file in neither form."""
+    """Read each student's answers. Returns None for a file in neither form."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         start = file.read(4096).lower()
     if found := FIRST_LINE.match(start):
@@ -26,7 +26,7 @@ def read_sequences(path: Path) -> dict[str, History] | None:
 
 
 def read_pykt_sequences(path: Path) -> dict[str, History]:
-    """Each student's windows joined, with the rows that repeat a question merged into one answer."""
+    """Join each student's windows, and merge the rows that repeat a question into one answer."""
     table = read_table(path, REQUIRED_COLUMNS, rename=lambda names: [n.replace(" ", "_") for n in names])
     columns = {name: table.texts(name) for name in LIST_COLUMNS if name in table.header}
     histories: dict[str, list[Answer]] = defaultdict(list)

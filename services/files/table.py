@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from services.core.errors import InputError, TooLargeError
+from services.core.language import N_, _, ngettext
 from services.events.values import UNSTORABLE
 from services.files import cells
+from services.files.cells import CellError
 
 T = TypeVar("T")
 Rows = Iterator[tuple[int, list[str]]]  # each row with the line that it starts on
@@ -25,7 +27,6 @@ MAX_ROWS = 10_000_000
 HEADER_SEARCH_ROWS = 50
 DELIMITERS = ",;\t|"
 FORMULA_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
-NOT_TEXT = "is not UTF-8 text; save the file as CSV UTF-8 or xlsx"
 
 
 @dataclass
@@ -42,11 +43,26 @@ class Table:
     used: set[str] = field(default_factory=set)
 
     def error(self, row: int, column: str, problem: str) -> InputError:
-        return InputError(f"{self.path.name}, line {self.lines[row]}, column '{column}': {problem}.")
+        return InputError(
+            _(
+                "%(file)s, line %(line)s, column '%(column)s': %(problem)s.",
+                file=self.path.name,
+                line=self.lines[row],
+                column=column,
+                problem=problem,
+            )
+        )
 
     def texts(self, column: str) -> list[str]:
         if self.header.count(column) > 1:
-            raise InputError(f"{self.path.name}, line {self.header_line}: column '{column}' appears twice.")
+            raise InputError(
+                _(
+                    "%(file)s, line %(line)s: column '%(column)s' appears twice.",
+                    file=self.path.name,
+                    line=self.header_line,
+                    column=column,
+                )
+            )
         self.used.add(column)
         return self.columns[self.header.index(column)] if column in self.header else [""] * len(self.lines)
 
@@ -56,37 +72,42 @@ class Table:
         for text in dict.fromkeys(texts):
             try:
                 if UNSTORABLE.search(text):
-                    raise ValueError(NOT_TEXT)
+                    raise CellError(N_("%(cell)s is not UTF-8 text; save the file as CSV UTF-8 or xlsx"))
                 if text in FORMULA_ERRORS:
-                    raise ValueError("is a formula's error")
+                    raise CellError(N_("%(cell)s is a formula's error"))
                 values[text] = parse(tidied) if (tidied := cells.tidy(text)) else None
             except ValueError as error:
-                raise self.error(texts.index(text), column, f"{text[:60]!r} {error}") from None
+                cell = repr(text[:60])
+                problem = error.describe(cell) if isinstance(error, CellError) else f"{cell} {error}"
+                raise self.error(texts.index(text), column, problem) from None
         return [values[text] for text in texts]
 
     def required(self, column: str, parse: Callable[[str], T]) -> list[T]:
         values: list[Any] = self.optional(column, parse)
         if None in values:
-            raise self.error(values.index(None), column, "the cell is empty")
+            raise self.error(values.index(None), column, _("the cell is empty"))
         return values
 
     def ids(self, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
-        """An LMS's ids, which look like 7.0 only after a trip through floats."""
+        """Read an LMS's ids, which look like 7.0 only after a trip through floats."""
         ids = self.required(column, parse)
         if ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
-            raise self.error(0, column, f"{ids[0]!r} is an id that was saved as a decimal; save it as text")
+            problem = _("%(cell)s is an id that was saved as a decimal; save it as text", cell=repr(ids[0]))
+            raise self.error(0, column, problem)
         return ids
 
     def agreed(self, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
-        """Each key's value. Repeated rows may leave it blank, but may not contradict each other."""
+        """Return each key's value. Repeated rows may leave it blank, but may not contradict each other."""
         first: dict[Hashable, tuple[int, Any]] = {}
         for row, (key, value) in enumerate(zip(keys, values, strict=True)):
             if value is not None and first.setdefault(key, (row, value))[1] != value:
-                raise self.error(row, column, f"it contradicts line {self.lines[first[key][0]]}")
-        return {key: value for key, (_, value) in first.items()}
+                raise self.error(
+                    row, column, _("it contradicts line %(line)s", line=self.lines[first[key][0]])
+                )
+        return {key: value for key, (_row, value) in first.items()}
 
     def number_parser(self, *columns: str) -> Callable[[str], float]:
-        """One decimal mark for these columns together."""
+        """Make a parser with one decimal mark for these columns together."""
         texts = self._distinct(columns)
         mark = cells.decimal_mark(texts)
         if not mark and self.delimiter == "," and not any("," in text for text in texts):
@@ -94,7 +115,7 @@ class Table:
         return lambda text: cells.number(text, mark)
 
     def time_parser(self, *columns: str) -> Callable[[str], datetime]:
-        """One order of day and month for these columns together."""
+        """Make a parser with one order of day and month for these columns together."""
         order = self.times.order or cells.date_order(self._distinct(columns))
         return lambda text: cells.time(text, order, self.times.zone)
 
@@ -108,7 +129,9 @@ class Table:
 
 def check_size(path: Path, size: int | None = None, limit: int = MAX_FILE_BYTES) -> None:
     if (size or path.stat().st_size) > limit:
-        raise TooLargeError(f"{path.name} is over the limit of {limit // 2**20} MiB; split it.")
+        raise TooLargeError(
+            _("%(file)s is over the limit of %(size)s MiB; split it.", file=path.name, size=limit // 2**20)
+        )
 
 
 def read_table(
@@ -119,7 +142,7 @@ def read_table(
     open_ended: str | None = None,
     advice: str = "",
 ) -> Table:
-    """Reads from the first row that holds the required columns, after `rename` where headings vary.
+    """Read from the first row that holds the required columns, after `rename` where headings vary.
 
     Rows may be longer than the header only if it has the column `open_ended`. `advice` is for when a column
     is missing.
@@ -135,43 +158,70 @@ def read_table(
                     body = _columns(path, row, rows, open_ended in header)
                     return Table(path, header, line, delimiter, times, *body)
                 if line == 1 and "\0" in "".join(row):
-                    raise InputError(f"{path.name} {NOT_TEXT}.")
+                    raise InputError(
+                        _("%(file)s is not UTF-8 text; save the file as CSV UTF-8 or xlsx.", file=path.name)
+                    )
                 if len(missing) < len(nearest[1]):
                     nearest = line, missing
     lacking = ", ".join(f"'{column}'" for column in required if column in nearest[1])
-    noun = "columns" if len(nearest[1]) > 1 else "column"
-    raise InputError(f"{path.name}, line {nearest[0]}: the header lacks the {noun} {lacking}.{advice}")
+    problem = ngettext(
+        "%(file)s, line %(line)s: the header lacks the column %(columns)s.",
+        "%(file)s, line %(line)s: the header lacks the columns %(columns)s.",
+        len(nearest[1]),
+        file=path.name,
+        line=nearest[0],
+        columns=lacking,
+    )
+    raise InputError(problem + advice)
 
 
 def _columns(
     path: Path, header: list[str], rows: Rows, open_ended: bool
 ) -> tuple[list[list[str]], "array[int]"]:
     width = len(header)
-    columns: list[list[str]] = [[] for _ in header]
+    columns: list[list[str]] = [[] for _heading in header]
     lines = array("q")
     shared: dict[str, str] = {}  # one copy of each text: two million rows hold few distinct ones
     while chunk := list(islice(rows, 2000)):
         chunk = [(line, row) for line, row in chunk if row != header]  # joined files repeat it
         for line, row in chunk:
             if not row:
-                raise InputError(f"{path.name}, line {line}: a quote is not closed at the end of its cell.")
+                raise InputError(
+                    _(
+                        "%(file)s, line %(line)s: a quote is not closed at the end of its cell.",
+                        file=path.name,
+                        line=line,
+                    )
+                )
             if len(row) < width:
                 row += [""] * (width - len(row))
             elif len(row) > width and any(row[width:]) and not open_ended:
                 raise InputError(
-                    f"{path.name}, line {line}, column {width + 1}: the row has more cells than the header; "
-                    "put quotes around text that holds the separator."
+                    _(
+                        "%(file)s, line %(line)s, column %(column)s: the row has more cells than the "
+                        "header; put quotes around text that holds the separator.",
+                        file=path.name,
+                        line=line,
+                        column=width + 1,
+                    )
                 )
-        lines.extend(line for line, _ in chunk)
-        for column, texts in zip(columns, zip(*(row for _, row in chunk), strict=False), strict=False):
+        lines.extend(line for line, _row in chunk)
+        for column, texts in zip(columns, zip(*(row for _line, row in chunk), strict=False), strict=False):
             column += map(shared.setdefault, texts, texts)
         if len(lines) > MAX_ROWS:
-            raise TooLargeError(f"{path.name} has more than {MAX_ROWS:,} rows; split it.")
+            raise TooLargeError(
+                ngettext(
+                    "%(file)s has more than %(count)s row; split it.",
+                    "%(file)s has more than %(count)s rows; split it.",
+                    MAX_ROWS,
+                    file=path.name,
+                )
+            )
     return columns, lines
 
 
 def _readings(path: Path) -> Generator[tuple[str, Rows], None, None]:
-    """Each way to read the file, with its delimiter. The right one is the one that finds the header."""
+    """Yield each way to read the file, with its delimiter. The right one is the one that finds the header."""
     if not zipfile.is_zipfile(path):
         yield from ((delimiter, _csv_rows(path, delimiter)) for delimiter in DELIMITERS)
         return
@@ -186,7 +236,7 @@ def _readings(path: Path) -> Generator[tuple[str, Rows], None, None]:
 
 
 def _csv_rows(path: Path, delimiter: str) -> Rows:
-    """A row with broken quotes comes as an empty list: above the header, that is no fault."""
+    """Yield the rows. One with broken quotes is an empty list: above the header, that is no fault."""
     csv.field_size_limit(2**24)
     padding = re.compile(f'" +(?=[{delimiter}\r\n]|$)')
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
@@ -212,7 +262,7 @@ def _sheet_rows(path: Path, sheet: Any) -> Rows:
 
 
 def _shown(cell: Any) -> str:
-    """The text that the cell shows, where that matters: 7 in the format 000 is 007."""
+    """Return the text that the cell shows, where that matters: 7 in the format 000 is 007."""
     value = cell.value
     if isinstance(value, date):
         return value.isoformat()
@@ -232,4 +282,6 @@ def _workbook_faults(path: Path) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
-        raise InputError(f"{path.name} is not a readable xlsx workbook: {error}.") from error
+        raise InputError(
+            _("%(file)s is not a readable xlsx workbook: %(reason)s.", file=path.name, reason=error)
+        ) from error
