@@ -6,6 +6,7 @@ from flask import Blueprint, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.flows.lti import launches, registration, signing_keys
 from webhooks.errors import describe
 
@@ -28,10 +29,13 @@ def login() -> ResponseReturnValue:
 def launch() -> ResponseReturnValue:
     if refusal := request.form.get("error"):
         raise InputError(
-            f"The LMS did not sign you in ({refusal[:100]}). Log in to it again, then open Recourse."
+            _(
+                "The LMS did not sign you in (%(reason)s). Log in to it again, then open Recourse.",
+                reason=refusal[:100],
+            )
         )
     if "id_token" not in request.form:
-        raise InputError("This is not an LTI 1.3 launch. Open Recourse from a course in your LMS.")
+        raise InputError(_("This is not an LTI 1.3 launch. Open Recourse from a course in your LMS."))
     return redirect(launches.complete_launch(request.form.get("state", ""), request.form["id_token"]), 303)
 
 

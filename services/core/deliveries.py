@@ -8,10 +8,20 @@ DeliveryKind = Literal["message", "digest", "webhook"]
 DeliveryState = Literal["pending", "sending", "sent", "failed", "uncertain"]
 
 
-class Channel(NamedTuple):
+@dataclass(frozen=True)
+class Channel:
     id: int
     kind: str  # "webhook", or for messages the kind of the source
     url: str
+
+
+@dataclass(frozen=True)
+class ListedChannel:
+    id: int
+    source: str
+    kind: str
+    url: str
+    disabled: bool
 
 
 @dataclass(frozen=True)

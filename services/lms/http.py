@@ -10,6 +10,7 @@ import httpx
 import orjson
 
 from services.core.errors import InputError, RecourseError
+from services.core.language import _, ngettext
 
 TIMEOUT_SECONDS = 20.0
 MAX_REPLY_BYTES = 32 * 2**20
@@ -42,7 +43,7 @@ class Reply:
     body: bytes
 
     def json(self) -> Any:
-        """The body, or None if it is not JSON."""
+        """Parse the body. Returns None if it is not JSON."""
         try:
             return orjson.loads(self.body)
         except orjson.JSONDecodeError:
@@ -54,14 +55,14 @@ class Reply:
 
 
 def origin(url: str) -> str:
-    """Scheme, host and port. Refuses whatever is not a plain http(s) address."""
-    refusal = InputError(f"{url[:200]!r} is not an http:// or https:// address.")
+    """Return the scheme, host and port. Refuses whatever is not a plain http(s) address."""
+    refusal = InputError(_("%(url)s is not an http:// or https:// address.", url=repr(url[:200])))
     try:
         parsed = httpx.URL(url)
     except (httpx.InvalidURL, UnicodeError):
         raise refusal from None
     if parsed.userinfo:
-        raise InputError("An address cannot hold a user name or password.")
+        raise InputError(_("An address cannot hold a user name or password."))
     if parsed.scheme not in ("http", "https") or not _HOST.fullmatch(parsed.raw_host.decode()):
         raise refusal
     if not 0 <= (parsed.port or 0) < 2**16:
@@ -70,7 +71,7 @@ def origin(url: str) -> str:
 
 
 def site_url(url: str) -> str:
-    """An LMS's front address, to which paths can be added."""
+    """Check an LMS's front address, and return it in a form to which paths can be added."""
     origin(url)
     if _PAGE_OF_SITE.search(url):
         raise InputError(f"Give the LMS's own address, such as {origin(url)}, and not one of its pages.")
@@ -86,20 +87,44 @@ def call(method: str, url: str, *, seconds: float | None = None, **content: Any)
     try:
         return _read(_client().send(request, stream=True), time.monotonic() + seconds)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
-        raise TransientError(f"Could not connect to {site}: {error}.") from None
+        raise TransientError(
+            _("Could not connect to %(site)s: %(reason)s.", site=site, reason=error)
+        ) from None
     except httpx.TimeoutException:
-        raise UncertainError(f"{site} did not answer within {seconds:g} seconds.") from None
+        raise UncertainError(
+            ngettext(
+                "%(site)s did not answer within %(count)s second.",
+                "%(site)s did not answer within %(count)s seconds.",
+                seconds,
+                site=site,
+            )
+        ) from None
     except httpx.RequestError as error:
-        raise UncertainError(f"The connection to {site} broke ({type(error).__name__}).") from None
+        raise UncertainError(
+            _("The connection to %(site)s broke (%(reason)s).", site=site, reason=type(error).__name__)
+        ) from None
 
 
 def fetch(what: str, method: str, url: str, **options: Any) -> Reply:
     """Call, and insist on success and a JSON object. `what` names the thing asked for."""
     reply = call(method, url, **options)
     if not 200 <= reply.status < 300:
-        raise CallError(f"{origin(url)} answered HTTP {reply.status} when asked for {what}.")
+        raise CallError(
+            _(
+                "%(site)s answered HTTP %(status)s when asked for %(what)s.",
+                site=origin(url),
+                status=reply.status,
+                what=what,
+            )
+        )
     if not isinstance(reply.json(), dict):
-        raise CallError(f"{origin(url)} did not answer with a JSON object when asked for {what}.")
+        raise CallError(
+            _(
+                "%(site)s did not answer with a JSON object when asked for %(what)s.",
+                site=origin(url),
+                what=what,
+            )
+        )
     return reply
 
 
@@ -111,7 +136,9 @@ def _read(response: httpx.Response, deadline: float) -> Reply:
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("The reply trickled.")
             if len(body) > MAX_REPLY_BYTES:
-                raise UncertainError(f"The reply is over the limit of {MAX_REPLY_BYTES // 2**20} MiB.")
+                raise UncertainError(
+                    _("The reply is over the limit of %(size)s MiB.", size=MAX_REPLY_BYTES // 2**20)
+                )
     finally:
         response.close()
     return Reply(

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from standardwebhooks import Webhook
 
+from services.core.language import _
 from services.lms.http import CallError, TransientError, UncertainError, call
 
 
@@ -31,6 +32,8 @@ def send_webhook(url: str, signing_secrets: Iterable[str], webhook_id: str, body
     except UncertainError as error:
         raise TransientError(str(error)) from None
     if reply.status == 410:
-        raise GoneError("The receiver answered HTTP 410, which turns its webhooks off.")
+        raise GoneError(_("The receiver answered HTTP 410, which turns its webhooks off."))
     if not 200 <= reply.status < 300:
-        raise TransientError(f"The receiver answered HTTP {reply.status}.", reply.wait_seconds())
+        raise TransientError(
+            _("The receiver answered HTTP %(status)s.", status=reply.status), reply.wait_seconds()
+        )

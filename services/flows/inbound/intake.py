@@ -25,7 +25,7 @@ Body = Callable[[], bytes]  # called only once the sender is known
 
 
 def receive_statements(name: str, secret: str | None, body: Body, put_id: str | None = None) -> list[str]:
-    """Returns the statements' ids, in order."""
+    """Store xAPI statements, and return their ids in order."""
     _, key = _authenticate(name, secret)
     payload = parse_json(body())
     statements = xapi.split(payload) if put_id is None else [xapi.with_id(payload, put_id)]
@@ -36,7 +36,7 @@ def receive_statements(name: str, secret: str | None, body: Body, put_id: str | 
 
 
 def receive_events(name: str, secret: str | None, body: Body, check_caliper: Callable[[], None]) -> int:
-    """Caliper envelopes, or one Canvas event. Returns how many events there were."""
+    """Store Caliper envelopes, or one Canvas event. Returns how many events there were."""
     if not secret:
         return _receive_signed(name, body)
     source, key = _authenticate(name, secret)
@@ -79,7 +79,10 @@ def _authenticate(name: str, secret: str | None) -> tuple[Source, bytes]:
 
 @lru_cache(maxsize=1024)
 def _owner(name: str, key: bytes) -> Source:
-    """Remembering only lets the body be read: the statement that stores events checks the secret again."""
+    """Find the source that has this name and secret.
+
+    A cached answer only lets the body be read: the statement that stores events checks the secret again.
+    """
     with snapshot() as db:
         source = sources.find_source_by_secret(db, key)
     if source is None or source.name != name:

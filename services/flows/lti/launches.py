@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError, NotFoundError
+from services.core.language import _
 from services.core.lti import Launch, Participant, Platform
 from services.core.records import Course
 from services.core.secrets import digest, new_secret
@@ -29,9 +30,11 @@ PAGE_LIFETIMES = {"teacher": timedelta(hours=8), "student": timedelta(hours=2)}
 
 
 def begin_login(request: Mapping[str, str]) -> str:
-    """The platform's address to send the browser to."""
+    """Record a login, and return the platform's address to send the browser to."""
     if not (issuer := identifier(request.get("iss"))) or not request.get("login_hint"):
-        raise InputError("The login needs `iss` and `login_hint`. Open Recourse from a course in your LMS.")
+        raise InputError(
+            _("The login needs `iss` and `login_hint`. Open Recourse from a course in your LMS.")
+        )
     wanted = {"issuer": issuer}
     if client_id := identifier(request.get("client_id")):
         wanted["client_id"] = client_id
@@ -39,23 +42,32 @@ def begin_login(request: Mapping[str, str]) -> str:
     with transaction() as db:
         if not (platforms := find_platforms(db, **wanted)):
             raise NotFoundError(
-                f"The LMS {issuer!r} with client id {client_id!r} is not registered. "
-                "An operator can add it with `recourse lti add`."
+                _(
+                    "The LMS %(issuer)s with client id %(client)s is not registered. "
+                    "An operator can add it with `recourse lti add`.",
+                    issuer=repr(issuer),
+                    client=repr(client_id),
+                )
             )
         if len({each.client_id for each in platforms}) > 1:
-            raise InputError(f"{issuer!r} is registered more than once, so its login must send `client_id`.")
+            raise InputError(
+                _(
+                    "%(issuer)s is registered more than once, so its login must send `client_id`.",
+                    issuer=repr(issuer),
+                )
+            )
         platform = max(platforms, key=lambda each: each.deployment_id == request.get("lti_deployment_id", ""))
         add_login(db, digest(state), nonce, platform.id, LOGIN_LIFETIME)
-    return authorisation_url(platform, request, tool_urls()["launch_url"], state, nonce)
+    return authorisation_url(platform, request, tool_urls().launch_url, state, nonce)
 
 
 def complete_launch(state: str, token: str) -> str:
-    """The address of the pages that the launch opens."""
+    """Verify a launch, enrol the person, and return the address of the pages that it opens."""
     # The login is used up here, whatever becomes of the launch.
     with transaction() as db:
         if (login := take_login(db, digest(state))) is None:
             raise AuthenticationError(
-                "This launch was already used or has expired. Open Recourse again from your course."
+                _("This launch was already used or has expired. Open Recourse again from your course.")
             )
         deployments = find_platforms(db, issuer=login.issuer, client_id=login.client_id)
     platform, deployment_id, claims = verify_launch(token, deployments, login.nonce)
@@ -63,22 +75,22 @@ def complete_launch(state: str, token: str) -> str:
     if (role := launch.participant.role) != "teacher":
         _close_teacher_pages(platform, launch)
     if role == "other":
-        raise AuthenticationError("Recourse opens only for this course's own instructors and students.")
+        raise AuthenticationError(_("Recourse opens only for this course's own instructors and students."))
     with transaction() as db:
         if platform.deployment_id is None and not pin_deployment(db, platform.id, deployment_id):
-            raise AuthenticationError(f"The deployment {deployment_id!r} is not registered.")
+            raise AuthenticationError(_("The deployment %(id)s is not registered.", id=repr(deployment_id)))
         course = courses.ensure_course(db, platform.source_id, launch.course) if role == "teacher" else None
         course = course or courses.find_course(db, platform.source_id, launch.course)
         if course is None:
-            raise NotFoundError("Your teacher has not shared anything with you here yet.")
+            raise NotFoundError(_("Your teacher has not shared anything with you here yet."))
         person_id = _enrol(db, platform, course, launch.participant, role)
         if role == "teacher":
-            _note_course(db, platform, course, launch)
+            _record_teacher_launch(db, platform, course, launch)
         return new_page_link(db, course.id, person_id=person_id, role=role, lifetime=PAGE_LIFETIMES[role])
 
 
 def _close_teacher_pages(platform: Platform, launch: Launch) -> None:
-    """For someone whom the LMS no longer calls a teacher here, whatever becomes of their launch."""
+    """Revoke the links of someone whom the LMS no longer calls a teacher here, even if their launch fails."""
     with transaction() as db:
         if not (course := courses.find_course(db, platform.source_id, launch.course)):
             return
@@ -89,7 +101,7 @@ def _close_teacher_pages(platform: Platform, launch: Launch) -> None:
 
 
 def _member(db: Connection, platform: Platform, participant: Participant) -> tuple[Member, bool]:
-    """Who it is, and whether they were matched. A teacher has no events, so needs only a name."""
+    """Return who it is, and whether they were matched. A teacher has no events, so needs only a name."""
     if member := matching.match(db, platform, [participant]).get(participant.subject):
         return member, True
     return Member(f"unmatched:{participant.subject}", participant.name, participant.role), False
@@ -100,7 +112,7 @@ def _enrol(
 ) -> int:
     member, matched = _member(db, platform, participant)
     if not matched and role == "student":
-        raise NotFoundError("Recourse cannot tell which student you are, so it has nothing to show you.")
+        raise NotFoundError(_("Recourse cannot tell which student you are, so it has nothing to show you."))
     stored = members.course_members(db, course.id, member.id).get(member.id)
     teaching = stored and stored.role == "teacher" and stored.launched_as_teacher and not stored.left_at
     promoted = role == "teacher" and not teaching
@@ -116,7 +128,7 @@ def _enrol(
         member = member if promoted or stored is None else member._replace(role=None)
         if not save_roster(db, course, [member], ("role", "left") if promoted else ()):
             raise AuthenticationError(
-                "Your records were erased from Recourse, so it cannot be opened for you."
+                _("Your records were erased from Recourse, so it cannot be opened for you.")
             )
         stored = members.course_members(db, course.id, member.id)[member.id]
     if role == "teacher" and not stored.launched_as_teacher:
@@ -124,7 +136,7 @@ def _enrol(
     return stored.person_id
 
 
-def _note_course(db: Connection, platform: Platform, course: Course, launch: Launch) -> None:
+def _record_teacher_launch(db: Connection, platform: Platform, course: Course, launch: Launch) -> None:
     if launch.course_name and not course.name:
         courses.update_course(db, course.id, name=launch.course_name)
     course_launches.save_course_launch(db, course.id, platform.id, launch)

@@ -12,9 +12,12 @@ from services.store.lti import members
 
 
 def match(db: Connection, platform: Platform, participants: Sequence[Participant]) -> dict[str, Member]:
-    """Each subject as a roster entry, with only its new aliases. Leaves out those we cannot place."""
+    """Map each subject to a roster entry with only its new aliases, leaving out those we cannot place."""
     names = {
-        name for each in participants for name in (_tie(each), each.subject, each.key, *each.aliases) if name
+        name
+        for each in participants
+        for name in (_subject_alias(each), each.subject, each.key, *each.aliases)
+        if name
     }
     known = members.look_up(db, platform.source_id, names)
     claims = Counter(name for each in participants for name in (each.key, *each.aliases))
@@ -22,7 +25,7 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
     matched = {}
     for each in participants:
         claimed = each.key if claims[each.key] == 1 else None
-        owner, tied = known.get(claimed or ""), known.get(_tie(each))
+        owner, tied = known.get(claimed or ""), known.get(_subject_alias(each))
         key = owner.key if owner else claimed
         aliases = [alias for alias in each.aliases if claims[alias] == 1]
         # A teacher can set custom fields on a link. So ids that come in them never move a subject to
@@ -40,10 +43,10 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
             for alias in aliases
             if alias not in known or (known[alias].key == alias and not known[alias].tied)
         ]
-        new += [] if tied and tied.key == key else [_tie(each)]
+        new += [] if tied and tied.key == key else [_subject_alias(each)]
         matched[each.subject] = Member(key, each.name, each.role, aliases=tuple(new))
     return matched
 
 
-def _tie(participant: Participant) -> str:
+def _subject_alias(participant: Participant) -> str:
     return f"{SUBJECT_PREFIX}{participant.subject}"

@@ -1,36 +1,61 @@
 """Registering LTI platforms, by hand or by invitation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from services.core.errors import AuthenticationError, InputError
-from services.core.lti import MatchBy, Registration
+from services.core.language import _
+from services.core.lti import MatchBy, Platform, Registration
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.events.values import identifier
 from services.flows.transaction import transaction
 from services.lms import vendor_of
 from services.lms.http import origin, site_url
-from services.lms.lti.registration import register, tool_urls
+from services.lms.lti.registration import ToolUrls, register, tool_urls
 from services.store import sources
 from services.store.database import snapshot
 from services.store.lti import platforms
 
 
-def tool_settings(source_name: str) -> dict[str, Any]:
-    """What an administrator enters in the LMS."""
+@dataclass(frozen=True)
+class ToolSettings(ToolUrls):
+    custom_fields: str | None
+
+
+@dataclass(frozen=True)
+class AddedPlatform:
+    id: int
+    issuer: str
+    client_id: str
+    deployment_id: str
+    auth_url: str
+    token_url: str
+    jwks_url: str
+
+
+@dataclass(frozen=True)
+class Invitation:
+    url: str
+    expires: str  # ISO 8601
+
+
+def tool_settings(source_name: str) -> ToolSettings:
+    """Return what an administrator enters in the LMS."""
     with snapshot() as db:
         kind = sources.get_source(db, source_name).kind
     fields = " ".join(f"{name}={value}" for name, value in vendor_of(kind).lti.custom_fields.items())
-    return tool_urls() | {"custom_fields": fields or None}
+    return ToolSettings(**asdict(tool_urls()), custom_fields=fields or None)
 
 
 def add_platform(
     source_name: str, url: str, stated: Mapping[str, str | None], others: Sequence[str], match_by: MatchBy
-) -> dict[str, Any]:
-    """`stated` has the fields of a Registration; where one is None, the usual value for the LMS is taken."""
+) -> AddedPlatform:
+    """Register a deployment by hand, or update one.
+
+    `stated` has the fields of a Registration; where one is None, the usual value for the LMS is taken.
+    """
     with transaction() as db:
         source = sources.get_source(db, source_name)
         usual, values = vendor_of(source.kind).lti.usual_addresses(site_url(url)), {}
@@ -43,28 +68,28 @@ def add_platform(
         platform_id = platforms.save_platform(
             db, source.id, Registration(**values), _origins(url, others), match_by
         )
-    return {"id": platform_id, **values}
+    return AddedPlatform(platform_id, **values)
 
 
 def invite(
     source_name: str, url: str, others: Sequence[str], match_by: MatchBy, lifetime: timedelta
-) -> dict[str, str]:
+) -> Invitation:
     secret = new_secret()
     with transaction() as db:
         source_id = sources.get_source(db, source_name).id
         platforms.add_invitation(db, digest(secret), source_id, _origins(url, others), match_by, lifetime)
     expires = (datetime.now(UTC) + lifetime).isoformat(timespec="seconds")
-    return {"url": f"{settings().public_url}/lti/register/{secret}", "expires": expires}
+    return Invitation(f"{settings().public_url}/lti/register/{secret}", expires)
 
 
 def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
     # One transaction, so that an invitation is used once, and is not used up by a failure.
     with transaction() as db:
         if (invitation := platforms.take_invitation(db, digest(secret))) is None:
-            raise AuthenticationError("This invitation is wrong, used or expired. Ask for a new one.")
+            raise AuthenticationError(_("This invitation is wrong, used or expired. Ask for a new one."))
         if not configuration_url:
             raise InputError(
-                "Enter this address in your LMS's dynamic registration form, not in the browser."
+                _("Enter this address in your LMS's dynamic registration form, not in the browser.")
             )
         source_id, kind, origins, match_by = invitation
         match_by = MatchBy(match_by)
@@ -73,15 +98,13 @@ def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
             db, issuer=registration.issuer, client_id=registration.client_id
         )
         if any(platform.source_id != source_id for platform in same_client):
-            raise InputError("This issuer and client id are already registered for another source.")
+            raise InputError(_("This issuer and client id are already registered for another source."))
         platforms.save_platform(db, source_id, registration, origins, match_by)
 
 
-def list_platforms() -> list[dict[str, Any]]:
+def list_platforms() -> list[Platform]:
     with snapshot() as db:
-        return [
-            {"id": each.id, "source": each.source} | asdict(each) for each in platforms.find_platforms(db)
-        ]
+        return platforms.find_platforms(db)
 
 
 def remove_platform(platform_id: int) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import structlog
 from sqlalchemy import Connection, Row
 
 from services.core.errors import InputError, RecourseError
+from services.core.language import ngettext
 from services.core.lti import Participant
 from services.core.records import Course, WorkKind
 from services.core.uploads import Member
@@ -37,6 +39,13 @@ _DAILY = {"age": timedelta(days=1), "short_age": timedelta(hours=1), "idle": tim
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class RosterCounts:
+    members: int
+    unmatched: int
+    left: int
+
+
 def queue_after_launch(db: Connection, course_id: int) -> None:
     _queue(db, course_launches.roster_if_stale(db, course_id, _AFTER_LAUNCH))
 
@@ -60,12 +69,13 @@ def run_job(batch: JobBatch) -> None:
 
 
 def roster_problem(db: Connection, course: Course) -> str | None:
-    """What went wrong when the roster was last fetched, for a teacher to read."""
+    """Return what went wrong when the roster was last fetched, for a teacher to read."""
     launched = course_launches.find_course_launch(db, course.id)
     return launched.roster_error if launched else None
 
 
-def sync(course: Course) -> dict[str, int]:
+def sync(course: Course) -> RosterCounts:
+    """Fetch the course's roster and store it. A problem is also kept with the course."""
     with snapshot() as db:
         launched = course_launches.find_course_launch(db, course.id)
         if launched is None or launched.roster_url is None:
@@ -83,13 +93,17 @@ def sync(course: Course) -> dict[str, int]:
             matched = matching.match(db, platform, participants)
             unmatched = sum(each.role == "student" and each.subject not in matched for each in participants)
             left = _store(db, course, vendor, matched.values())
-            problem = f"{unmatched:,} of the LMS's students could not be matched with its events."
+            problem = ngettext(
+                "%(count)s of the LMS's students could not be matched with its events.",
+                "%(count)s of the LMS's students could not be matched with its events.",
+                unmatched,
+            )
             course_launches.record_roster(db, course.id, problem if unmatched else None)
     except RecourseError as error:
         with transaction() as db:
             course_launches.record_roster(db, course.id, str(error))
         raise
-    return {"members": len(matched), "unmatched": unmatched, "left": left}
+    return RosterCounts(len(matched), unmatched, left)
 
 
 def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
@@ -107,7 +121,7 @@ def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
 
 
 def _store(db: Connection, course: Course, vendor: Vendor, members: Iterable[Member]) -> int:
-    """Returns how many have left."""
+    """Store the listed members, and return how many have left."""
     now, stored = datetime.now(UTC), course_members(db, course.id)
     listed = {member.id: member for member in members}
     kept = _staff_listed_as_learners(db, stored, listed) if vendor.roster_calls_staff_learners else {}

@@ -1,6 +1,7 @@
 """The keys with which we sign our calls to platforms."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -16,23 +17,30 @@ OVERLAP = timedelta(hours=1)  # for calls that are under way
 _AT_ONCE = timedelta()
 
 
+@dataclass(frozen=True)
+class KeyRotation:
+    kid: str
+    signs_from: str  # ISO 8601
+
+
 def public_keys() -> list[dict[str, Any]]:
+    """Return the keys that we publish, as JWKs."""
     return [key.public_key for key in _keys()]
 
 
 def signing_key() -> tuple[str, str]:
-    """The key's id, and its private half."""
+    """Return the id of the key that signs now, and its private half."""
     key = _keys()[0]
     return key.public_key["kid"], decrypt(key.secret)
 
 
-def rotate(*, at_once: bool) -> dict[str, Any]:
+def rotate(*, at_once: bool) -> KeyRotation:
     _keys()  # a first key must not be one that waits
     with transaction() as db:
         lock_keys(db)
         kid = _add(db, _AT_ONCE, _AT_ONCE) if at_once else _add(db, NOTICE, OVERLAP)
         added = next(key for key in live_keys(db) if key.public_key["kid"] == kid)
-    return {"kid": kid, "signs_from": added.signs_from.isoformat(timespec="seconds")}
+    return KeyRotation(kid, added.signs_from.isoformat(timespec="seconds"))
 
 
 def _keys() -> Sequence[Row]:

@@ -1,8 +1,8 @@
 """What operators do with channels, failed deliveries and stored secrets."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass
 
+from services.core.deliveries import Channel, Delivery, ListedChannel
 from services.core.errors import InputError, NotFoundError
 from services.core.language import format_list
 from services.core.records import WorkKind
@@ -18,7 +18,14 @@ from services.store.database import snapshot
 from services.store.outbound import channels, outbox
 
 
-def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
+@dataclass(frozen=True)
+class NewWebhook:
+    id: int
+    url: str
+    secret: str
+
+
+def set_messenger(source_name: str, url: str, token: str) -> Channel:
     url, token = site_url(url), token.strip()
     if not (token and token.isascii() and token.isprintable()):
         raise InputError("The token is empty, or holds characters that no LMS token has.")
@@ -29,7 +36,7 @@ def set_messenger(source_name: str, url: str, token: str) -> dict[str, Any]:
             raise InputError(f"Only {able} take messages, and {source_name!r} is of kind {source.kind}.")
         channel_id = channels.save_channel(db, source.id, source.kind, url, encrypt(token))
         jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
-    return {"id": channel_id, "kind": source.kind, "url": url}
+    return Channel(channel_id, source.kind, url)
 
 
 def send_test(source_name: str, recipient: str) -> None:
@@ -44,19 +51,19 @@ def send_test(source_name: str, recipient: str) -> None:
     messenger_of(vendor_of(channel.kind)).send(channel.url, token, message)
 
 
-def set_webhook(source_name: str, url: str) -> dict[str, Any]:
+def set_webhook(source_name: str, url: str) -> NewWebhook:
     origin(url)
     secret = new_webhook_secret()
     with transaction() as db:
         source_id = sources.get_source(db, source_name).id
         channel_id = channels.save_channel(db, source_id, "webhook", url, encrypt(secret))
         jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
-    return {"id": channel_id, "url": url, "secret": secret}
+    return NewWebhook(channel_id, url, secret)
 
 
-def list_channels() -> list[dict[str, Any]]:
+def list_channels() -> list[ListedChannel]:
     with snapshot() as db:
-        return [row._asdict() for row in channels.list_channels(db)]
+        return channels.list_channels(db)
 
 
 def disable_channel(channel_id: int) -> None:
@@ -64,12 +71,12 @@ def disable_channel(channel_id: int) -> None:
         channels.disable_channel(db, channel_id)
 
 
-def troubled_deliveries(source: str | None, course: str | None, limit: int) -> list[dict[str, Any]]:
+def troubled_deliveries(source: str | None, course: str | None, limit: int) -> list[Delivery]:
     if (source is None) != (course is None):
         raise InputError("Give both --source and --course, or neither.")
     with snapshot() as db:
         course_id = courses.get_course(db, source, course).id if source and course else None
-        return [asdict(each) for each in outbox.troubled(db, course_id, limit)]
+        return outbox.troubled(db, course_id, limit)
 
 
 def resend(delivery_id: int | None) -> int:

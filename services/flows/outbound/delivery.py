@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row
 from sqlalchemy.exc import OperationalError
 
 from services.core.deliveries import DeliveryState
+from services.core.language import _
 from services.core.records import WorkKind
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError, decrypt
@@ -35,7 +36,7 @@ def deliver_batch() -> None:
     with transaction() as db:
         for lost in outbox.abandoned(db):
             error = TransientError if lost.kind == "webhook" else UncertainError
-            _record(db, lost, error("The worker stopped while sending this."))
+            _record(db, lost, error(_("The worker stopped while sending this.")))
     deadline = time.monotonic() + _TURN_SECONDS
     while _deliver_next() and time.monotonic() < deadline:
         pass
@@ -72,14 +73,16 @@ def _recipient(db: Connection, claimed: Row) -> str | None:
 
 def _send(claimed: Row, recipient: str | None) -> None:
     if claimed.disabled:
-        raise CallError("The channel is turned off.")
+        raise CallError(_("The channel is turned off."))
     secret = decrypt(claimed.secret)
     if claimed.kind == "webhook":
         overlaps = claimed.earlier_secret and claimed.secret_age < SECRET_OVERLAP
         secrets = [secret, decrypt(claimed.earlier_secret)] if overlaps else [secret]
         send_webhook(claimed.url, secrets, f"msg_{claimed.public_id.hex}", claimed.body)
     elif recipient is None:
-        raise CallError("The recipient's user id in the LMS is not known. It comes with the course's roster.")
+        raise CallError(
+            _("The recipient's user id in the LMS is not known. It comes with the course's roster.")
+        )
     else:
         message = Message(recipient, claimed.course, claimed.subject, claimed.body)
         messenger_of(vendor_of(claimed.channel_kind)).send(claimed.url, secret, message)

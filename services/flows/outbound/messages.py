@@ -7,19 +7,20 @@ from sqlalchemy import Connection
 
 from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, DigestChoices, Letter
 from services.core.errors import InputError, NotFoundError
+from services.core.language import _
 from services.core.records import Course, WorkKind
 from services.lms import vendor_of
 from services.lms.messaging import check_message
 from services.store import jobs
-from services.store.outbound import channels as stored_channels
 from services.store.outbound import digests, outbox
+from services.store.outbound.channels import active_channels, messenger
 
 MAX_KEY_LENGTH = 100
 MAX_LISTED = 100
 
 
 def channels(db: Connection, course: Course) -> CourseChannels:
-    kinds = [channel.kind for channel in stored_channels.active_channels(db, course.source_id)]
+    kinds = [channel.kind for channel in active_channels(db, course.source_id)]
     return CourseChannels(next((kind for kind in kinds if kind != "webhook"), None), kinds.count("webhook"))
 
 
@@ -34,27 +35,35 @@ def send_message(
     key: str,
 ) -> int:
     """Queue a message to each recipient, and return how many are new. The same `key` sends nothing twice."""
-    if (channel := stored_channels.messenger(db, course.source_id)) is None:
+    if (channel := messenger(db, course.source_id)) is None:
         raise InputError(
-            "Recourse cannot send messages in this LMS: no messaging channel is set up. "
-            "An operator can add one for Moodle or Canvas with `recourse channel messages`."
+            _(
+                "Recourse cannot send messages in this LMS: no messaging channel is set up. "
+                "An operator can add one for Moodle or Canvas with `recourse channel messages`."
+            )
         )
     if not 0 < len(key) <= MAX_KEY_LENGTH or not key.isprintable():
-        raise InputError("The form is incomplete. Open the message again.")
+        raise InputError(_("The form is incomplete. Open the message again."))
     if not (chosen := set(recipient_enrolment_ids)):
-        raise InputError("Choose at least one recipient.")
+        raise InputError(_("Choose at least one recipient."))
     recipients = outbox.enrolled_people(db, course.id, chosen)
     if len(recipients) < len(chosen):
-        raise InputError("Some of the recipients are not in this course, so nothing was sent.")
+        raise InputError(_("Some of the recipients are not in this course, so nothing was sent."))
     if not (text := "\n".join(text.strip().splitlines())):
-        raise InputError("The message is empty.")
+        raise InputError(_("The message is empty."))
     # The LMS shows our account as the sender, and that is where a reply would go.
     author = outbox.person_name(db, author_person_id) if author_person_id else None
-    text += f"\n\nSent by {author or 'your teacher'} through Recourse. Please reply to them directly."
+    text += f"\n\n{_signature(author)}"
     subject = " ".join(subject.split())
     check_message(vendor_of(channel.kind), subject, text)
     letters = (Letter(channel.id, f"message:{key}", person, subject, text) for person in recipients)
     return queue_letters(db, course, "message", letters)
+
+
+def _signature(author: str | None) -> str:
+    if author:
+        return _("Sent by %(author)s through Recourse. Please reply to them directly.", author=author)
+    return _("Sent by your teacher through Recourse. Please reply to them directly.")
 
 
 def queue_letters(
@@ -74,13 +83,13 @@ def recent_messages(db: Connection, course: Course, enrolment_id: int) -> list[D
 
 
 def troubled_deliveries(db: Connection, course: Course) -> list[Delivery]:
-    """Those that failed, those that may not have arrived, and those that are being retried."""
+    """List those that failed, those that may not have arrived, and those that are being retried."""
     return outbox.troubled(db, course.id, MAX_LISTED)
 
 
 def resend(db: Connection, course: Course, delivery_id: int) -> None:
     if outbox.resend_one(db, delivery_id, course.id) is None:
-        raise NotFoundError("This course has no such delivery.")
+        raise NotFoundError(_("This course has no such delivery."))
     jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.core.lti import Launch, MatchBy, Participant, Platform
 from services.core.readings import Role
 from services.events.values import dig, identifier, label, listed, person_id
@@ -18,13 +19,15 @@ def read_launch(platform: Platform, dialect: LtiDialect, claims: dict[str, Any])
         "LtiResourceLinkRequest",
         "1.3.0",
     ):
-        raise InputError("Recourse takes only LTI 1.3 resource link launches. Turn deep linking off for it.")
+        raise InputError(
+            _("Recourse takes only LTI 1.3 resource link launches. Turn deep linking off for it.")
+        )
     subject = identifier(claims.get("sub"))
     context_id = identifier(dig(claims, f"{CLAIM}context", "id"))
     link_id = identifier(dig(claims, f"{CLAIM}resource_link", "id"))
     if not (subject and context_id and link_id):
         raise InputError(
-            "The launch must name a user, a course and a link. Open Recourse from inside a course."
+            _("The launch must name a user, a course and a link. Open Recourse from inside a course.")
         )
     custom = claims.get(f"{CLAIM}custom")
     username = dig(claims, f"{CLAIM}ext", "user_username") or claims.get("preferred_username")

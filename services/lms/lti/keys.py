@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt.algorithms import RSAAlgorithm
 
 from services.core.errors import AuthenticationError
+from services.core.language import _
 from services.core.secrets import new_secret
 from services.events.values import dig, listed
 from services.lms.http import fetch
@@ -19,7 +20,7 @@ _KEYS_SECONDS = 5  # someone is waiting for their page
 
 
 def new_key() -> tuple[dict[str, Any], str]:
-    """A public JWK, and its private key as PEM."""
+    """Generate a key pair: the public half as a JWK, and the private half as PEM."""
     key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
     numbers = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
     public = {
@@ -39,8 +40,8 @@ def new_key() -> tuple[dict[str, Any], str]:
 # Cached by id, so a key that the platform has just added is fetched at once.
 @cached(TTLCache(maxsize=1024, ttl=600), lock=threading.Lock())
 def platform_key(jwks_url: str, kid: str) -> jwt.PyJWK:
-    published = fetch("its keys", "GET", jwks_url, seconds=_KEYS_SECONDS).json()
+    published = fetch(_("its keys"), "GET", jwks_url, seconds=_KEYS_SECONDS).json()
     for key in listed(published.get("keys")):
         if dig(key, "kid") == kid:
             return jwt.PyJWK(key, ALGORITHM)
-    raise AuthenticationError("The launch is signed with a key that the LMS does not publish.")
+    raise AuthenticationError(_("The launch is signed with a key that the LMS does not publish."))

@@ -7,6 +7,7 @@ import httpx
 import jwt
 
 from services.core.errors import AuthenticationError
+from services.core.language import N_, _
 from services.core.lti import Platform
 from services.events.values import identifier, listed
 from services.lms.lti.claims import CLAIM
@@ -14,11 +15,11 @@ from services.lms.lti.keys import ALGORITHM, platform_key
 
 CLOCK_SKEW_SECONDS = 60
 _REFUSALS: dict[type[Exception], str] = {
-    jwt.ExpiredSignatureError: "The launch has expired. Open Recourse again from your course.",
-    jwt.ImmatureSignatureError: "The launch is dated in the future. Check the LMS's clock.",
-    jwt.InvalidAudienceError: "The launch is meant for another tool.",
-    jwt.InvalidIssuerError: "The launch comes from another LMS than the one that began it.",
-    jwt.InvalidSignatureError: "The launch's signature is not the LMS's.",
+    jwt.ExpiredSignatureError: N_("The launch has expired. Open Recourse again from your course."),
+    jwt.ImmatureSignatureError: N_("The launch is dated in the future. Check the LMS's clock."),
+    jwt.InvalidAudienceError: N_("The launch is meant for another tool."),
+    jwt.InvalidIssuerError: N_("The launch comes from another LMS than the one that began it."),
+    jwt.InvalidSignatureError: N_("The launch's signature is not the LMS's."),
 }
 
 
@@ -56,13 +57,14 @@ def verify_launch(
             options={"require": ["exp", "iat"]},
         )
     except (jwt.PyJWTError, RecursionError) as error:
-        raise AuthenticationError(_REFUSALS.get(type(error), f"The launch is not valid: {error}.")) from None
+        refusal = _REFUSALS.get(type(error), N_("The launch is not valid: %(reason)s."))
+        raise AuthenticationError(_(refusal, reason=error)) from None
     sole_audience = platform.client_id if len(listed(claims["aud"])) == 1 else None
     if claims.get("azp", sole_audience) != platform.client_id:
-        raise AuthenticationError(_REFUSALS[jwt.InvalidAudienceError])
+        raise AuthenticationError(_(_REFUSALS[jwt.InvalidAudienceError]))
     if claims.get("nonce") != nonce:
         raise AuthenticationError(
-            "The launch belongs to another login. Open Recourse again from your course."
+            _("The launch belongs to another login. Open Recourse again from your course.")
         )
     return platform, deployment_id, claims
 
@@ -73,5 +75,8 @@ def _deployment(deployments: Sequence[Platform], claims: dict[str, Any]) -> tupl
     if named and (platform := by_id.get(named) or by_id.get(None)):
         return platform, named
     raise AuthenticationError(
-        f"The deployment {named!r} is not registered. An operator can add it with `recourse lti add`."
+        _(
+            "The deployment %(id)s is not registered. An operator can add it with `recourse lti add`.",
+            id=repr(named),
+        )
     )

@@ -1,11 +1,13 @@
 """What we tell a platform about ourselves, and what we need to know of it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.core.lti import MatchBy, Registration
 from services.core.settings import settings
 from services.events.values import dig, identifier
@@ -17,8 +19,16 @@ TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
 _ENDPOINTS = {"auth_url": "authorization_endpoint", "token_url": "token_endpoint", "jwks_url": "jwks_uri"}
 
 
-def tool_urls() -> dict[str, str]:
-    return {f"{name}_url": f"{settings().public_url}/lti/{name}" for name in ("login", "launch", "jwks")}
+@dataclass(frozen=True)
+class ToolUrls:
+    login_url: str
+    launch_url: str
+    jwks_url: str
+
+
+def tool_urls() -> ToolUrls:
+    base = f"{settings().public_url}/lti"
+    return ToolUrls(f"{base}/login", f"{base}/launch", f"{base}/jwks")
 
 
 def register(
@@ -26,57 +36,64 @@ def register(
 ) -> Registration:
     """Register with the LMS at `sites`, the origins that an operator invited."""
     if not (token.isascii() and token.isprintable()):
-        raise InputError("The registration token is not valid.")
+        raise InputError(_("The registration token is not valid."))
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     if configuration_url.partition("?")[0] not in dialect.shared_configuration_urls:
-        _within(sites, configuration_url)
-    offered = fetch("its configuration", "GET", configuration_url, headers=headers).json()
-    issuer, endpoint = _stated(offered, "issuer"), _within(sites, _stated(offered, "registration_endpoint"))
+        _require_invited(sites, configuration_url)
+    offered = fetch(_("its configuration"), "GET", configuration_url, headers=headers).json()
+    issuer, endpoint = (
+        _stated(offered, "issuer"),
+        _require_invited(sites, _stated(offered, "registration_endpoint")),
+    )
     urls = {name: _stated(offered, field) for name, field in _ENDPOINTS.items()}
     for url in urls.values():
         if origin(url).startswith("http:") and sites[0].startswith("https:"):
-            raise CallError(f"The LMS's configuration names an address without TLS, {url}.")
+            raise CallError(_("The LMS's configuration names an address without TLS, %(url)s.", url=url))
     granted = fetch(
-        "a registration", "POST", endpoint, json=_description(dialect, match_by), headers=headers
+        _("a registration"), "POST", endpoint, json=_tool_description(dialect, match_by), headers=headers
     ).json()
     deployment = identifier(dig(granted, TOOL_CONFIGURATION, "deployment_id") or granted.get("deployment_id"))
     return Registration(issuer, _stated(granted, "client_id"), deployment, **urls)
 
 
-def _within(sites: Sequence[str], url: str) -> str:
+def _require_invited(sites: Sequence[str], url: str) -> str:
     if origin(url) not in sites:
         raise InputError(
-            f"This invitation is for {sites[0]}, not for {origin(url)}. "
-            "If that is the same LMS, ask for a new invitation that names it with --also."
+            _(
+                "This invitation is for %(invited)s, not for %(site)s. "
+                "If that is the same LMS, ask for a new invitation that names it with --also.",
+                invited=sites[0],
+                site=origin(url),
+            )
         )
     return url
 
 
 def _stated(answer: dict[str, Any], field: str) -> str:
     if (value := identifier(answer.get(field))) is None:
-        raise CallError(f"The LMS's answer has no {field}.")
+        raise CallError(_("The LMS's answer has no %(field)s.", field=field))
     return value
 
 
-def _description(dialect: LtiDialect, match_by: MatchBy) -> dict[str, Any]:
+def _tool_description(dialect: LtiDialect, match_by: MatchBy) -> dict[str, Any]:
     urls, by_email = tool_urls(), match_by is MatchBy.EMAIL
     tool: dict[str, Any] = {
         "domain": httpx.URL(settings().public_url).netloc.decode(),
-        "target_link_uri": urls["launch_url"],
+        "target_link_uri": urls.launch_url,
         "description": "What a struggling student or group should do next.",
         "claims": ["iss", "sub", "name", "given_name", "family_name", *["email"] * by_email],
         "custom_parameters": dict(dialect.custom_fields),
         "messages": [],
-        **dialect.tool_configuration(urls["launch_url"], needs_email=by_email),
+        **dialect.tool_configuration(urls.launch_url, needs_email=by_email),
     }
     return {
         "application_type": "web",
         "client_name": "Recourse",
         "grant_types": ["implicit", "client_credentials"],
         "response_types": ["id_token"],
-        "initiate_login_uri": urls["login_url"],
-        "redirect_uris": [urls["launch_url"]],
-        "jwks_uri": urls["jwks_url"],
+        "initiate_login_uri": urls.login_url,
+        "redirect_uris": [urls.launch_url],
+        "jwks_uri": urls.jwks_url,
         "token_endpoint_auth_method": "private_key_jwt",
         "scope": ROSTER_SCOPE,
         TOOL_CONFIGURATION: tool,

@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 import httpx
 import jwt
 
+from services.core.language import _, format_number
 from services.core.lti import Participant, Platform
 from services.core.secrets import new_secret
 from services.events.values import number
@@ -29,19 +30,26 @@ class RosterClient:
     private_key: str
 
     def members(self, url: str, link_id: str | None = None) -> list[Participant]:
-        """Everyone in the course, or with `link_id` those who can open that link, with its custom fields."""
+        """Fetch the course's members. With `link_id`: those who can open that link, with its fields."""
         # Moodle builds this claim from a custom parameter, so its signature alone is not enough.
         if (site := origin(url)) not in (*self.platform.origins, origin(self.platform.token_url)):
-            raise CallError(f"The roster is on {site}, which an operator has not registered for this LMS.")
+            raise CallError(
+                _("The roster is on %(site)s, which an operator has not registered for this LMS.", site=site)
+            )
         found: dict[str, Participant] = {}
         page: str | None = str(httpx.URL(url).copy_add_param("rlid", link_id)) if link_id else url
         visited: set[str] = set()
         while page:
             # Each request carries our token.
             if origin(page) != site:
-                raise CallError(f"The roster's next page is on another site, {origin(page)}.")
+                raise CallError(_("The roster's next page is on another site, %(site)s.", site=origin(page)))
             if page in visited or len(visited) == MAX_PAGES:
-                raise CallError(f"The roster's pages repeat, or number more than {MAX_PAGES:,}.")
+                raise CallError(
+                    _(
+                        "The roster's pages repeat, or number more than %(limit)s.",
+                        limit=format_number(MAX_PAGES),
+                    )
+                )
             visited.add(page)
             members, page = self._page(page)
             found |= {each.subject: each for each in members}
@@ -50,12 +58,12 @@ class RosterClient:
     def _page(self, url: str) -> tuple[list[Participant], str | None]:
         headers = {"Authorization": f"Bearer {self._token()}", "Accept": _MEDIA_TYPE}
         try:
-            reply = fetch("the roster", "GET", url, headers=headers)
+            reply = fetch(_("the roster"), "GET", url, headers=headers)
         except CallError:
             _tokens.pop(self.platform.id, None)  # it may have been revoked
             raise
         if not isinstance(entries := reply.json().get("members"), list):
-            raise CallError("The LMS's roster has no list of members.")
+            raise CallError(_("The LMS's roster has no list of members."))
         members = (read_member(self.platform, self.dialect, entry) for entry in entries)
         return list(filter(None, members)), reply.next_url and urljoin(url, reply.next_url)
 
@@ -75,9 +83,9 @@ class RosterClient:
             ),
             "scope": ROSTER_SCOPE,
         }
-        granted = fetch("an access token", "POST", platform.token_url, data=form).json()
+        granted = fetch(_("an access token"), "POST", platform.token_url, data=form).json()
         token = granted.get("access_token")
         if not (isinstance(token, str) and token.isascii() and token.isprintable()):
-            raise CallError("The LMS granted no access token for the roster.")
+            raise CallError(_("The LMS granted no access token for the roster."))
         _tokens[platform.id] = token, now + (number(granted.get("expires_in")) or 0) - 60
         return token

@@ -29,7 +29,7 @@ def record_roster(db: Connection, course_id: int, error: str | None) -> None:
 
 
 def stale_rosters(db: Connection, *, age: timedelta, short_age: timedelta, idle: timedelta) -> Sequence[Row]:
-    """Courses that teachers still open, whose roster is old: sooner if it failed or a teacher is inside."""
+    """List courses still in use whose roster is old: sooner if it failed or a teacher is inside."""
     inside = exists().where(
         page_links.c.course_id == lti_courses.c.course_id,
         page_links.c.role == "teacher",

@@ -17,7 +17,7 @@ def lock_keys(db: Connection) -> None:
 def add_key(
     db: Connection, public_key: dict[str, Any], secret: bytes, notice: timedelta, overlap: timedelta
 ) -> None:
-    """The key signs after `notice`. Earlier ones stay published for `overlap` beyond that."""
+    """Add a key that signs after `notice`. Earlier ones stay published for `overlap` beyond that."""
     db.execute(
         update(lti_keys).values(expires_at=func.least(lti_keys.c.expires_at, func.now() + notice + overlap))
     )
@@ -26,6 +26,6 @@ def add_key(
 
 
 def live_keys(db: Connection) -> Sequence[Row]:
-    """The published keys, the one that signs first."""
+    """List the published keys, starting with the one that signs."""
     live = select(lti_keys).where(or_(lti_keys.c.expires_at.is_(None), lti_keys.c.expires_at > func.now()))
     return db.execute(live.order_by(lti_keys.c.signs_from > func.now(), lti_keys.c.signs_from.desc())).all()

@@ -10,7 +10,7 @@ from services.store.tables.lti import lti_members
 
 
 def look_up(db: Connection, source_id: int, names: Collection[str]) -> dict[str, Row]:
-    """For each known key or alias: the person's own `key`, and whether an LTI subject is `tied` to them."""
+    """Map each known key or alias to the person's own `key`, and whether an LTI subject is `tied` to them."""
     statement = """
         SELECT found.name, people.key,
             EXISTS (SELECT FROM aliases WHERE person_id = people.id AND starts_with(alias, :prefix)) AS tied
@@ -24,7 +24,7 @@ def look_up(db: Connection, source_id: int, names: Collection[str]) -> dict[str,
 
 
 def course_members(db: Connection, course_id: int, key: str | None = None) -> dict[str, Row]:
-    """The course's people by key, or only the one with `key`."""
+    """Return the course's people by key, or only the one with `key`."""
     statement = f"""
         SELECT people.key, people.name, enrolments.id, person_id, role, left_at, listed, confirmed,
             coalesce(listed_as_teacher, false) AS listed_as_teacher,

@@ -10,7 +10,6 @@ from sqlalchemy.dialects.postgresql import insert
 from services.core.errors import InputError, NotFoundError
 from services.core.lti import MatchBy, Platform, Registration
 from services.core.records import SourceKind
-from services.store.lti import platforms
 from services.store.tables.courses import sources
 from services.store.tables.lti import lti_invitations, lti_logins, lti_platforms
 
@@ -18,7 +17,7 @@ from services.store.tables.lti import lti_invitations, lti_logins, lti_platforms
 def save_platform(
     db: Connection, source_id: int, registration: Registration, origins: Sequence[str], match_by: MatchBy
 ) -> int:
-    """Saving a deployment again updates it, but never hands it to another source."""
+    """Add a deployment or update it, but never hand it to another source."""
     values = asdict(registration) | {"origins": origins, "match_by": match_by}
     saved = (
         insert(lti_platforms)
@@ -51,7 +50,7 @@ def find_platforms(db: Connection, **wanted: str | int) -> list[Platform]:
 
 
 def pin_deployment(db: Connection, platform_id: int, deployment_id: str) -> bool:
-    """False if another launch has just pinned another."""
+    """Record the first launch's deployment. Returns False if another launch has just pinned another."""
     column = lti_platforms.c.deployment_id
     free = update(lti_platforms).where(
         lti_platforms.c.id == platform_id, column.is_(None) | (column == deployment_id)
@@ -102,7 +101,5 @@ def take_login(db: Connection, state_digest: bytes) -> Row | None:
 
 
 def frame_ancestors(db: Connection, source_id: int) -> list[str]:
-    """The origins that may show the source's pages in a frame."""
-    return sorted(
-        {each for platform in platforms.find_platforms(db, source_id=source_id) for each in platform.origins}
-    )
+    """List the origins that may show the source's pages in a frame."""
+    return sorted({each for platform in find_platforms(db, source_id=source_id) for each in platform.origins})

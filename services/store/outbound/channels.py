@@ -1,12 +1,12 @@
 """Where each source's messages and webhooks go."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, func, select, text, update
+from sqlalchemy import Connection, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
-from services.core.deliveries import Channel
+from services.core.deliveries import Channel, ListedChannel
 from services.core.errors import NotFoundError
 from services.store.tables.courses import sources
 from services.store.tables.lti import lti_keys
@@ -14,7 +14,7 @@ from services.store.tables.outbound import channels, deliveries
 
 
 def save_channel(db: Connection, source_id: int, kind: str, url: str, secret: bytes) -> int:
-    """A source has one messenger, and one webhook for each address. Saving again replaces the secret."""
+    """Add a channel, or replace its secret. A source has one messenger, and one webhook for each address."""
     new = insert(channels).values(source_id=source_id, kind=kind, url=url, secret=secret)
     fresh = {
         "url": url,
@@ -65,9 +65,10 @@ def webhooks(db: Connection, source_id: int) -> list[Channel]:
     return [each for each in active_channels(db, source_id) if each.kind == "webhook"]
 
 
-def list_channels(db: Connection) -> Sequence[Row]:
+def list_channels(db: Connection) -> list[ListedChannel]:
     columns = channels.c.id, sources.c.name.label("source"), *channels.c["kind", "url", "disabled"]
-    return db.execute(select(*columns).join_from(channels, sources).order_by(channels.c.id)).all()
+    found = select(*columns).join_from(channels, sources).order_by(channels.c.id)
+    return [ListedChannel(*row) for row in db.execute(found)]
 
 
 def rewrite_secrets(db: Connection, rewrite: Callable[[bytes], bytes]) -> int:

@@ -32,7 +32,7 @@ _STOPPED = deliveries.c.state.in_(["failed", "uncertain"])
 def add(
     db: Connection, course_id: int, kind: DeliveryKind, letters: Iterable[Letter], due_at: datetime | None
 ) -> int:
-    """Returns how many were new."""
+    """Queue the letters, and return how many were new."""
     columns = "course_id, kind, due_at, channel_id, key, person_id, subject, body"
     due_at = due_at or db.scalar(select(func.now()))
     rows = ((course_id, kind, due_at, *letter) for letter in letters)
@@ -40,7 +40,7 @@ def add(
 
 
 def abandoned(db: Connection) -> Sequence[Row]:
-    """Deliveries whose worker stopped while sending them."""
+    """List the deliveries whose worker stopped while sending them."""
     statement = f"SELECT id, channel_id, kind, attempts, events FROM deliveries WHERE {_ABANDONED}"
     return db.execute(text(f"{statement} FOR UPDATE SKIP LOCKED")).all()
 
@@ -142,7 +142,7 @@ def _list(db: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[
 
 
 def resend_one(db: Connection, delivery_id: int, course_id: int | None) -> int | None:
-    """Returns how many were queued: 0 if it is on its way or has arrived, and None if it does not exist."""
+    """Queue a delivery again. Returns 1, or 0 if it is on its way or has arrived, or None if unknown."""
     if not 0 < delivery_id < 2**63:
         return None
     chosen = [deliveries.c.id == delivery_id, *([deliveries.c.course_id == course_id] if course_id else [])]
