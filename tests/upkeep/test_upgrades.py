@@ -84,6 +84,7 @@ def ask_api(service, urls):
 
 
 def finish_waiting_work(service):
+    service.sql("UPDATE deliveries SET queued_at = now()")  # or they are too old to be tried again
     service.run("jobs", "retry")
     service.settle()
     # The webhook whose worker died has paused its channel.
