@@ -38,7 +38,7 @@ def _share_queues(sender: Any, **_: Any) -> None:
 
 
 def _prepare_child(**_: Any) -> None:
-    """Pay for importing torch now, rather than while the first student waits."""
+    """Import torch and start reporting now, rather than while the first student waits."""
     _log_as_json()
     queues, device = os.environ[_QUEUES_VARIABLE].split(), "cpu"
     if {"gpu", "cpu"}.intersection(queues):
@@ -52,7 +52,7 @@ def _prepare_child(**_: Any) -> None:
 
 
 def _start_sweeping(**_: Any) -> None:
-    """Each worker looks after its own queues, so that recovery needs neither beat nor a free child."""
+    """Start looking for this worker's waiting work, so that recovery needs neither beat nor a free child."""
     queues, tasks_taken = os.environ[_QUEUES_VARIABLE].split(), -1
 
     def sweep() -> None:

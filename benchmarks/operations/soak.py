@@ -8,13 +8,11 @@ import json
 import os
 import random
 import tempfile
-import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +20,7 @@ import httpx
 import psutil
 
 from benchmarks.datasets import Dataset, load_dbe_kt22
-from benchmarks.operations.support import dkt_weights, log_lines, pin_model, quiz
+from benchmarks.operations.support import dkt_weights, log_lines, pin_model, quiz, webhook_receiver
 from benchmarks.stack import SOURCE, benchmark_stack, import_rows
 from benchmarks.support import data_dir
 from services.core.secrets import new_secret
@@ -32,23 +30,6 @@ from services.flows.upkeep import operations
 from services.local.client import wait_until_idle
 from services.local.processes import Process, stop_together
 from services.local.stack import Stack, celery_worker
-
-
-@contextmanager
-def webhook_receiver() -> Iterator[tuple[str, Counter[str]]]:
-    arrived: Counter[str] = Counter()
-
-    class Receiver(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            self.rfile.read(int(self.headers["Content-Length"]))
-            arrived[self.headers["webhook-id"]] += 1
-            self.send_response_only(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/", arrived
-        server.shutdown()
 
 
 @contextmanager

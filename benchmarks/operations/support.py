@@ -1,8 +1,12 @@
-"""A trained DKT model, and students' answers as Moodle would send them."""
+"""A trained DKT model, students' answers as Moodle would send them, and a receiver of webhooks."""
 
 import json
-from collections.abc import Iterable
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -50,3 +54,20 @@ def log_lines(path: Path) -> list[dict[str, Any]]:
 def spread(seconds: Iterable[float]) -> dict[str, float]:
     values = list(seconds)
     return {"n": len(values), "median_s": round(float(np.median(values)), 3), "max_s": round(max(values), 3)}
+
+
+@contextmanager
+def webhook_receiver() -> Iterator[tuple[str, Counter[str]]]:
+    arrived: Counter[str] = Counter()
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["Content-Length"]))
+            arrived[self.headers["webhook-id"]] += 1
+            self.send_response_only(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/", arrived
+        server.shutdown()

@@ -100,7 +100,7 @@ class Reading:
     rejection: str | None = None
 
     def reject(self, reason: str) -> "Reading":
-        """Keeps the people, so that their rejected events can be exported and erased too."""
+        """Reject the event. Its people are kept, so that it can be exported and erased with them."""
         return Reading(
             id=self.id, person=self.person, mentions=self.mentions, course=self.course, rejection=reason
         )

@@ -84,7 +84,7 @@ def settings() -> Settings:
 
 
 def settings_or_exit() -> Settings:
-    """For the start of a server, which would otherwise bury the message in a traceback."""
+    """Load the settings as a server starts, or exit with the message and no traceback."""
     try:
         return settings()
     except InputError as error:

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from services.core.language import _, ngettext
 from services.core.readings import YEARS, FinalResult, LearningOutcome, Role
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
@@ -62,11 +63,15 @@ class CourseRow(NamedTuple):
 
 def fault_in_dates(start: date, end: date) -> str | None:
     if start.year not in YEARS or end.year not in YEARS:
-        return f"the years must lie between {YEARS[0]} and {YEARS[-1]}"
+        return _("the years must lie between %(first)s and %(last)s", first=YEARS[0], last=YEARS[-1])
     if end <= start:
-        return "the last day must come after the first"
+        return _("the last day must come after the first")
     if (end - start).days > 366 * MAX_COURSE_YEARS:
-        return f"a course lasts at most {MAX_COURSE_YEARS} years"
+        return ngettext(
+            "a course lasts at most %(count)s year",
+            "a course lasts at most %(count)s years",
+            MAX_COURSE_YEARS,
+        )
     return None
 
 

@@ -82,7 +82,7 @@ def split(payload: Any) -> list[Any]:
 
 
 def _with_entities(item: Any, described: dict[str | None, Any]) -> Any:
-    """Each event is stored alone, so a grade takes along what its envelope says about its IRIs."""
+    """Copy into a grade what its envelope says about its IRIs, since each event is stored alone."""
 
     def resolve(value: Any) -> Any:
         entity = described.get(value, value) if isinstance(value, str) else value

@@ -21,7 +21,7 @@ def as_token(body: bytes) -> bytes | None:
 
 
 def claims(token: bytes) -> dict[str, Any]:
-    """For a sender that has already shown its secret."""
+    """Read the claims without checking the signature, for a sender that has shown its secret."""
     try:
         return jwt.decode(token, options={"verify_signature": False})
     except (jwt.PyJWTError, RecursionError) as error:

@@ -52,7 +52,7 @@ class Statement(NamedTuple):
         return success
 
     def scores(self, assessment: str) -> tuple[Scored, ...]:
-        """The score, if there is one. Moodle's `scaled` runs from -1 to 1, so it is the last resort."""
+        """Read the score, if there is one. Moodle's `scaled` runs from -1 to 1, so it is the last resort."""
         score = dig(self.body, "result", "score")
         raw, top, bottom = number(dig(score, "raw")), number(dig(score, "max")), number(dig(score, "min"))
         if raw is None or top is None:

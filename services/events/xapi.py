@@ -67,7 +67,7 @@ def split(payload: Any) -> list[Any]:
 
 
 def split_export(line: Any) -> list[Any]:
-    """Some record stores wrap each statement, or each page of them, when they export."""
+    """Unwrap a line of an export. Some record stores wrap each statement, or each page of them."""
     return split(dig(line, "statement") or dig(line, "statements") or line)
 
 

@@ -36,7 +36,7 @@ def start_of(course: Course, day: date) -> AsOf:
 
 
 def so_far(course: Course, day: date) -> AsOf:
-    """With all that is known of the day."""
+    """Return the point of the course that includes all that is known of `day`."""
     next_day = start_of(course, day + timedelta(1))
     return AsOf(day, min(next_day.cutoff, datetime.now(UTC)), next_day.days)
 

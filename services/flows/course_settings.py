@@ -3,8 +3,8 @@
 from typing import Any
 
 from services.core.changes import changes_to_everyone
-from services.core.errors import InputError
 from services.core.records import Course, Source
+from services.core.thresholds import COURSE_LIMITS, check_threshold
 from services.flows.transaction import transaction
 from services.store import courses, sources
 from services.store.database import snapshot
@@ -23,15 +23,10 @@ def source_of(course: Course) -> Source:
         return next(source for source in sources.list_sources(db) if source.id == course.source_id)
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0.05 <= threshold <= 0.95:
-        raise InputError(f"The threshold must lie between 0.05 and 0.95, not {threshold}.")
-
-
 def configure(course: Course, **values: Any) -> Course:
     """Set the values that are not None, and redo the plans that depend on them."""
     changes = {name: value for name, value in values.items() if value not in (None, getattr(course, name))}
-    check_threshold(changes.get("threshold", course.threshold))
+    check_threshold(changes.get("threshold", course.threshold), COURSE_LIMITS)
     with transaction() as db:
         if changes:
             courses.update_course(db, course.id, **changes)

@@ -30,7 +30,7 @@ class Listing(BaseModel):
 
 
 def student_keys(db: Connection, course: Course, only: str = "") -> dict[int, str]:
-    """Each enrolment's student id; with `only`, just that of the person who goes by it."""
+    """Map each enrolment to its student's id; with `only`, just for the person who goes by that."""
     found = list(identities.find_people(db, course.source_id, [only]).values()) if only else None
     return enrolments.person_keys(db, course.id, found)
 

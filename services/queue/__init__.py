@@ -65,7 +65,7 @@ def woken(kind: WorkKind) -> None:
 
 @contextmanager
 def counting_deaths(subject: str) -> Iterator[int]:
-    """Yields how many processes have lately died inside this block. A transaction would forget them."""
+    """Yield how many processes have lately died inside this block. A transaction would forget them."""
     key, starts = f"recourse:started:{subject}", 0
     with suppress(redis.RedisError):
         together = _redis().pipeline()
@@ -96,7 +96,7 @@ def _warn_once(_minute: int, error: str) -> None:
 
 @cache
 def _start_announcing() -> None:
-    """Two first requests at once may start two threads, which then share the work."""
+    """Start the thread that logs events and wakes workers. If two start at once, they share the work."""
     threading.Thread(target=_announce, daemon=True).start()
 
 

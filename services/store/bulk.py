@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table
 
 
 def raw_cursor(db: Connection) -> psycopg.Cursor[Any]:
-    """For what SQLAlchemy does not offer: COPY, and binary results."""
+    """Open the driver's own cursor, for what SQLAlchemy does not offer: COPY, and binary results."""
     return cast(psycopg.Cursor[Any], db.connection.cursor())
 
 
@@ -33,5 +33,5 @@ def insert_rows(
 
 
 def keep_if_blank(table: str) -> str:
-    """A blank name or URL keeps the stored one."""
+    """Write the SET clause under which a blank name or URL keeps the stored one."""
     return f"name = coalesce(excluded.name, {table}.name), url = coalesce(excluded.url, {table}.url)"

@@ -39,7 +39,7 @@ def get_course(db: Connection, source_name: str, key: str) -> Course:
 
 
 def ensure_course(db: Connection, source_id: int, key: str) -> Course:
-    """The course, created with a curriculum of its own if it is new."""
+    """Find the course, or create it with a curriculum of its own."""
     if course := find_course(db, source_id, key):
         return course
     curriculum_id = db.scalar(insert(curricula).values(source_id=source_id).returning(curricula.c.id))
@@ -54,7 +54,7 @@ def update_course(db: Connection, course_id: int, **values: Any) -> None:
 
 
 def ensure_courses(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
-    """Each course's id."""
+    """Find or create each course, and return their ids by key."""
     known = {
         each.key: each.id
         for each in list_courses(db, courses.c.source_id == source_id, courses.c.key.in_(keys))

@@ -46,7 +46,7 @@ def engine() -> Engine:
 
 
 def _turn_off_jit(connection: psycopg.Connection[Any], _record: Any) -> None:
-    """It is on by default, and can spend a second compiling a query that runs in milliseconds."""
+    """Turn off PostgreSQL's JIT, which can spend a second compiling a query of milliseconds."""
     connection.execute("SET jit = off")
     connection.commit()
 

@@ -24,7 +24,7 @@ def migrate(db: Connection) -> str | None:
 
 
 def is_current(db: Connection) -> bool:
-    """A revision that this release does not know is a later one's, migrated ahead of a rolling upgrade."""
+    """Say whether the schema is up to date. An unknown revision is a later release's, and counts."""
     return db.scalar(text("SELECT version_num FROM alembic_version")) not in {None, *_earlier_revisions()}
 
 

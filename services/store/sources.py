@@ -63,6 +63,6 @@ def source_name(db: Connection, source_id: int) -> str:
 
 
 def lock_source(db: Connection, source_id: int) -> None:
-    """One writer at a time, so that an event and whatever voids or revises it never miss each other."""
+    """Take the source's write lock, so that an event and what voids or revises it never miss each other."""
     statement = "SELECT pg_advisory_xact_lock(hashtext('inbound'), CAST(:id AS integer))"
     db.execute(text(statement), {"id": source_id})

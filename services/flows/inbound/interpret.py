@@ -31,7 +31,7 @@ class SuspectBatchError(Exception):
 
 
 def interpret_batch() -> int:
-    """Returns how many events it took."""
+    """Interpret one batch of waiting events, and return how many it took."""
     claimed: list[PendingEvent] = []
     try:
         with transaction() as db:

@@ -93,7 +93,7 @@ def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readi
 
 
 def _reject_conflicts(db: Connection, source_id: int, readings: Readings) -> Readings:
-    """An exact resend never gets this far, so a known id means that its content differs. The first stands."""
+    """Reject events whose id is taken. An exact resend never gets this far, so their content differs."""
     accepted = {event_id: each.id for event_id, each in readings.items() if each.id and not each.rejection}
     holders = interpretations.events_by_key(db, source_id, set(accepted.values()))
     return {
@@ -186,7 +186,7 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
 
 
 def _apply_voids(db: Connection, source_id: int, readings: Readings) -> Touched:
-    """Either the voiding statement or its target may be the one that has just come."""
+    """Delete the facts of voided events, whether the voiding statement or its target came first."""
     keys = {key for each in readings.values() for key in (each.id, each.voids) if key}
     voided = interpretations.events_by_key(db, source_id, interpretations.voided_keys(db, source_id, keys))
     return facts.delete_facts(db, voided.values())

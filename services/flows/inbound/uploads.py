@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import REWRITE, Course
 from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
@@ -35,8 +36,9 @@ def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
 
 
 def _refuse_mixed_ids(db: Connection, course: Course, upload: Upload) -> None:
-    """If an outsider's address and a guessed id became one row, that would show whose id it is.
+    """Refuse a teacher's file that names outsiders both by address and by id.
 
+    If an outsider's address and a guessed id became one row, that would show whose id it is.
     The refusal depends only on what the teacher knows already, so it shows nothing itself.
     """
     keys = {member.id for member in upload.roster} | {row.student for row in _facts(upload)}
@@ -44,9 +46,13 @@ def _refuse_mixed_ids(db: Connection, course: Course, upload: Upload) -> None:
     addresses = {key for key in outsiders if "@" in key}
     if addresses and (others := outsiders - addresses):
         raise InputError(
-            f"The LMS has placed neither {min(addresses)!r} nor {min(others)!r} in this course, and its "
-            "files may name such people by email address or by id, but not by both. "
-            "Use one kind, or ask an operator to import this file."
+            _(
+                "The LMS has placed neither %(address)r nor %(id)r in this course, and its "
+                "files may name such people by email address or by id, but not by both. "
+                "Use one kind, or ask an operator to import this file.",
+                address=min(addresses),
+                id=min(others),
+            )
         )
 
 
@@ -100,7 +106,7 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
 
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
-    """Each student's enrolment. Those who have been erased get none."""
+    """Enrol the upload's students, and return each one's enrolment. The erased get none."""
     first_seen: dict[str, datetime] = {}
     for row in _facts(upload):
         if row.student not in first_seen or row.time < first_seen[row.student]:
@@ -115,7 +121,7 @@ def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
 
 
 def _numbered(answers: Sequence[AnswerRow], enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
-    """Answers to one question at one time are separate attempts, in the file's order."""
+    """Number answers to one question at one time as separate attempts, in the file's order."""
     earlier: Counter[tuple[int, datetime, str]] = Counter()
     for row in answers:
         if row.student in enrolment_of:

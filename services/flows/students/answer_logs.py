@@ -22,7 +22,7 @@ class Log:
     columns: Mapping[str, str]  # of a table: the heading that served for each of ours
 
     def summary(self) -> dict[str, Any]:
-        """What was read, so that a wrong guess at a column shows."""
+        """Say what was read, so that a wrong guess at a column shows."""
         counts = {
             "students": len(self.histories),
             "answers": sum(map(len, self.histories.values())),
@@ -38,7 +38,7 @@ def read_log(
     date_order: DateOrder | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> Log:
-    """An answer's concepts come from `questions`, or else from the log, or else its question is one."""
+    """Read an answer log. Concepts come from `questions`, or else the log, or else each question is one."""
     path, headings = Path(path), {}
     read: Mapping[str, History] | None = read_sequences(path)
     if read is None:

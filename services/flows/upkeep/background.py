@@ -33,7 +33,7 @@ def repeat(action: Callable[[], None], seconds: float) -> None:
 
 
 def attempt(action: Callable[[], object]) -> None:
-    """For work that will come round again. An outage gets one line in the log, and no traceback."""
+    """Run work that will come round again, and log a failure. An outage gets one line and no traceback."""
     try:
         action()
     except Exception as error:
@@ -45,7 +45,7 @@ def attempt(action: Callable[[], object]) -> None:
 
 @cache
 def start_reporting() -> None:
-    """Once in each serving process, after any fork."""
+    """Start saving tallies and checking the key. Call it in each serving process, after any fork."""
     repeat(save_tallies, 2)
     repeat(_check_key, 300)
 

@@ -116,7 +116,7 @@ def _find(db: Connection, source_id: int, given: Collection[str]) -> Footprint:
 
 
 def _fragments(ids: Collection[str]) -> list[str]:
-    """How ids look in an event's JSON. Anything can be a number, so one counts only where a person stands."""
+    """List how ids look in an event's JSON. A number counts only in a field that names a person."""
     numbered, other = ('"name":"{}"', '"user_id":"{}"', ':user:{}"'), ('"{}"', '"mailto:{}"')
     return [form.format(each) for each in ids for form in (numbered if each.isdecimal() else other)]
 

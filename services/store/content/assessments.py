@@ -16,8 +16,9 @@ from services.store.tables.content import assessments
 def save_assessments(
     db: Connection, described: Iterable[tuple[int, datetime | None, Assessment]]
 ) -> dict[tuple[int, str], int]:
-    """Returns ids by course and key. Each comes with its course and its event's time, or None if imported.
+    """Store assessments, and return their ids by course and key.
 
+    Each comes with its course and its event's time, or None if it was imported.
     An imported due date stands; otherwise the latest event's does.
     """
     rows: dict[tuple[int, str], dict[str, Any]] = defaultdict(

@@ -21,7 +21,7 @@ def question_details(db: Connection, course_id: int) -> dict[str, Row]:
 
 
 def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
-    """Each question's key and name, the names of its quizzes, and its concepts."""
+    """List each question's key and name, the names of its quizzes, and its concepts."""
     statement = """
         SELECT key, name,
             ARRAY(SELECT coalesce(quizzes.name, 'Quiz ' || quiz) FROM quiz_questions

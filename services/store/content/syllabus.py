@@ -17,7 +17,7 @@ def has_question_map(db: Connection, course_id: int) -> bool:
 
 
 def is_mapped(db: Connection, course_id: int) -> bool:
-    """False while the course's quizzes stand in for its concepts."""
+    """Say whether the course has concepts of its own, rather than quizzes that stand in for them."""
     has_quizzes = db.scalar(select(exists().where(quiz_questions.c.course_id == course_id)))
     return not has_quizzes or has_question_map(db, course_id)
 

@@ -63,7 +63,7 @@ def store_events(
 
 
 def _arrays(raws: Sequence[RawEvent]) -> tuple[str, str, list[bytes]]:
-    """Array literals, where those are quicker to make than the driver's arrays."""
+    """Build the statement's three arrays. Two are literals, which are quicker to make than the driver's."""
     raws = sorted(raws)  # so that two overlapping batches cannot deadlock
     times = orjson.dumps([raw.time for raw in raws]).decode()[1:-1]
     fingerprints = ",".join([raw.fingerprint.hex() for raw in raws])

@@ -21,13 +21,13 @@ _IMPORTED = {
 
 
 def add_facts(db: Connection, kind: type[Any], rows: Iterable[Sequence[Any]]) -> None:
-    """Each row is an enrolment, an event, a time and the record's fields, with an assessment by its id."""
+    """Store facts. A row is an enrolment, an event, a time and the record's fields (an assessment by id)."""
     fields = ("assessment_id" if name == "assessment" else name for name in kind._fields)
     copy_rows(db, TABLES[kind].name, f"enrolment_id, event_id, occurred_at, {', '.join(fields)}", rows)
 
 
 def delete_facts(db: Connection, event_ids: Collection[int]) -> dict[type, set[int]]:
-    """Returns the enrolments that lost each kind of fact."""
+    """Delete these events' facts, and return the enrolments that lost each kind."""
     statement = "DELETE FROM {} WHERE event_id = ANY(CAST(:ids AS bigint[])) RETURNING enrolment_id"
     return {
         kind: set(db.scalars(text(statement.format(table.name)), {"ids": list(event_ids)}))
@@ -50,7 +50,10 @@ def drop_superseded(db: Connection, enrolment_ids: Collection[int]) -> None:
 
 
 def import_facts(db: Connection, kind: type, rows: Iterable[Sequence[Any]]) -> set[int]:
-    """Each row is an enrolment, a time and the columns of `_IMPORTED`. Returns the enrolments changed."""
+    """Store imported facts, and return the enrolments that changed.
+
+    Each row is an enrolment, a time and the columns of `_IMPORTED`.
+    """
     table = TABLES[kind]
     known_by, values = f"enrolment_id, occurred_at, {_IMPORTED[table][0]}", _IMPORTED[table][1]
     columns = f"{known_by}, {values}, local_time"

@@ -14,7 +14,7 @@ CourseAndPerson = tuple[int, int]  # a course's id and a person's
 def ensure_enrolments(
     db: Connection, first_seen: Mapping[CourseAndPerson, datetime | None], *, confirm: bool = True
 ) -> dict[CourseAndPerson, int]:
-    """Each place's enrolment, with `joined_at` brought forward to when the person was first seen."""
+    """Find or create each enrolment, and bring `joined_at` forward to when the person was first seen."""
     statement = """
         SELECT course_id, person_id, id, joined_at, confirmed
         FROM unnest(CAST(:courses AS bigint[]), CAST(:people AS bigint[])) AS asked (course, person),
@@ -43,7 +43,7 @@ def ensure_enrolments(
 
 
 def keep_roster_keys(db: Connection, enrolment_of: Mapping[str, int]) -> None:
-    """A teacher who names an outsider by an alias goes on seeing that, and never the id behind it."""
+    """Remember the alias by which a teacher named an outsider, so that they never see the id behind it."""
     statement = """
         UPDATE enrolments SET roster_key = new.key
         FROM unnest(CAST(:keys AS text[]), CAST(:ids AS bigint[])) AS new (key, id)
@@ -53,7 +53,10 @@ def keep_roster_keys(db: Connection, enrolment_of: Mapping[str, int]) -> None:
 
 
 def lock_outsiders(db: Connection, course_id: int, keys: Collection[str]) -> set[str]:
-    """The ids, of these and of teachers' earlier files, that name nobody who is surely in the course."""
+    """Lock the course's outsiders, and return their ids, from `keys` and from teachers' earlier files.
+
+    An outsider is someone whom neither the LMS nor an operator has placed in the course.
+    """
     db.execute(
         text("SELECT pg_advisory_xact_lock(hashtext('outsiders'), CAST(:id AS integer))"), {"id": course_id}
     )
@@ -69,8 +72,9 @@ def lock_outsiders(db: Connection, course_id: int, keys: Collection[str]) -> set
 
 
 def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
-    """Role, leaving and result are a roster's word, or else the latest event's. Returns those changed.
+    """Work out each enrolment's role, leaving and result again, and return those that changed.
 
+    A roster's word stands, or else the latest event's.
     Someone who has stopped teaching the course loses their links to its pages.
     """
 

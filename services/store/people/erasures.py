@@ -11,7 +11,7 @@ from services.store.tables.people import erasures
 
 
 def find_erased(db: Connection, source_id: int, keys: Iterable[str]) -> set[str]:
-    """Those of the keys whose people have been erased, and must not come back."""
+    """Return those of the keys whose people have been erased, and must not come back."""
     by_digest = {digest(key): key for key in keys}
     found = select(erasures.c.alias_digest).where(
         erasures.c.source_id == source_id, text("alias_digest = ANY(:digests)")
@@ -31,7 +31,7 @@ def extend_erasures(db: Connection, source_id: int, keys: Iterable[str | None]) 
 
 
 def lock_for_import(db: Connection, source_id: int) -> None:
-    """For an import that holds no lock on the source, and so could store someone just erased."""
+    """Hold off erasures during an import, which could otherwise store someone who was just erased."""
     statement = "SELECT pg_advisory_xact_lock_shared(hashtext('erasure'), CAST(:id AS integer))"
     db.execute(text(statement), {"id": source_id})
 

@@ -90,7 +90,7 @@ def _name_in_course(db: Connection, course: Course, names: Mapping[int, str]) ->
 
 
 def _refuse_listed(db: Connection, source_id: int, owners: Mapping[str, str]) -> None:
-    """Merging cannot be undone, so an alias that a roster has listed as a person is taken for a mistake."""
+    """Refuse an alias that a roster lists as a person. It is likely a mistake, and a merge is for good."""
     statement = """
         SELECT key FROM people JOIN enrolments ON person_id = people.id
         JOIN standings ON enrolment_id = enrolments.id AND event_id IS NULL

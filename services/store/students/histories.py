@@ -61,7 +61,7 @@ counted_answers = (
 
 
 def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, list[Answer]]:
-    """Each enrolment's answers that have concepts, in event order."""
+    """Load each enrolment's answers that have concepts, in event order."""
     statement = f"""
         SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
         FROM unnest(CAST(:ids AS bigint[])) AS asked, LATERAL (

@@ -20,7 +20,7 @@ def list_models(db: Connection, curriculum_id: int) -> Sequence[Row]:
 
 
 def model_in_use(db: Connection, curriculum_id: int) -> Row | None:
-    """None while the curriculum uses the starter's preset weights."""
+    """Find the model in use. None means the starter's preset weights."""
     return db.execute(_VERSIONS.where(_models.curriculum_id == curriculum_id, _models.in_use)).first()
 
 
@@ -56,7 +56,7 @@ def use_model(db: Connection, curriculum_id: int, model_id: int | None) -> None:
 
 
 def outgrown_curricula(db: Connection, *, growth: float, least: int) -> Sequence[Row]:
-    """A course and the answer count of each curriculum that has grown enough since it was trained."""
+    """List the curricula that have grown enough to train again, each as a course and an answer count."""
     # Each student's latest mastery says how many answers they have, which saves reading every answer.
     latest = select(mastery.c.answers).where(mastery.c.enrolment_id == enrolments.c.id)
     traced = latest.order_by(mastery.c.day.desc()).limit(1).lateral()

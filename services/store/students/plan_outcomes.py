@@ -43,7 +43,7 @@ def count_plans(db: Connection, course: Course) -> Row:
 
 
 def went_well(db: Connection, course: Course) -> dict[str, Share]:
-    """In each group, the plans after which the student got more of the target right than wrong.
+    """Count, in each group, the plans after which the student got more of the target right than wrong.
 
     A plan's own state would not do: only one that was sent is kept open through newer mistakes. A student's
     plans for one target count once, as the first that was sent or else the first of all.

@@ -41,7 +41,7 @@ def last_shared(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[in
 def verdicts_of_lapsed_plans(
     db: Connection, enrolment_ids: Collection[int]
 ) -> dict[tuple[int, str], dict[str, Any]]:
-    """By enrolment and target, the verdict on a last plan that lapsed and would still be set aside."""
+    """Find, by enrolment and target, the verdict on a last plan that lapsed while it was set aside."""
     key = plans.c.enrolment_id, plans.c.target
     last = select(func.max(plans.c.id)).where(plans.c.enrolment_id.in_(enrolment_ids)).group_by(*key)
     rows = select(*key, plans.c.verdict, plans.c.set_aside_until).where(

@@ -11,7 +11,7 @@ from services.store.tables.teaching import notes
 
 
 def add_notes(db: Connection, enrolment_ids: Collection[int], **note: Any) -> int:
-    """Returns how many are new."""
+    """Store a note for each student, and return how many are new."""
     new = insert(notes).on_conflict_do_nothing().returning(notes.c.id)
     return len(db.execute(new, [{"enrolment_id": key, **note} for key in enrolment_ids]).all())
 

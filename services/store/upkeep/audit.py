@@ -28,7 +28,7 @@ def add(
 def add_visit(
     db: Connection, actor: str, actor_id: int | None, action: str, course: Course, enrolments: Collection[int]
 ) -> None:
-    """An entry for each of the course's students that was named, or else one for the course."""
+    """Add an entry for each of the course's students that was named, or else one for the course."""
     statement = """
         INSERT INTO audit_log (actor, actor_id, action, source, course, student_id, details)
         SELECT :actor, :actor_id, :action, sources.name, :key, person_id, '{}' FROM sources

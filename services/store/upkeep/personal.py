@@ -19,7 +19,7 @@ def ids_of(db: Connection, person_ids: Collection[int]) -> set[str]:
 
 
 def waiting_events(db: Connection, source_id: int) -> Iterator[PendingEvent]:
-    """Those that have not been interpreted yet, and so cannot be found by their person."""
+    """Yield the events that are not interpreted yet, and so cannot be found by their person."""
     statement = """
         SELECT id, source_id, backfill, format, received_at, occurred_at, uuid_send(fingerprint), body
         FROM pending_events JOIN events ON id = event_id WHERE source_id = :source AND octet_length(body) > 0
@@ -40,7 +40,7 @@ def mentioning_events(db: Connection, source_id: int, ids: Collection[str]) -> s
 
 
 def broken_events(db: Connection, source_id: int, fragments: Collection[str]) -> set[int]:
-    """Rejected events whose person could not be read, and whose text holds any of the fragments."""
+    """Find rejected events whose person could not be read, and whose text holds any of the fragments."""
     statement = """
         SELECT event_id FROM interpretations, LATERAL (
             SELECT lower(convert_from(body, 'UTF8')) AS said FROM events WHERE id = event_id OFFSET 0
@@ -61,7 +61,7 @@ def read_events(db: Connection, event_ids: Collection[int]) -> Sequence[Row]:
 
 
 def unqueue_events(db: Connection, event_ids: Collection[int]) -> None:
-    """This waits for a worker that is interpreting one of them."""
+    """Take events off the queue, waiting for a worker that is interpreting one of them."""
     statement = """
         DELETE FROM pending_events WHERE backfill IN (false, true) AND event_id = ANY(CAST(:ids AS bigint[]))
     """
@@ -69,7 +69,7 @@ def unqueue_events(db: Connection, event_ids: Collection[int]) -> None:
 
 
 def read_rows(db: Connection, person_ids: Collection[int]) -> dict[str, list[dict[str, Any]]]:
-    """By table, every row that would go with these people, less the digests of secrets."""
+    """Read, by table, every row that would go with these people, less the digests of secrets."""
     found = {}
     for table, theirs in _owned(people, people.c.id.in_(person_ids)):
         columns = [column for column in table.c if not isinstance(column.type, LargeBinary)]
@@ -79,7 +79,7 @@ def read_rows(db: Connection, person_ids: Collection[int]) -> dict[str, list[dic
 
 
 def _owned(owner: Table, theirs: ColumnElement[bool]) -> Iterator[tuple[Table, ColumnElement[bool]]]:
-    """Follows the schema's cascades, so that a new table is exported as surely as it is erased."""
+    """Yield each table that cascades from `owner`, so that a new one is exported as surely as erased."""
     yield owner, theirs
     for table in metadata.sorted_tables:
         for key in table.foreign_keys:

@@ -32,7 +32,7 @@ def expire_events(db: Connection, age: timedelta, limit: int) -> int:
 
 
 def expired_courses(db: Connection, age: timedelta) -> Sequence[Row]:
-    """Those that ended that long ago and still have people. Any sign of life since then spares a course."""
+    """List the courses that ended `age` ago, still have people, and have shown no sign of life since."""
     recent = " OR ".join(
         f"EXISTS (SELECT FROM {facts} WHERE enrolment_id = e.id AND occurred_at > now() - :age)"
         for facts in ("activity", "answers", "scores")
