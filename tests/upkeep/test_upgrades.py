@@ -28,7 +28,11 @@ from tests.upkeep.released.recording import TOLERANCE, differences, load_databas
 CHANGED_COLUMNS = {
     "alembic_version.version_num",
     *("jobs.backfill", "jobs.payload", "plan_revisions.backfill", "answer_counts.revision"),  # 0002
+    *("review_groups.details", "reviews.digest", "digests.groups_fingerprint"),  # 0003
+    *("risks.reasons", "risks.plan"),  # 0003
 }
+# A privacy export holds a student's rows as they are stored, except that it puts these into words.
+WORDED_IN_EXPORTS = {"risks.reasons", "risks.plan"}
 # These depend on when, and in which order, work is done.
 CIRCUMSTANCES = ("id", "opened_at", "updated_at", "course_revision")
 
@@ -132,8 +136,7 @@ def test_every_earlier_review_reads_as_it_did(service, upgraded):
 
 def test_commands_and_privacy_exports_give_what_the_release_gave(service, upgraded):
     now = {command: service.run(*command.split()) for command in upgraded["commands"]}
-    # An export holds a student's rows as they are stored.
-    assert differences(upgraded["commands"], now, ignoring=CHANGED_COLUMNS) == []
+    assert differences(upgraded["commands"], now, ignoring=CHANGED_COLUMNS - WORDED_IN_EXPORTS) == []
     by_alias = now["privacy export --source lms --student ada@example.edu"]
     assert "Do come by." in [note["text"] for note in by_alias["notes"]]
 
