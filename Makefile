@@ -2,7 +2,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock messages
 
 demo: .venv/installed
 	@exec $(BIN)/recourse demo $(ARGS)
@@ -18,6 +18,10 @@ lint: .venv/installed-dev
 
 lock: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --no-annotate --no-header -qo requirements.lock
+
+messages: .venv/installed
+	@mkdir -p build
+	$(BIN)/pybabel --quiet extract --mapping-file babel.cfg --project Recourse --output-file build/messages.pot .
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -5,6 +5,7 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
 from services.core.errors import AuthenticationError, NotFoundError, RecourseError, TooLargeError
+from services.core.language import _
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError
 from services.flows.upkeep.operations import database_fault
@@ -25,7 +26,7 @@ def register(app: Flask) -> None:
 
 
 def describe(error: Exception) -> tuple[str, int]:
-    """A message that is safe to show, and the HTTP status."""
+    """Return a message that is safe to show, and the HTTP status."""
     if isinstance(error, HTTPException):
         return error.description or error.name, error.code or 500
     for kind, status in _STATUSES.items():
@@ -37,7 +38,7 @@ def describe(error: Exception) -> tuple[str, int]:
         return fault, 503
     log.error("Request failed", exc_info=error)
     tally("failed_requests", 500)
-    return "Something went wrong on our side. The server's log has the details.", 500
+    return _("Something went wrong on our side. The server's log has the details."), 500
 
 
 def _as_json(error: Exception) -> Response:

@@ -54,8 +54,8 @@ def _print_plans(source: str, key: str) -> None:
     from services.flows.teaching import teacher_pages
 
     course = course_settings.get_course(source, key)
-    students = teacher_pages.student_list(course, search="", concept="", group=None, page=1)["page"].items
-    review, out = teacher_pages.groups_page(course)["review"], console()
+    students = teacher_pages.load_student_list_page(course).students.items
+    review, out = teacher_pages.load_groups_page(course).review, console()
     out.print(f"\n{course.name}: study plans", style="bold")
     for plan in [student.plans[0] for student in students if student.plans][:5]:
         out.print(f"\n{plan.student_name} is stuck on {plan.target_name}.", style="cyan")

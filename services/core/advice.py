@@ -1,9 +1,12 @@
 """Study plans as they are stored, served and shown."""
 
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, Field
+
+from services.core.language import _, format_percent, ngettext
 
 MAX_OPEN_PLANS = 3
 THRESHOLD_CHOICES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -15,6 +18,14 @@ class Verdict(StrEnum):
     WRONG = "wrong"
     DONE = "done"
     SNOOZED = "snoozed"
+
+
+@dataclass(frozen=True)
+class MasteryOnDay:
+    """A point of a student's timeline."""
+
+    day: date
+    concepts: dict[str, float]
 
 
 class AdviceStep(BaseModel):
@@ -54,10 +65,15 @@ class NamedStep(AdviceStep):
     url: str | None
 
     def task(self) -> str:
-        practice = f"get {self.correct_answers} question{'s' * (self.correct_answers != 1)} right"
+        """Say what the student is to do, as in "review, then get 2 questions right"."""
+        count = self.correct_answers
         if not self.review:
-            return practice
-        return f"review, then {practice}" if self.correct_answers else "review"
+            return ngettext("get %(count)s question right", "get %(count)s questions right", count)
+        if not count:
+            return _("review")
+        return ngettext(
+            "review, then get %(count)s question right", "review, then get %(count)s questions right", count
+        )
 
 
 class StudyPlan(Advice):
@@ -79,9 +95,19 @@ class StudyPlan(Advice):
         return self.set_aside_until is not None and self.set_aside_until > datetime.now(UTC)
 
     def instruction(self) -> str:
-        """The steps on one line."""
-        return " → ".join(f"{step.name} ({step.task()})" for step in self.steps)
+        """Put the steps on one line."""
+        return " → ".join(_("%(concept)s (%(task)s)", concept=s.name, task=s.task()) for s in self.steps)
 
     def expectation(self) -> str:
-        change = f"The model expects mastery to go from {self.mastery:.0%} to {self.mastery_after:.0%}"
-        return f"{change}." if self.reaches_goal else f"{change}, short of the goal of {self.goal:.0%}."
+        """Say what the model expects of the steps, and whether that falls short of the goal."""
+        before, after = format_percent(self.mastery), format_percent(self.mastery_after)
+        if self.reaches_goal:
+            return _(
+                "The model expects mastery to go from %(before)s to %(after)s.", before=before, after=after
+            )
+        return _(
+            "The model expects mastery to go from %(before)s to %(after)s, short of the goal of %(goal)s.",
+            before=before,
+            after=after,
+            goal=format_percent(self.goal),
+        )

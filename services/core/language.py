@@ -60,6 +60,11 @@ def format_number(value: float) -> str:
     return numbers.format_decimal(round(value, 1 if abs(value) < 10 else 0), locale=current_locale())
 
 
+def format_tenths(value: float) -> str:
+    """As in "12.5": up to one decimal, however large the number."""
+    return numbers.format_decimal(round(value, 1), locale=current_locale())
+
+
 def format_percent(share: float) -> str:
     return numbers.format_percent(round(100 * share) / 100, locale=current_locale())
 
@@ -75,6 +80,11 @@ def format_list(items: Sequence[str]) -> str:
     if any(separator in item for separator in separators for item in items):
         return "; ".join(items)
     return lists.format_list(items, locale=current_locale())
+
+
+def list_separator() -> str:
+    """Return what stands between the items of a list that has no "and", as the comma in "a, b, c"."""
+    return current_locale().list_patterns["standard"]["middle"].format("", "")
 
 
 @cache

@@ -12,5 +12,5 @@ guard.protect(blueprint, "student")
 @blueprint.get("/")
 def notes() -> str:
     return render_template(
-        "learning/notes.html", **student_page.load_student_page(g.course, g.visitor.person_id)
+        "learning/notes.html", page=student_page.load_notes_page(g.course, g.visitor.person_id)
     )

@@ -1,48 +1,63 @@
-"""Wording and helpers for the templates."""
+"""What every template can use: gettext, and filters that write values as the reader's language does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
-from flask import Flask, g, redirect, request, url_for
-from werkzeug import Response
+from flask import Flask, g, request
+from jinja2 import Environment, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
 
-from services.core.shares import Share, auc_interval
-from services.core.weekly import MIN_STUDENTS
-from services.core.wording import amount, lever_name
-
-# With no cookie to carry a message, the address names one of these.
-NOTICES = {
-    "saved": "Saved.",
-    "replanning": "Saved. Plans will follow in a moment.",
-    "sent": "Sent.",
-    "queued": "It will be sent again in a moment.",
-    "judged": "Noted.",
-    "staff": "They no longer count as a student. You can undo that under Set-up.",
-    "dropped": "That step is left out of this student's plans.",
-}
+from services.core import language
+from services.core.language import _
 
 
 def register(app: Flask) -> None:
-    for each in (day, percent, span, chance, sentence):
-        app.add_template_filter(each)
-    app.add_template_filter(amount, "counted")
-    app.add_template_filter(lever_name, "lever")
-    for helper in (this_page, share, auc_interval):
-        app.add_template_global(helper)
-    app.jinja_env.globals["min_students"] = MIN_STUDENTS
-    app.context_processor(
-        lambda: {"course": g.get("course"), "notice": NOTICES.get(request.args.get("done", ""))}
+    _install_gettext(app.jinja_env)
+    app.jinja_env.filters.update(
+        number=language.format_number,
+        tenths=language.format_tenths,
+        percent=language.format_percent,
+        day=format_course_day,
+        span=format_span,
+        series=join_series,
+        sentence=start_with_capital,
     )
+    app.add_template_global(language_tag)
+    app.add_template_global(this_page)
+    app.context_processor(lambda: {"course": g.get("course")})
 
 
-def done(notice: str, endpoint: str, **values: Any) -> Response:
-    return redirect(url_for(endpoint, done=notice, **values), 303)
+def _install_gettext(templates: Environment) -> None:
+    """Give templates `_`, `ngettext` and `{% trans %}`. A message is HTML, and its values are escaped."""
+    templates.add_extension("jinja2.ext.i18n")
+    templates.policies["ext.i18n.trimmed"] = True  # as in babel.cfg
+    templates.install_gettext_callables(  # type: ignore[attr-defined]
+        lambda message: language.current_translations().gettext(message),
+        lambda singular, plural, count: language.current_translations().ngettext(singular, plural, count),
+        newstyle=True,
+    )
+    jinja_ngettext: Any = templates.globals["ngettext"]
+
+    @pass_context
+    def ngettext(context: Context, singular: str, plural: str, number: int, /, **values: object) -> Markup:
+        """Write the number as `%(count)s`, as `language.ngettext` does."""
+        values["count"] = language.format_number(number)
+        return jinja_ngettext(context, singular, plural, number, **values)
+
+    templates.globals["ngettext"] = ngettext
+
+
+def language_tag() -> str:
+    """Name the present language as HTML does, such as "en-GB"."""
+    return str(language.current_locale()).replace("_", "-")
 
 
 def this_page(**changes: Any) -> str:
+    """Return the present address with changes to its query, and without its notice."""
     kept = {name: value for name, value in request.args.items() if name != "done"}
     return f"{request.script_root}{request.path}?{urlencode(kept | changes)}"
 
@@ -51,28 +66,22 @@ def page_number() -> int:
     return request.args.get("page", 1, type=int)
 
 
-def day(moment: date) -> str:
+def format_course_day(moment: date) -> str:
+    """Write a date, or the day on which a time falls in the course's time zone."""
     if isinstance(moment, datetime):
-        moment = moment.astimezone(ZoneInfo(g.course.timezone))
-    return f"{moment.day} {moment:%b %Y}"
+        moment = moment.astimezone(ZoneInfo(g.course.timezone)).date()
+    return language.format_day(moment)
 
 
-def percent(share: float) -> str:
-    return f"{share:.0%}"
+def format_span(interval: Sequence[float]) -> str:
+    low, high = map(language.format_percent, interval)
+    return _("%(low)s to %(high)s", low=low, high=high)
 
 
-def span(interval: Sequence[float]) -> str:
-    return " to ".join(map(percent, interval))
+def join_series(items: Iterable[str]) -> Markup:
+    """Join items as in "a, b, c". Links stay links, and text is escaped."""
+    return escape(language.list_separator()).join(items)
 
 
-def share(count: int, students: int) -> Share:
-    return Share(count, students, students)
-
-
-def chance(risk: float) -> str:
-    """No model is certain."""
-    return percent(min(max(risk, 0.01), 0.99))
-
-
-def sentence(text: str) -> str:
+def start_with_capital(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from flask import Blueprint, Response, g, render_template, request, url_for
-from werkzeug.exceptions import Forbidden
+from werkzeug.exceptions import Forbidden, HTTPException
 
 from services.core.errors import InputError
+from services.core.language import N_, _
 from services.flows.people import access
 from services.flows.upkeep import audit
 from webhooks.errors import describe
@@ -14,6 +15,11 @@ from webhooks.errors import describe
 MAX_UPLOAD_MEGABYTES = 20
 _PLACEHOLDER = re.compile("<.*?>")
 _POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'"
+# Werkzeug's own words for the errors that it raises, here so that they can be translated.
+_HTTP_ERRORS = {
+    400: N_("The browser (or proxy) sent a request that this server could not understand."),
+    413: N_("The data value transmitted exceeds the capacity limit."),
+}
 
 
 def protect(blueprint: Blueprint, role: access.PageRole) -> None:
@@ -36,7 +42,7 @@ def protect(blueprint: Blueprint, role: access.PageRole) -> None:
         if request.method == "POST":
             _refuse_other_sites()
         if any("\0" in value for values in request.values.listvalues() for value in values):
-            raise InputError("The text holds a NUL character, which cannot be stored.")
+            raise InputError(_("The text holds a NUL character, which cannot be stored."))
         named = [(request.view_args or {}).get("enrolment_id", 0), *request.form.getlist("to", int)]
         page = str(request.url_rule).replace("/<secret>", "")
         audit.note_visit(g.visitor, role, f"{request.method} {_PLACEHOLDER.sub('*', page)}", named)
@@ -44,6 +50,8 @@ def protect(blueprint: Blueprint, role: access.PageRole) -> None:
     @blueprint.errorhandler(Exception)
     def explain(error: Exception) -> tuple[str, int]:
         message, status = describe(error)
+        if isinstance(error, HTTPException) and status in _HTTP_ERRORS:
+            message = _(_HTTP_ERRORS[status])
         back = url_for("teach.today") if role == "teacher" and "visitor" in g else None
         return render_template(
             "pages/error.html", message=message, back=back
@@ -53,13 +61,13 @@ def protect(blueprint: Blueprint, role: access.PageRole) -> None:
 
 
 def _refuse_other_sites() -> None:
-    """Browsers say where a form came from; those too old for `Sec-Fetch-Site` still send `Origin`."""
+    """Refuse a form from another site. Browsers too old for `Sec-Fetch-Site` still send `Origin`."""
     site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
     foreign = (
         site != "same-origin" if site else origin is not None and origin.partition("://")[2] != request.host
     )
     if foreign:
-        raise Forbidden("This form was not sent from one of Recourse's own pages, so nothing was changed.")
+        raise Forbidden(_("This form was not sent from one of Recourse's own pages, so nothing was changed."))
 
 
 def _add_headers(response: Response) -> Response:

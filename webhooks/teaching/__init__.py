@@ -3,14 +3,14 @@
 from flask import Flask
 
 from webhooks.pages import guard
-from webhooks.teaching import actions, charts, concepts, exports, setup, uploads, views
+from webhooks.teaching import actions, concepts, exports, filters, notices, setup, uploads, views
 
 guard.protect(views.blueprint, "teacher")
+views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})
 for area in (actions, concepts, exports, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)
 
 
 def register(app: Flask) -> None:
-    for helper in (charts.path_graph, charts.timeline_series):
-        app.add_template_global(helper)
+    filters.register(app)
     app.register_blueprint(views.blueprint)

@@ -9,8 +9,8 @@ from werkzeug import Response
 from services.core.advice import Verdict
 from services.core.errors import InputError
 from services.flows.teaching import course_setup, notes, teacher_actions
-from webhooks.pages.display import done
 from webhooks.pages.forms import Form, RowId, read_form
+from webhooks.teaching.notices import redirect_with_notice
 from webhooks.teaching.views import STUDENT
 
 blueprint = Blueprint("act", __name__)
@@ -18,12 +18,12 @@ blueprint = Blueprint("act", __name__)
 PLAN = f"{STUDENT}/plans/<int:plan_id>"
 
 
-class Judgement(Form):
+class VerdictForm(Form):
     verdict: Verdict | None = None
     back: Literal["today", "student"] = "student"
 
 
-class Note(Form):
+class NoteForm(Form):
     key: str = Field(max_length=100)
     to: list[RowId]
     subject: str = ""
@@ -34,29 +34,31 @@ class Note(Form):
 
 @blueprint.post(f"{PLAN}/verdict")
 def judge(enrolment_id: int, plan_id: int) -> Response:
-    form = read_form(Judgement)
-    teacher_actions.judge(g.visitor, enrolment_id, plan_id, form.verdict)
+    form = read_form(VerdictForm)
+    teacher_actions.record_verdict(g.visitor, enrolment_id, plan_id, form.verdict)
     if form.back == "today":
-        return done("judged", "teach.today")
-    return done("judged", "teach.student", enrolment_id=enrolment_id, _anchor=f"plan-{plan_id}")
+        return redirect_with_notice("judged", "teach.today")
+    return redirect_with_notice(
+        "judged", "teach.student", enrolment_id=enrolment_id, _anchor=f"plan-{plan_id}"
+    )
 
 
 @blueprint.post(f"{PLAN}/drop")
 def drop_step(enrolment_id: int, plan_id: int) -> Response:
     teacher_actions.drop_step(g.visitor, enrolment_id, plan_id, request.form["concept"])
-    return done("dropped", "teach.student", enrolment_id=enrolment_id)
+    return redirect_with_notice("dropped", "teach.student", enrolment_id=enrolment_id)
 
 
 @blueprint.post(f"{STUDENT}/restore")
 def restore_step(enrolment_id: int) -> Response:
     teacher_actions.restore_step(g.visitor, enrolment_id, request.form["concept"])
-    return done("saved", "teach.student", enrolment_id=enrolment_id)
+    return redirect_with_notice("saved", "teach.student", enrolment_id=enrolment_id)
 
 
 @blueprint.post(f"{STUDENT}/staff")
 def mark_as_staff(enrolment_id: int) -> Response:
     course_setup.set_role(g.course, enrolment_id, student=False)
-    return done("staff", "teach.students")
+    return redirect_with_notice("staff", "teach.students")
 
 
 @blueprint.get(f"{PLAN}/share")
@@ -81,15 +83,17 @@ def write_about_concept() -> str:
 
 @blueprint.post("/send")
 def send() -> Response | tuple[str, int]:
-    form = read_form(Note)
+    form = read_form(NoteForm)
     plan = (form.plan_student, form.plan) if form.plan_student and form.plan else None
     draft = notes.Draft(form.to, form.subject, form.text, plan, form.key)
     try:
         notes.send(g.visitor, draft)
     except InputError as error:  # back to the preview, so that the teacher's text is not lost
         return _preview(draft, problem=str(error)), 400
-    return done("sent", "teach.today")
+    return redirect_with_notice("sent", "teach.today")
 
 
 def _preview(draft: notes.Draft, problem: str | None = None) -> str:
-    return render_template("teaching/compose.html", problem=problem, **notes.preview(g.course, draft))
+    return render_template(
+        "teaching/compose.html", problem=problem, page=notes.load_compose_page(g.course, draft)
+    )

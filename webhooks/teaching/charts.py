@@ -1,10 +1,11 @@
 """Geometry for the charts that the templates draw as SVG."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
 from math import atan2, degrees
+
+from services.core.advice import MasteryOnDay
 
 ROW = 46
 MOST_NEIGHBOURS = 6
@@ -31,7 +32,7 @@ class PathGraph:
 
 
 def path_graph(path: Sequence[str], links: Iterable[tuple[str, str, str]]) -> PathGraph:
-    """The path down the left, and the concepts linked to it on the right, those of the target first."""
+    """Lay out the path on the left, and the concepts linked to it on the right, the target's first."""
     edges = list(links)
     around = [
         other
@@ -56,15 +57,15 @@ def path_graph(path: Sequence[str], links: Iterable[tuple[str, str, str]]) -> Pa
 
 
 def timeline_series(
-    days: Sequence[tuple[date, Mapping[str, float]]], concepts: Iterable[str]
+    days: Sequence[MasteryOnDay], concepts: Iterable[str]
 ) -> dict[str, list[tuple[float, float]]]:
-    """Each concept's points, as the share of the time span gone by and the mastery then."""
-    first, span = days[0][0], (days[-1][0] - days[0][0]).days
+    """Place each concept's points, as the share of the time span gone by and the mastery then."""
+    first, span = days[0].day, (days[-1].day - days[0].day).days
     series = {
         concept: [
-            ((day - first).days / span if span else 1, levels[concept])
-            for day, levels in days
-            if concept in levels
+            ((each.day - first).days / span if span else 1, each.concepts[concept])
+            for each in days
+            if concept in each.concepts
         ]
         for concept in concepts
     }

@@ -8,8 +8,9 @@ from werkzeug import Response
 
 from services.core.uploads import LinkKind, Named
 from services.flows.teaching import concept_setup
-from webhooks.pages.display import done, page_number
+from webhooks.pages.display import page_number
 from webhooks.pages.forms import Form, Name, read_form
+from webhooks.teaching.notices import redirect_with_notice
 
 blueprint = Blueprint("concepts", __name__, url_prefix="/setup")
 
@@ -21,7 +22,7 @@ class MappingForm(Form):
     change: Literal["add", "remove"]
 
 
-class Concepts(Form):
+class ConceptsForm(Form):
     key: list[str] = Field(min_length=1)
     name: list[Name]
     url: list[Annotated[str, Field(pattern=r"^(https?://\S+)?$", max_length=2000)]]
@@ -35,8 +36,8 @@ class LinkForm(Form):
 
 @blueprint.get("/questions")
 def questions() -> str:
-    found = concept_setup.questions_page(g.course, search=_search(), page=page_number())
-    return render_template("teaching/setup_questions.html", **found)
+    page = concept_setup.load_questions_page(g.course, search=_search(), page=page_number())
+    return render_template("teaching/setup_questions.html", page=page)
 
 
 @blueprint.post("/questions")
@@ -44,29 +45,29 @@ def map_questions() -> Response:
     form = read_form(MappingForm)
     keys = form.question if form.scope == "ticked" else None
     concept_setup.map_questions(g.course, form.concept, keys=keys, search=_search(), add=form.change == "add")
-    return done("replanning", ".questions", search=_search())
+    return redirect_with_notice("replanning", ".questions", search=_search())
 
 
 @blueprint.get("/concepts")
 def concepts() -> str:
     return render_template(
-        "teaching/setup_concepts.html", **concept_setup.concepts_page(g.course, page=page_number())
+        "teaching/setup_concepts.html", page=concept_setup.load_concepts_page(g.course, page=page_number())
     )
 
 
 @blueprint.post("/concepts")
 def save_concepts() -> Response:
-    form = read_form(Concepts)
+    form = read_form(ConceptsForm)
     rows = zip(form.key, form.name, form.url, strict=False)
     concept_setup.save_concepts(g.course, [Named(key, name or None, url or None) for key, name, url in rows])
-    return done("saved", ".concepts", page=page_number())
+    return redirect_with_notice("saved", ".concepts", page=page_number())
 
 
 @blueprint.post("/links")
 def save_link() -> Response:
     form = read_form(LinkForm)
     concept_setup.save_link(g.course, form.source, form.target, form.kind)
-    return done("replanning", ".concepts")
+    return redirect_with_notice("replanning", ".concepts")
 
 
 def _search() -> str:

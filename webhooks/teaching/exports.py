@@ -13,34 +13,34 @@ blueprint = Blueprint("export", __name__, url_prefix="/export")
 
 @blueprint.get("/plans.csv")
 def plans() -> Response:
-    return _download("plans.csv", exports.plans(g.course))
+    return _download("plans.csv", exports.export_plans(g.course))
 
 
 @blueprint.get("/groups.csv")
 def groups() -> Response:
-    return _download("groups.csv", exports.groups(g.course))
+    return _download("groups.csv", exports.export_groups(g.course))
 
 
 @blueprint.get("/mastery.csv")
 def mastery() -> Response:
-    return _download("mastery.csv", exports.mastery(g.course))
+    return _download("mastery.csv", exports.export_mastery(g.course))
 
 
 @blueprint.get("/class.csv")
 def class_list() -> Response:
-    return _download("class.csv", exports.class_list(g.course))
+    return _download("class.csv", exports.export_class_list(g.course))
 
 
 def _download(name: str, table: exports.ExportRows) -> Response:
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in table)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_escape_formula, row) for row in table)
     # Excel needs the byte-order mark to read UTF-8.
     return send_file(
         io.BytesIO(text.getvalue().encode("utf-8-sig")), "text/csv", as_attachment=True, download_name=name
     )
 
 
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+def _escape_formula(cell: Any) -> Any:
+    """Put a quote before text that starts like a formula, which a spreadsheet would run."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell

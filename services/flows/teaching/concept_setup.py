@@ -1,17 +1,17 @@
 """A teacher's edits to concepts, links and the question map, stored the way imports are."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Connection
 
 from services.core.errors import InputError, NotFoundError
+from services.core.language import _
 from services.core.records import Course
 from services.core.uploads import LinkKind, Named
 from services.flows.teaching.course_setup import apply_edit
-from services.flows.teaching.paging import page_of
+from services.flows.teaching.paging import Paged, paginate
 from services.flows.transaction import transaction
 from services.store.content import syllabus
 from services.store.content.concepts import describe_concepts
@@ -20,7 +20,7 @@ from services.store.content.questions import list_questions
 from services.store.database import snapshot
 
 
-@dataclass
+@dataclass(frozen=True)
 class QuestionRow:
     key: str
     name: str | None
@@ -28,17 +28,48 @@ class QuestionRow:
     concepts: Sequence[str]
 
 
-def questions_page(course: Course, *, search: str, page: int) -> dict[str, Any]:
+@dataclass(frozen=True)
+class QuestionsPage:
+    found: Paged[QuestionRow]
+    concept_names: Mapping[str, str]
+    mapped: bool  # False while each quiz stands in for a concept
+    total: int  # whatever the search
+    unmapped: int
+
+    def names_of(self, concepts: Sequence[str]) -> list[str]:
+        return [self.concept_names.get(concept, concept) for concept in concepts]
+
+
+@dataclass(frozen=True)
+class ConceptRow:
+    """A concept, with the names of those that it is linked to."""
+
+    key: str
+    name: str
+    url: str | None
+    comes_before: Sequence[str]
+    builds_on: Sequence[str]
+    related_to: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ConceptsPage:
+    concepts: Paged[ConceptRow]
+    concept_names: Mapping[str, str]
+    has_links: bool
+
+
+def load_questions_page(course: Course, *, search: str, page: int) -> QuestionsPage:
     with snapshot() as db:
-        names, questions = _names(db, course), _questions(db, course)
+        names, questions = _load_concept_names(db, course), _load_questions(db, course)
         mapped = syllabus.is_mapped(db, course.id)
-    return {
-        "mapped": mapped,
-        "page": page_of(_found(questions, names, search), page),
-        "names": names,
-        "total": len(questions),
-        "unmapped": sum(not question.concepts for question in questions),
-    }
+    return QuestionsPage(
+        found=paginate(_search_questions(questions, names, search), page),
+        concept_names=names,
+        mapped=mapped,
+        total=len(questions),
+        unmapped=sum(not question.concepts for question in questions),
+    )
 
 
 def map_questions(
@@ -46,10 +77,14 @@ def map_questions(
 ) -> None:
     """Add a concept to questions, or take it off. With no keys, that is all that the search finds."""
     with snapshot() as db:
-        names, questions = _names(db, course), _questions(db, course)
-    chosen = _found(questions, names, search) if keys is None else [q for q in questions if q.key in keys]
+        names, questions = _load_concept_names(db, course), _load_questions(db, course)
+    chosen = (
+        _search_questions(questions, names, search)
+        if keys is None
+        else [q for q in questions if q.key in keys]
+    )
     if not chosen or not concept_name:
-        raise InputError("Name a concept, and tick at least one question.")
+        raise InputError(_("Name a concept, and tick at least one question."))
     known = {name.casefold(): key for key, name in names.items()}
     concept = known.get(concept_name.casefold(), concept_name)
     wanted = {q.key: {*q.concepts, concept} if add else set(q.concepts) - {concept} for q in chosen}
@@ -57,17 +92,25 @@ def map_questions(
     apply_edit(course, questions=[*map(Named, wanted)], question_map=pairs)
 
 
-def concepts_page(course: Course, *, page: int) -> dict[str, Any]:
+def load_concepts_page(course: Course, *, page: int) -> ConceptsPage:
     with snapshot() as db:
         details, links = syllabus.concept_details(db, course), list_links(db, course.curriculum_id)
-    worded: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+    names = {key: name or key for key, (name, _url) in details.items()}
+    later, earlier, related = defaultdict(list), defaultdict(list), defaultdict(list)
     for source, target, kind in links:
-        wordings = ("Comes before", "Builds on") if kind == "prerequisite" else ("Related to", "Related to")
-        worded[source][wordings[0]][target] = worded[target][wordings[1]][source] = None
-    rows = sorted(
-        ((key, name or key, url) for key, (name, url) in details.items()), key=lambda row: row[1].casefold()
-    )
-    return {"page": page_of(rows, page), "names": {key: name for key, name, _ in rows}, "links": worded}
+        if kind == "prerequisite":
+            later[source].append(names.get(target, target))
+            earlier[target].append(names.get(source, source))
+        else:
+            related[source].append(names.get(target, target))
+            related[target].append(names.get(source, source))
+    rows = [
+        # Two concepts can be stored as related in both directions.
+        ConceptRow(key, names[key], url, later[key], earlier[key], list(dict.fromkeys(related[key])))
+        for key, (_name, url) in details.items()
+    ]
+    rows.sort(key=lambda row: row.name.casefold())
+    return ConceptsPage(paginate(rows, page), names, has_links=bool(links))
 
 
 def save_concepts(course: Course, concepts: Sequence[Named]) -> None:
@@ -78,23 +121,27 @@ def save_concepts(course: Course, concepts: Sequence[Named]) -> None:
 
 def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
     if source == target:
-        raise InputError("Choose two different concepts.")
+        raise InputError(_("Choose two different concepts."))
     with snapshot() as db:
         _require_concepts(db, course, [source, target])
     apply_edit(course, links={(target, source): "none", (source, target): kind})
 
 
-def _names(db: Connection, course: Course) -> dict[str, str]:
+def _load_concept_names(db: Connection, course: Course) -> dict[str, str]:
+    """Load the names of the real concepts, without the quizzes that stand in for them."""
     names = syllabus.concept_names(db, course).items()
     return {key: name for key, name in names if not key.startswith(syllabus.QUIZ_PREFIX)}
 
 
-def _questions(db: Connection, course: Course) -> list[QuestionRow]:
+def _load_questions(db: Connection, course: Course) -> list[QuestionRow]:
+    """Load the questions, those with no concept first."""
     questions = (QuestionRow(*row) for row in list_questions(db, course.id))
     return sorted(questions, key=lambda q: (bool(q.concepts), q.quizzes, len(q.key), q.key))
 
 
-def _found(questions: Sequence[QuestionRow], names: dict[str, str], search: str) -> list[QuestionRow]:
+def _search_questions(
+    questions: Sequence[QuestionRow], names: dict[str, str], search: str
+) -> list[QuestionRow]:
     def words(question: QuestionRow) -> str:
         concepts = (names.get(concept, concept) for concept in question.concepts)
         return "\n".join([question.key, question.name or "", *question.quizzes, *concepts]).casefold()
@@ -104,4 +151,4 @@ def _found(questions: Sequence[QuestionRow], names: dict[str, str], search: str)
 
 def _require_concepts(db: Connection, course: Course, keys: Collection[str]) -> None:
     if not syllabus.concept_details(db, course).keys() >= set(keys):
-        raise NotFoundError("This course has no such concept.")
+        raise NotFoundError(_("This course has no such concept."))

@@ -1,6 +1,7 @@
 """The settings that teachers choose for their own course. Edits are stored the way imports are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -8,7 +9,8 @@ from sqlalchemy import Connection
 
 from services.core.advice import THRESHOLD_CHOICES
 from services.core.errors import InputError, NotFoundError
-from services.core.records import Course, SourceKind, Visitor
+from services.core.language import _
+from services.core.records import Course, Visitor
 from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
 from services.core.weekly import ANSWERING, NAVIGATION, Coursework
 from services.flows import course_settings
@@ -16,6 +18,7 @@ from services.flows.cohorts import weekly_results, weekly_schedule
 from services.flows.inbound.uploads import apply_upload
 from services.flows.lti import rosters
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.store import courses
 from services.store.content import curricula
 from services.store.database import snapshot
@@ -23,27 +26,41 @@ from services.store.lti import members
 from services.store.teaching import classroom
 
 
-def course_page(visitor: Visitor) -> dict[str, Any]:
+@dataclass(frozen=True)
+class ThresholdPreview:
+    """How many plans a threshold would give now, and for how many students."""
+
+    threshold: float
+    plans: int
+    students: int
+
+
+@dataclass(frozen=True)
+class CourseSetupPage:
+    previews: Sequence[ThresholdPreview]
+    levers: Sequence[str]  # what weekly plans could ask for, locked or not
+    linked_runs: int
+    linkable: Sequence[Course]
+    non_students: Sequence[classroom.NonStudent]
+    roster_problem: str | None
+
+
+def load_course_setup_page(visitor: Visitor) -> CourseSetupPage:
     course = visitor.course
     with snapshot() as db:
-        counts = classroom.plan_counts(db, course.id)
-        levers = {*classroom.activity_types(db, course.id), *_asked_for(db, course), *course.locked_levers}
-        return {
-            "previews": [
-                (threshold, sum(own[n] for own in counts), sum(own[n] > 0 for own in counts))
-                for n, threshold in enumerate(THRESHOLD_CHOICES)
-            ],
-            "levers": sorted(levers - NAVIGATION | {ANSWERING, *(work.value for work in Coursework)}),
-            "linked_runs": len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
-            "roster_problem": rosters.roster_problem(db, course),
-            "linkable": _linkable(db, visitor),
-            "staff": classroom.not_students(db, course.id),
-        }
+        return CourseSetupPage(
+            previews=_preview_thresholds(db, course),
+            levers=_list_levers(db, course),
+            linked_runs=len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
+            linkable=_list_linkable_runs(db, visitor),
+            non_students=classroom.list_non_students(db, course.id),
+            roster_problem=rosters.roster_problem(db, course),
+        )
 
 
 def save_dates(course: Course, start: date, end: date, timezone: str) -> None:
     if fault := fault_in_dates(start, end):
-        raise InputError(f"Check the dates: {fault}.")
+        raise InputError(_("Check the dates: %(fault)s.", fault=fault))
     apply_edit(course, course=CourseRow(start, end, None, None, timezone))
     review_again(course)
 
@@ -54,15 +71,21 @@ def save_levers(course: Course, locked: Collection[str]) -> None:
 
 
 def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
-    """Moodle's events carry no roles, so its staff count as students until someone says otherwise."""
+    """Count a person as a student, or stop counting them.
+
+    Some LMSs' events carry no roles, so their staff count as students until someone says otherwise.
+    """
     with snapshot() as db:
-        people = classroom.not_students(db, course.id) if student else classroom.list_students(db, course.id)
-        if not (key := next((each.shown_key for each in people if each.id == enrolment_id), None)):
-            raise NotFoundError("This course has no such person.")
+        if student:
+            keys = {each.id: each.shown_key for each in classroom.list_non_students(db, course.id)}
+        else:
+            keys = {each.id: each.shown_key for each in classroom.list_students(db, course.id)}
+        if not (key := keys.get(enrolment_id)):
+            raise NotFoundError(_("This course has no such person."))
         listed = any(each.listed for each in members.course_members(db, course.id, key).values())
-    # Moodle's rosters call some staff learners. Any other's would undo the change when it is next fetched.
-    if listed and course_settings.source_of(course).kind is not SourceKind.MOODLE:
-        raise InputError("The LMS's class list gives this person's role, so change it in the LMS.")
+    # A roster whose roles are trusted would undo the change when it is next fetched.
+    if listed and not vendor_of(course_settings.source_of(course).kind).roster_calls_staff_learners:
+        raise InputError(_("The LMS's class list gives this person's role, so change it in the LMS."))
     member = Member(key, role="student" if student else "other")
     apply_edit(course, roster=[member], roster_columns=["role"], by_teacher=True)
     review_again(course)
@@ -72,11 +95,11 @@ def link_run(visitor: Visitor, other_id: int) -> None:
     """Join the curriculum of another course of the same teacher."""
     course = visitor.course
     with transaction() as db:
-        other = next((each for each in _linkable(db, visitor) if each.id == other_id), None)
+        other = next((each for each in _list_linkable_runs(db, visitor) if each.id == other_id), None)
         if other is None:
-            raise NotFoundError("You can link only a course that you also teach.")
+            raise NotFoundError(_("You can link only a course that you also teach."))
         if not course.starts_on or not course.ends_on:
-            raise InputError("Set this course's dates first.")
+            raise InputError(_("Set this course's dates first."))
         key = (
             curricula.get_curriculum(db, other.curriculum_id, lock=True).key or f"runs of course {other.key}"
         )
@@ -86,16 +109,38 @@ def link_run(visitor: Visitor, other_id: int) -> None:
 
 
 def apply_edit(of: Course, **contents: Any) -> None:
+    """Store an edit as if it were an uploaded file, whose fields are `contents`."""
     apply_upload(of.source_id, of.key, Upload(rows=0, **contents))
 
 
 def review_again(course: Course) -> None:
+    """Queue the course's weekly review, so that it follows a change."""
     with transaction() as db:
         weekly_schedule.schedule_course(db, courses.course_by_id(db, course.id))
 
 
-def _asked_for(db: Connection, course: Course) -> set[str]:
-    """The levers of the weekly plans now in use."""
+def _preview_thresholds(db: Connection, course: Course) -> list[ThresholdPreview]:
+    counts = classroom.count_plans_by_threshold(db, course.id)
+    return [
+        ThresholdPreview(
+            threshold, plans=sum(own[place] for own in counts), students=sum(own[place] > 0 for own in counts)
+        )
+        for place, threshold in enumerate(THRESHOLD_CHOICES)
+    ]
+
+
+def _list_levers(db: Connection, course: Course) -> list[str]:
+    """List what a teacher can lock: the course's kinds of activity, answering, and assessed work."""
+    seen = {
+        *classroom.sample_activity_types(db, course.id),
+        *_levers_in_use(db, course),
+        *course.locked_levers,
+    }
+    return sorted(seen - NAVIGATION | {ANSWERING, *(work.value for work in Coursework)})
+
+
+def _levers_in_use(db: Connection, course: Course) -> set[str]:
+    """Collect the kinds of activity that the present weekly plans ask for."""
     if not (review := weekly_results.latest_review(db, course)):
         return set()
     plans = [risk.plan for risk in review.risks]
@@ -103,7 +148,7 @@ def _asked_for(db: Connection, course: Course) -> set[str]:
     return {lever for plan in plans if plan for lever in plan.minimums}
 
 
-def _linkable(db: Connection, visitor: Visitor) -> list[Course]:
-    """An operator's link opens one course alone, so it shows no others."""
-    taught = classroom.taught_by(db, visitor.person_id) if visitor.person_id else []
+def _list_linkable_runs(db: Connection, visitor: Visitor) -> list[Course]:
+    """List the teacher's courses in other curricula. An operator's link opens one course, so it gets none."""
+    taught = classroom.list_courses_taught_by(db, visitor.person_id) if visitor.person_id else []
     return [other for other in taught if other.curriculum_id != visitor.course.curriculum_id]

@@ -14,7 +14,7 @@ from services.store.teaching import classroom
 ExportRows = Iterator[Sequence[Any]]
 
 
-def plans(course: Course) -> ExportRows:
+def export_plans(course: Course) -> ExportRows:
     with snapshot() as db:
         found = read_plans(db, course)
         shown = {student.key: student.shown_key for student in load_students(db, course, None)}
@@ -42,7 +42,7 @@ def plans(course: Course) -> ExportRows:
         )
 
 
-def groups(course: Course) -> ExportRows:
+def export_groups(course: Course) -> ExportRows:
     with snapshot() as db:
         students = load_students(db, course, weekly_results.latest_review(db, course))
     yield "student", "name", "at_risk", "risk", "reasons", "group", "plan"
@@ -63,7 +63,7 @@ def groups(course: Course) -> ExportRows:
             )
 
 
-def mastery(course: Course) -> ExportRows:
+def export_mastery(course: Course) -> ExportRows:
     with snapshot() as db:
         students, names = load_students(db, course, None), syllabus.concept_names(db, course)
         levels = classroom.latest_mastery(db, [student.id for student in students])
@@ -79,7 +79,7 @@ def mastery(course: Course) -> ExportRows:
             )
 
 
-def class_list(course: Course) -> ExportRows:
+def export_class_list(course: Course) -> ExportRows:
     with snapshot() as db:
         students = classroom.list_students(db, course.id)
     yield "student", "name"

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from services.core.errors import InputError, NotFoundError
+from services.core.language import _, format_number
 from services.core.records import Course, Visitor
 from services.core.secrets import new_secret
 from services.core.weekly import WeeklyPlan
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
-from services.flows.teaching.students import load_student, load_students
-from services.flows.teaching.teacher_actions import open_plan
+from services.flows.teaching.students import Student, load_student, load_students
+from services.flows.teaching.teacher_actions import get_open_plan
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.store.content import syllabus
 from services.store.database import snapshot
 from services.store.teaching import plan_actions, sent_notes
@@ -21,9 +22,9 @@ MAX_SUBJECT = 200
 MAX_TEXT = 3500
 
 
-@dataclass
+@dataclass(frozen=True)
 class Draft:
-    """Drafts never mention a risk, a mastery figure or another student."""
+    """A note before it is sent. Ours never mention a risk, a mastery figure or another student."""
 
     recipients: Collection[int]
     subject: str
@@ -32,25 +33,42 @@ class Draft:
     key: str = field(default_factory=new_secret)
 
 
+@dataclass(frozen=True)
+class ComposePage:
+    draft: Draft
+    chosen: Sequence[Student]
+    others: Sequence[Student]
+    inbox: str | None  # the name of the LMS whose inbox also gets the note
+    max_subject: int = MAX_SUBJECT
+    max_text: int = MAX_TEXT
+
+
 def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
     with snapshot() as db:
-        plan = open_plan(db, course, enrolment_id, plan_id)
-    steps = [
-        f"{number}. {step.name}: {step.task()}. {step.url or ''}".strip()
-        for number, step in enumerate(plan.steps, 1)
-    ]
-    text = _letter(f"Here is a short plan to help you with {plan.target_name}:", steps)
-    return Draft([enrolment_id], f"A study plan for {plan.target_name}", text, (enrolment_id, plan_id))
+        plan = get_open_plan(db, course, enrolment_id, plan_id)
+    steps = []
+    for number, step in enumerate(plan.steps, 1):
+        line = _(
+            "%(number)s. %(concept)s: %(task)s.",
+            number=format_number(number),
+            concept=step.name,
+            task=step.task(),
+        )
+        steps.append(f"{line} {step.url}" if step.url else line)
+    subject = _("A study plan for %(concept)s", concept=plan.target_name)
+    opening = _("Here is a short plan to help you with %(concept)s:", concept=plan.target_name)
+    return Draft([enrolment_id], subject, _letter(opening, steps), (enrolment_id, plan_id))
 
 
 def draft_for_concept(course: Course, concept: str) -> Draft:
     with snapshot() as db:
         stuck = [student.id for student in load_students(db, course, None) if concept in student.needs_help]
         name, url = syllabus.concept_details(db, course).get(concept, (None, None))
-    text = _letter(
-        f"Please take another look at {name or concept}, then try its questions again.", [url] if url else []
+    subject = _("Another look at %(concept)s", concept=name or concept)
+    opening = _(
+        "Please take another look at %(concept)s, then try its questions again.", concept=name or concept
     )
-    return Draft(stuck, f"Another look at {name or concept}", text)
+    return Draft(stuck, subject, _letter(opening, [url] if url else []))
 
 
 def draft_for_group(course: Course, group_id: int) -> Draft:
@@ -58,7 +76,7 @@ def draft_for_group(course: Course, group_id: int) -> Draft:
         review = weekly_results.latest_review(db, course)
         members = [s for s in load_students(db, course, review) if s.group and s.group.id == group_id]
     if not members or not members[0].group:
-        raise NotFoundError("This course has no such group now.")
+        raise NotFoundError(_("This course has no such group now."))
     return _weekly_draft([student.id for student in members], members[0].group.plan)
 
 
@@ -69,34 +87,37 @@ def draft_for_student(course: Course, enrolment_id: int) -> Draft:
     return _weekly_draft([student.id], student.weekly_plan)
 
 
-def preview(course: Course, draft: Draft) -> dict[str, Any]:
+def load_compose_page(course: Course, draft: Draft) -> ComposePage:
     with snapshot() as db:
         students = sorted(load_students(db, course, None), key=lambda student: student.name)
         messenger = messages.channels(db, course).messenger
     chosen = set(draft.recipients)
-    return {
-        "draft": draft,
-        "chosen": [student for student in students if student.id in chosen],
-        "others": [student for student in students if student.id not in chosen],
-        "messenger": messenger,
-        "limits": {"subject": MAX_SUBJECT, "text": MAX_TEXT},
-    }
+    return ComposePage(
+        draft=draft,
+        chosen=[student for student in students if student.id in chosen],
+        others=[student for student in students if student.id not in chosen],
+        inbox=vendor_of(messenger).name if messenger else None,
+    )
 
 
 def send(visitor: Visitor, draft: Draft) -> None:
     """Put the note on each recipient's own page, and in their LMS inbox where the source has one."""
     course, recipients = visitor.course, sorted(set(draft.recipients))
     if not recipients:
-        raise InputError("Choose at least one student.")
+        raise InputError(_("Choose at least one student."))
     if not (0 < len(draft.subject) <= MAX_SUBJECT and 0 < len(draft.text) <= MAX_TEXT):
         raise InputError(
-            f"Write a subject of up to {MAX_SUBJECT} characters and a message of up to {MAX_TEXT:,}."
+            _(
+                "Write a subject of up to %(subject)s characters and a message of up to %(text)s.",
+                subject=format_number(MAX_SUBJECT),
+                text=format_number(MAX_TEXT),
+            )
         )
     note = {"key": draft.key, "subject": draft.subject, "text": draft.text}
     with transaction() as db:
         confirmed = {student.id: student.confirmed for student in load_students(db, course, None)}
         if not confirmed.keys() >= set(recipients):
-            raise NotFoundError("A recipient is not a student of this course.")
+            raise NotFoundError(_("A recipient is not a student of this course."))
         new = sent_notes.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
         if new and draft.plan and draft.plan[0] in recipients:
             plan_actions.log_sharing(db, *draft.plan, visitor.person_id)
@@ -109,10 +130,10 @@ def send(visitor: Visitor, draft: Draft) -> None:
 
 def _weekly_draft(recipients: Sequence[int], plan: WeeklyPlan | None) -> Draft:
     tasks = [f"- {task}" for task in plan.tasks] if plan else []
-    opening = "Here is what I suggest:" if tasks else "How are you getting on with the course?"
-    return Draft(recipients, "The next few weeks", _letter(opening, tasks))
+    opening = _("Here is what I suggest:") if tasks else _("How are you getting on with the course?")
+    return Draft(recipients, _("The next few weeks"), _letter(opening, tasks))
 
 
 def _letter(opening: str, lines: Sequence[str]) -> str:
-    parts = ["Hello,", opening, "\n".join(lines), "Let me know if you would like to talk it through."]
+    parts = [_("Hello,"), opening, "\n".join(lines), _("Let me know if you would like to talk it through.")]
     return "\n\n".join(filter(None, parts))

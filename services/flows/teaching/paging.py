@@ -10,15 +10,18 @@ PAGE_SIZE = 40
 ItemT = TypeVar("ItemT")
 
 
-@dataclass
-class Page(Generic[ItemT]):
+@dataclass(frozen=True)
+class Paged(Generic[ItemT]):
+    """The part of a long list that one page shows."""
+
     items: Sequence[ItemT]
     number: int
     pages: int
     total: int
 
 
-def page_of(items: Sequence[ItemT], number: int) -> Page[ItemT]:
+def paginate(items: Sequence[ItemT], number: int) -> Paged[ItemT]:
+    """Take the items of the page with this number, or of the nearest page that there is."""
     pages = max(1, ceil(len(items) / PAGE_SIZE))
     number = min(max(number, 1), pages)
-    return Page(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(items))
+    return Paged(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(items))

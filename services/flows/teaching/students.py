@@ -1,20 +1,21 @@
 """A course's students as a teacher sees them, those who most need help first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlalchemy import Connection
 
 from services.core.advice import StudyPlan
 from services.core.errors import NotFoundError
+from services.core.language import _
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review, StudentRisk, WeeklyPlan
 from services.flows.students.study_plans import read_plans
 from services.store.teaching import classroom
 
 
-@dataclass
+@dataclass(frozen=True)
 class Student:
     id: int
     key: str
@@ -35,7 +36,7 @@ class Student:
 
     @property
     def weekly_plan(self) -> WeeklyPlan | None:
-        """Their own, if the group's does not reach them."""
+        """The weekly plan that they are to follow: their own if they have one, or else their group's."""
         return (self.risk.plan if self.risk else None) or (self.group.plan if self.group else None)
 
     @property
@@ -52,6 +53,7 @@ class Student:
 def load_students(
     db: Connection, course: Course, review: Review | None, enrolment_id: int | None = None
 ) -> list[Student]:
+    """Load the present students, the most urgent first, without their study plans."""
     risks = {risk.student: risk for risk in review.risks} if review else {}
     groups = {member: group for group in review.groups for member in group.members} if review else {}
     students = [
@@ -59,11 +61,11 @@ def load_students(
             id=row.id,
             key=row.key,
             shown_key=row.shown_key,
-            name=row.name or f"Student {row.shown_key}",
+            name=row.name or _("Student %(id)s", id=row.shown_key),
             person_id=row.person_id,
             confirmed=row.confirmed,
             needs_help=row.needs_help or (),
-            last_answered=row.day,
+            last_answered=row.last_answered,
             dealt_with=row.contacted or (row.plans > 0 and row.plans_in_view == 0),
             risk=risks.get(row.id),
             group=groups.get(row.id),
@@ -74,13 +76,16 @@ def load_students(
 
 
 def load_student(db: Connection, course: Course, enrolment_id: int, review: Review | None = None) -> Student:
+    """Load one student with their study plans."""
     if not (found := load_students(db, course, review, enrolment_id)):
-        raise NotFoundError("This course has no such student.")
-    add_plans(db, course, found)
-    return found[0]
+        raise NotFoundError(_("This course has no such student."))
+    return with_plans(db, course, found)[0]
 
 
-def add_plans(db: Connection, course: Course, students: Sequence[Student]) -> None:
+def with_plans(db: Connection, course: Course, students: Sequence[Student]) -> list[Student]:
+    """Return the students with their open study plans filled in."""
     plans = read_plans(db, course, keys=[student.key for student in students])
-    for student in students:
-        student.plans = [plan for plan in plans if plan.student == student.key]
+    return [
+        replace(student, plans=[plan for plan in plans if plan.student == student.key])
+        for student in students
+    ]

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import StudyPlan, Verdict
 from services.core.errors import InputError, NotFoundError
+from services.core.language import _
 from services.core.records import LIVE, Course, Visitor
 from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
@@ -24,20 +25,20 @@ _SET_ASIDE = {
 _WAIT_SECONDS = 3
 
 
-def open_plan(db: Connection, course: Course, enrolment_id: int, plan_id: int) -> StudyPlan:
+def get_open_plan(db: Connection, course: Course, enrolment_id: int, plan_id: int) -> StudyPlan:
     for plan in load_student(db, course, enrolment_id).plans:
         if plan.id == plan_id:
             return plan
     raise NotFoundError(
-        "That plan is no longer open. The student may have answered more since the page loaded."
+        _("That plan is no longer open. The student may have answered more since the page loaded.")
     )
 
 
-def judge(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | None) -> None:
+def record_verdict(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | None) -> None:
     """Record a verdict, or with None take it back."""
     until = datetime.now(UTC) + _SET_ASIDE[verdict] if verdict in _SET_ASIDE else None
     with transaction() as db:
-        plan = open_plan(db, visitor.course, enrolment_id, plan_id)
+        plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
         plan_actions.set_verdict(db, plan.id, verdict, until)
         plan_actions.log_action(db, plan.id, plan.revision, verdict or "undone", visitor.person_id)
 
@@ -45,9 +46,9 @@ def judge(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | 
 def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -> None:
     """Keep a concept out of the steps of this student's plans."""
     with transaction() as db:
-        plan = open_plan(db, visitor.course, enrolment_id, plan_id)
+        plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
         if concept not in {step.concept for step in plan.steps[:-1]}:
-            raise InputError("That is not one of the steps before this plan's target.")
+            raise InputError(_("That is not one of the steps before this plan's target."))
         plan_actions.drop_step(db, enrolment_id, concept)
         plan_actions.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
         replanning.replan_students(db, [enrolment_id], LIVE)
@@ -62,7 +63,7 @@ def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
 
 
 def _wait_for_new_plans(course: Course, enrolment_id: int) -> None:
-    """They usually take a fraction of a second; if not, the page says that they are on their way."""
+    """Wait briefly for the student's plans. If they take longer, the page says that they are on their way."""
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
         with snapshot() as db:

@@ -1,23 +1,35 @@
 """A teacher's files, which must not reach beyond their course."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from services.core.errors import InputError
-from services.core.records import Course
+from services.core.language import _
+from services.core.records import Course, SourceKind
 from services.core.uploads import Upload
 from services.flows.course_settings import source_of
 from services.flows.inbound.uploads import apply_upload
 from services.flows.teaching.course_setup import review_again
+from services.lms import vendor_of
 from services.store.content import outcomes, questions
 from services.store.database import snapshot
 
 
-def quizzes(course: Course) -> dict[str, str]:
-    """The name of each quiz that events have shown, by its id."""
+@dataclass(frozen=True)
+class UploadsPage:
+    foreign_kinds: Sequence[str]  # the kinds of file that only other LMSs export
+    quiz_names: Mapping[str, str]  # of each quiz that events have shown, by its id
+
+
+def load_uploads_page(course: Course) -> UploadsPage:
+    own = vendor_of(source_of(course).kind).export_kinds
+    exported = [kind for lms in SourceKind for kind in vendor_of(lms).export_kinds]
     with snapshot() as db:
-        return questions.quiz_names(db, course.id)
+        return UploadsPage(
+            [kind for kind in exported if kind not in own], questions.quiz_names(db, course.id)
+        )
 
 
 def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload:
@@ -28,14 +40,19 @@ def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload
     upload = read_upload(kind, path, source_of(course).name, course.key, **options)
     # These reach past the course: an alias merges two people, and a curriculum opens other runs' data.
     if upload.course or any(member.aliases for member in upload.roster):
-        raise InputError("Only an operator can import aliases or a `course` file. Remove the `alias` column.")
+        raise InputError(
+            _("Only an operator can import aliases or a `course` file. Remove the `alias` column.")
+        )
     apply_upload(course.source_id, course.key, replace(_with_known_outcomes(course, upload), by_teacher=True))
     review_again(course)
     return upload
 
 
 def _with_known_outcomes(course: Course, upload: Upload) -> Upload:
-    """Which concept a Canvas outcome is holds for the whole source, so a teacher's file follows that."""
+    """Rename the file's outcomes to the concepts that the source already has for them.
+
+    Which concept an outcome is holds for the whole source, so one teacher's file must not change it.
+    """
     with snapshot() as db:
         known = outcomes.outcome_concepts(db, course.source_id, [each.outcome for each in upload.outcomes])
     key = {each.concept: known.get(each.outcome, each.outcome) for each in upload.outcomes}

@@ -1,119 +1,197 @@
 """What each of the teacher's pages shows. Every function reads one course, and only that course."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection
+from sqlalchemy import Row
 
+from services.core.advice import MasteryOnDay
 from services.core.records import Course
+from services.core.weekly import GroupResult, Review
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
-from services.flows.teaching.paging import page_of
-from services.flows.teaching.students import add_plans, load_student, load_students
-from services.store.content import questions, syllabus
+from services.flows.teaching.course_facts import CourseFacts, load_course_facts
+from services.flows.teaching.paging import Paged, paginate
+from services.flows.teaching.students import Student, load_student, load_students, with_plans
+from services.store.content import questions
 from services.store.content.links import list_links
 from services.store.database import snapshot
-from services.store.students import answer_counts, models, replanning
+from services.store.students import answer_counts, replanning
 from services.store.teaching import classroom, plan_actions, sent_notes
 
 FIRST_STUDENTS = 5
 FIRST_CONCEPTS = 3
+CLOSED_PLANS = 10
 
 
-def today(course: Course) -> dict[str, Any]:
+@dataclass(frozen=True)
+class GroupCard:
+    """A group of the latest review, with those of its people who are still students."""
+
+    group: GroupResult
+    members: Sequence[Student]
+    joined: Sequence[Student]
+    left: Sequence[Student]
+
+
+@dataclass(frozen=True)
+class TodayPage:
+    facts: CourseFacts
+    review: Review | None
+    first_students: Sequence[Student]  # the most urgent of those not yet dealt with
+    first_concepts: Sequence[tuple[str, int]]  # each with the number of students stuck on it
+    groups: Sequence[GroupCard]
+    students: int
+    needing_help: int
+    answers: int
+    unmapped_answers: int
+    has_mastery: bool  # some student has an answer that counts
+    updating: bool  # plans are being redone after a change to the course
+
+
+@dataclass(frozen=True)
+class StudentListPage:
+    facts: CourseFacts
+    students: Paged[Student]
+
+
+@dataclass(frozen=True)
+class StudentPage:
+    facts: CourseFacts
+    student: Student
+    review: Review | None
+    timeline: Sequence[MasteryOnDay]
+    links: Sequence[Row]  # between concepts: source, target and kind
+    questions: Mapping[str, Row]  # the name and URL of each
+    dropped_concepts: Sequence[str]
+    closed_plans: Sequence[classroom.ClosedPlan]
+    notes: Sequence[Row]
+    undelivered: bool  # a message may not have reached their inbox
+    updating: bool  # their plans are being redone
+
+
+@dataclass(frozen=True)
+class GroupsPage:
+    review: Review | None
+    groups: Sequence[GroupCard]
+    ungrouped: Sequence[Student]  # at risk, and in no group
+
+
+@dataclass(frozen=True)
+class HeatMapPage:
+    facts: CourseFacts
+    students: Paged[Student]
+    concepts: Sequence[str]  # those that most are stuck on come first
+    mastery: Mapping[int, Mapping[str, float]]  # by student, then concept
+    stuck: Counter[str]  # how many of the whole class need help with each concept
+    strong: float  # the mastery from which a cell has the darkest colour
+
+
+def load_today_page(course: Course) -> TodayPage:
     with snapshot() as db:
         review = weekly_results.latest_review(db, course)
         students = load_students(db, course, review)
-        first = [student for student in students if student.urgency and not student.dealt_with][
-            :FIRST_STUDENTS
-        ]
-        add_plans(db, course, first)
-        return {
-            "review": review,
-            "first": first,
-            "students": len(students),
-            "needing_help": sum(student.urgency > 0 for student in students),
-            "group_sizes": Counter(student.group.id for student in students if student.group),
-            "updating": replanning.is_catching_up(db, course.id),
-            **vars(answer_counts.count_answers(db, course.id)),
-            "answered": any(student.last_answered for student in students),
-            "stuck": Counter(sorted(c for student in students for c in student.needs_help)).most_common(
-                FIRST_CONCEPTS
-            ),
-            **course_facts(db, course),
-        }
+        needing_help = [student for student in students if student.urgency > 0]
+        waiting = [student for student in needing_help if not student.dealt_with]
+        counts = answer_counts.count_answers(db, course.id)
+        return TodayPage(
+            facts=load_course_facts(db, course),
+            review=review,
+            first_students=with_plans(db, course, waiting[:FIRST_STUDENTS]),
+            first_concepts=_count_stuck(students).most_common(FIRST_CONCEPTS),
+            groups=_group_cards(review, students),
+            students=len(students),
+            needing_help=len(needing_help),
+            answers=counts.answers,
+            unmapped_answers=counts.unmapped_answers,
+            has_mastery=any(student.last_answered for student in students),
+            updating=replanning.is_catching_up(db, course.id),
+        )
 
 
-def student_list(
-    course: Course, *, search: str, concept: str, group: int | None, page: int
-) -> dict[str, Any]:
+def load_student_list_page(
+    course: Course, *, search: str = "", concept: str = "", group: int | None = None, page: int = 1
+) -> StudentListPage:
+    """Load the students who match the search, are stuck on the concept and are in the group, where given."""
     with snapshot() as db:
-        students = [
+        found = [
             student
             for student in load_students(db, course, weekly_results.latest_review(db, course))
             if search.casefold() in f"{student.name}\n{student.shown_key}".casefold()
             and (not concept or concept in student.needs_help)
             and (not group or (student.group and student.group.id == group))
         ]
-        shown = page_of(students, page)
-        add_plans(db, course, shown.items)
-        return {"page": shown, **course_facts(db, course)}
+        shown = paginate(found, page)
+        return StudentListPage(
+            facts=load_course_facts(db, course),
+            students=replace(shown, items=with_plans(db, course, shown.items)),
+        )
 
 
-def student_page(course: Course, enrolment_id: int) -> dict[str, Any]:
+def load_student_page(course: Course, enrolment_id: int) -> StudentPage:
     with snapshot() as db:
         review = weekly_results.latest_review(db, course, enrolment_id=enrolment_id)
         student = load_student(db, course, enrolment_id, review)
-        return {
-            "student": student,
-            "review": review,
-            "timeline": classroom.mastery_over_time(db, enrolment_id),
-            "links": list_links(db, course.curriculum_id),
-            "questions": questions.question_details(db, course.id),
-            "dropped": plan_actions.dropped_concepts(db, [enrolment_id])[enrolment_id],
-            "closed": classroom.closed_plans(db, enrolment_id, limit=10),
-            "notes": sent_notes.list_notes(db, course.id, student.person_id),
-            "deliveries": messages.recent_messages(db, course, enrolment_id),
-            "updating": replanning.is_being_planned(db, course.id, enrolment_id),
-            **course_facts(db, course),
-        }
+        deliveries = messages.recent_messages(db, course, enrolment_id)
+        return StudentPage(
+            facts=load_course_facts(db, course),
+            student=student,
+            review=review,
+            timeline=classroom.mastery_over_time(db, enrolment_id),
+            links=list_links(db, course.curriculum_id),
+            questions=questions.question_details(db, course.id),
+            dropped_concepts=plan_actions.dropped_concepts(db, [enrolment_id])[enrolment_id],
+            closed_plans=classroom.list_closed_plans(db, enrolment_id, limit=CLOSED_PLANS),
+            notes=sent_notes.list_notes(db, course.id, student.person_id),
+            undelivered=any(delivery.state in ("failed", "uncertain") for delivery in deliveries),
+            updating=replanning.is_being_planned(db, course.id, enrolment_id),
+        )
 
 
-def groups_page(course: Course) -> dict[str, Any]:
+def load_groups_page(course: Course) -> GroupsPage:
     with snapshot() as db:
         review = weekly_results.latest_review(db, course)
         students = load_students(db, course, review)
-    by_id, members = {student.id: student for student in students}, defaultdict(list)
-    for student in students:
-        members[student.group and student.group.id].append(student)
-    return {
-        "review": review,
-        "members": members,
-        "among": lambda ids: [by_id[key] for key in ids if key in by_id],
-        "alone": [student for student in members[None] if student.at_risk],
-    }
+    return GroupsPage(
+        review=review,
+        groups=_group_cards(review, students),
+        ungrouped=[student for student in students if student.at_risk and not student.group],
+    )
 
 
-def heat_map(course: Course, *, page: int) -> dict[str, Any]:
+def load_heat_map_page(course: Course, *, page: int) -> HeatMapPage:
     with snapshot() as db:
         students = load_students(db, course, weekly_results.latest_review(db, course))
-        shown = page_of(students, page)
+        shown = paginate(students, page)
         mastery = classroom.latest_mastery(db, [student.id for student in shown.items])
-        stuck = Counter(concept for student in students for concept in student.needs_help)
+        stuck = _count_stuck(students)
         answered = {concept for own in mastery.values() for concept in own} | stuck.keys()
-        columns = sorted(answered, key=lambda concept: (-stuck[concept], concept))
-        return {
-            "page": shown,
-            "mastery": mastery,
-            "columns": columns,
-            "stuck": stuck,
-            **course_facts(db, course),
-        }
+        return HeatMapPage(
+            facts=load_course_facts(db, course),
+            students=shown,
+            concepts=sorted(answered, key=lambda concept: (-stuck[concept], concept)),
+            mastery=mastery,
+            stuck=stuck,
+            strong=max(0.8, (1 + course.threshold) / 2),
+        )
 
 
-def course_facts(db: Connection, course: Course) -> dict[str, Any]:
-    return {
-        "names": syllabus.concept_names(db, course),
-        "mapped": syllabus.is_mapped(db, course.id),
-        "model": models.model_in_use(db, course.curriculum_id),
-    }
+def _count_stuck(students: Sequence[Student]) -> Counter[str]:
+    """Count the students who need help with each concept. Ties keep the order of the concepts' keys."""
+    return Counter(sorted(concept for student in students for concept in student.needs_help))
+
+
+def _group_cards(review: Review | None, students: Sequence[Student]) -> list[GroupCard]:
+    """Pair each group with its students, leaving out a group that has none left."""
+    by_id = {student.id: student for student in students}
+    cards = [
+        GroupCard(
+            group=group,
+            members=[student for student in students if student.group and student.group.id == group.id],
+            joined=[by_id[each] for each in group.joined if each in by_id],
+            left=[by_id[each] for each in group.left if each in by_id],
+        )
+        for group in (review.groups if review else ())
+    ]
+    return [card for card in cards if card.members]

@@ -1,10 +1,12 @@
 """A course's students at a glance, for the teacher's pages. Each query serves any number of them."""
 
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 
-from sqlalchemy import Connection, Row, func, select, true
+from sqlalchemy import Connection, func, select, true
 
+from services.core.advice import MasteryOnDay
 from services.core.records import Course
 from services.store.courses import list_courses
 from services.store.people.enrolments import present_students
@@ -26,8 +28,37 @@ _latest = (
 )
 
 
-def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = None) -> Sequence[Row]:
-    """Each present student with their needs, and whether the teacher has dealt with them lately."""
+@dataclass(frozen=True)
+class StudentSummary:
+    id: int  # of the enrolment
+    key: str
+    name: str | None
+    shown_key: str
+    person_id: int
+    confirmed: bool
+    needs_help: Sequence[str] | None  # None before their first answer
+    last_answered: date | None
+    plans: int  # that are open
+    plans_in_view: int  # open, and not set aside
+    contacted: bool  # written to recently
+
+
+@dataclass(frozen=True)
+class NonStudent:
+    id: int  # of the enrolment
+    shown_key: str
+    name: str
+
+
+@dataclass(frozen=True)
+class ClosedPlan:
+    target: str
+    achieved: bool
+    closed_at: datetime
+
+
+def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = None) -> list[StudentSummary]:
+    """List the present students with their needs, and whether the teacher has dealt with them lately."""
     in_view = plans.c.set_aside_until.is_(None) | (plans.c.set_aside_until < func.now())
     counts = select(func.count().label("plans"), func.count().filter(in_view).label("plans_in_view"))
     own = counts.where(plans.c.enrolment_id == enrolments.c.id, IS_OPEN).lateral()
@@ -44,15 +75,17 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
         *own.c,
         noted.exists().label("contacted"),
     )
-    return db.execute(rows if enrolment_id is None else rows.where(enrolments.c.id == enrolment_id)).all()
+    if enrolment_id is not None:
+        rows = rows.where(enrolments.c.id == enrolment_id)
+    return [StudentSummary(*row) for row in db.execute(rows)]
 
 
-def not_students(db: Connection, course_id: int) -> Sequence[Row]:
-    """The course's people who neither study nor teach it."""
+def list_non_students(db: Connection, course_id: int) -> list[NonStudent]:
+    """List the course's people who neither study nor teach it."""
     shown = func.coalesce(NAME_IN_COURSE, KEY_IN_COURSE).label("name")
     rows = select(enrolments.c.id, KEY_IN_COURSE.label("shown_key"), shown).join_from(enrolments, people)
     others = enrolments.c.course_id == course_id, enrolments.c.role == "other"
-    return db.execute(rows.where(*others).order_by(shown)).all()
+    return [NonStudent(*row) for row in db.execute(rows.where(*others).order_by(shown))]
 
 
 def latest_mastery(db: Connection, enrolment_ids: Collection[int]) -> dict[int, dict[str, float]]:
@@ -60,35 +93,38 @@ def latest_mastery(db: Connection, enrolment_ids: Collection[int]) -> dict[int, 
     return {row.id: row.concepts for row in db.execute(rows.where(enrolments.c.id.in_(enrolment_ids)))}
 
 
-def mastery_over_time(db: Connection, enrolment_id: int) -> Sequence[Row]:
+def mastery_over_time(db: Connection, enrolment_id: int) -> list[MasteryOnDay]:
     rows = select(mastery.c.day, mastery.c.concepts).where(mastery.c.enrolment_id == enrolment_id)
-    return db.execute(rows.order_by(mastery.c.day)).all()
+    return [MasteryOnDay(*row) for row in db.execute(rows.order_by(mastery.c.day))]
 
 
-def plan_counts(db: Connection, course_id: int) -> Sequence[list[int]]:
-    """For each student, how many plans each of the threshold choices would give."""
+def count_plans_by_threshold(db: Connection, course_id: int) -> Sequence[list[int]]:
+    """Count, for each student, the plans that each of the threshold choices would give."""
     rows = present_students(course_id).join(_latest, true()).add_columns(_latest.c.plans_by_threshold)
     return [row.plans_by_threshold for row in db.execute(rows)]
 
 
-def closed_plans(db: Connection, enrolment_id: int, limit: int) -> Sequence[Row]:
-    """Less those that came and went within a day, unachieved and with no verdict."""
+def list_closed_plans(db: Connection, enrolment_id: int, limit: int) -> list[ClosedPlan]:
+    """List a student's closed plans, the latest first.
+
+    Those that came and went within a day, unachieved and with no verdict, are left out.
+    """
     lasted = plans.c.closed_at - plans.c.opened_at > timedelta(days=1)
     noticed = lasted | (plans.c.state == "achieved") | plans.c.verdict.is_not(None)
-    rows = select(plans.c.target, plans.c.state, plans.c.opened_at, plans.c.closed_at)
+    rows = select(plans.c.target, plans.c.state == "achieved", plans.c.closed_at)
     rows = rows.where(plans.c.enrolment_id == enrolment_id, plans.c.closed_at.is_not(None), noticed)
-    return db.execute(rows.order_by(plans.c.closed_at.desc()).limit(limit)).all()
+    return [ClosedPlan(*row) for row in db.execute(rows.order_by(plans.c.closed_at.desc()).limit(limit))]
 
 
-def activity_types(db: Connection, course_id: int) -> Sequence[str]:
-    """The kinds of activity in a sample of students: quick in any course, and missing only rare ones."""
+def sample_activity_types(db: Connection, course_id: int) -> Sequence[str]:
+    """List the kinds of activity of a sample of students. That is quick, and misses only rare kinds."""
     sample = (
         present_students(course_id).with_only_columns(enrolments.c.id).order_by(enrolments.c.id).limit(100)
     )
     return db.scalars(select(activity.c.type).where(activity.c.enrolment_id.in_(sample)).distinct()).all()
 
 
-def taught_by(db: Connection, person_id: int) -> list[Course]:
-    """The courses into which the LMS has lately launched this person as a teacher."""
+def list_courses_taught_by(db: Connection, person_id: int) -> list[Course]:
+    """List the courses into which the LMS has lately launched this person as a teacher."""
     launched = select(page_links.c.course_id).filter_by(person_id=person_id, role="teacher")
     return list_courses(db, courses.c.id.in_(launched.where(page_links.c.expires_at > func.now())))

@@ -1,0 +1,28 @@
+"""The line that tells a teacher what their last action did. With no cookie to carry it, the address does."""
+
+from typing import Any
+
+from flask import redirect, request, url_for
+from werkzeug import Response
+
+from services.core.language import N_, _
+
+_NOTICES = {
+    "saved": N_("Saved."),
+    "replanning": N_("Saved. Plans will follow in a moment."),
+    "sent": N_("Sent."),
+    "queued": N_("It will be sent again in a moment."),
+    "judged": N_("Noted."),
+    "staff": N_("They no longer count as a student. You can undo that under Set-up."),
+    "dropped": N_("That step is left out of this student's plans."),
+}
+
+
+def redirect_with_notice(notice: str, endpoint: str, **values: Any) -> Response:
+    return redirect(url_for(endpoint, done=notice, **values), 303)
+
+
+def current_notice() -> str | None:
+    """Word the notice that the present address names, if it names one."""
+    notice = _NOTICES.get(request.args.get("done", ""))
+    return _(notice) if notice else None
