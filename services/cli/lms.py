@@ -38,7 +38,7 @@ def invite(
     """Print an address that registers one Moodle or Canvas site, once."""
     from services.flows.lti import registration
 
-    show(asdict(registration.invite(source, url, others or [], match_by, timedelta(hours=hours))), as_json)
+    show(registration.invite(source, url, others or [], match_by, timedelta(hours=hours)), as_json)
 
 
 @lti_app.command("settings")
@@ -46,7 +46,7 @@ def tool_settings(source: SourceOption, as_json: JsonOption = False) -> None:
     """Print what to enter in the LMS when registering by hand."""
     from services.flows.lti import registration
 
-    show(asdict(registration.tool_settings(source)), as_json)
+    show(registration.tool_settings(source), as_json)
 
 
 @lti_app.command("add")
@@ -68,7 +68,7 @@ def add_platform(
 
     ids = {"issuer": issuer, "client_id": client_id, "deployment_id": deployment_id}
     urls = {"auth_url": auth_url, "token_url": token_url, "jwks_url": jwks_url}
-    show(asdict(registration.add_platform(source, url, ids | urls, others or [], match_by)), as_json)
+    show(registration.add_platform(source, url, ids | urls, others or [], match_by), as_json)
 
 
 @lti_app.command("list")
@@ -99,7 +99,7 @@ def fetch_roster(source: SourceOption, course: CourseOption, as_json: JsonOption
     from services.flows import course_settings
     from services.flows.lti import rosters
 
-    show(asdict(rosters.sync(course_settings.get_course(source, course))), as_json)
+    show(rosters.sync(course_settings.get_course(source, course)), as_json)
 
 
 @lti_app.command("rotate-key")
@@ -112,7 +112,7 @@ def rotate_key(
     """Publish a new signing key, which takes over a day later."""
     from services.flows.lti import signing_keys
 
-    show(asdict(signing_keys.rotate(at_once=now)), as_json)
+    show(signing_keys.rotate(at_once=now), as_json)
 
 
 @channel_app.command("messages")
@@ -130,7 +130,7 @@ def set_messenger(
     """Send a source's digests and messages through its Moodle or Canvas, or replace the token."""
     from services.flows.outbound import channels
 
-    show(asdict(channels.set_messenger(source, url, token)), as_json)
+    show(channels.set_messenger(source, url, token), as_json)
 
 
 @channel_app.command("test")
@@ -155,7 +155,7 @@ def set_webhook(
     """Post each new plan to an address, or give that address a new secret. The secret is shown only now."""
     from services.flows.outbound import channels
 
-    show(asdict(channels.set_webhook(source, url)), as_json)
+    show(channels.set_webhook(source, url), as_json)
 
 
 @channel_app.command("list")
@@ -163,7 +163,7 @@ def list_channels(as_json: JsonOption = False) -> None:
     """List the channels."""
     from services.flows.outbound import channels
 
-    show(list(map(asdict, channels.list_channels())), as_json)
+    show(channels.list_channels(), as_json)
 
 
 @channel_app.command("disable")
@@ -187,12 +187,7 @@ def failed_deliveries(
 
     found = channels.troubled_deliveries(source, course, limit)
     brief = ("id", "source", "course", "kind", "state", "error")
-    show(
-        list(map(asdict, found))
-        if as_json
-        else [{name: getattr(each, name) for name in brief} for each in found],
-        as_json,
-    )
+    show(found if as_json else [{name: getattr(each, name) for name in brief} for each in found], as_json)
 
 
 @deliveries_app.command("resend")
