@@ -47,9 +47,10 @@ def _every(seconds: int, name: str, queue: str) -> dict[str, object]:
 
 
 # These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm, and beat needs
-# no file. They read whole tables, so they stay off the queues of live plans.
+# no file. All but the quick `openings` read whole tables, so they stay off the queues of live plans.
 beat_scheduler = "celery.beat:Scheduler"
 beat_schedule = {
+    "openings": _every(15, "openings", "cpu"),
     "weekly": _every(300, "weekly", "weekly"),
     "lms": _every(300, "lms", "deliver"),
     "training": _every(900, "training", "train"),

@@ -11,7 +11,8 @@ from services.flows.upkeep import background
 from worker import app
 
 HANDLERS = {
-    WorkKind.REPLAN: "services.flows.students.planning:replan_course",
+    WorkKind.REPLAN: "services.flows.students.course_changes:replan_course",
+    WorkKind.FOLLOW_CLASS: "services.flows.students.course_changes:follow_class",
     WorkKind.TRACE: "services.flows.students.planning:trace",
     WorkKind.EXPLAIN: "services.flows.students.planning:explain",
     WorkKind.SIZE: "services.flows.students.planning:size",
@@ -20,6 +21,7 @@ HANDLERS = {
     WorkKind.ROSTER: "services.flows.lti.rosters:run_job",
 }
 SCHEDULERS = {
+    "openings": "services.flows.students.course_changes:follow_the_clock",
     "weekly": "services.flows.cohorts.weekly_schedule:schedule",
     "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.upkeep.lms_schedule:schedule",

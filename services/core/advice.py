@@ -1,5 +1,6 @@
 """Study plans as they are stored, served and shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -8,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from services.core.language import _, format_percent, ngettext
 
-MAX_OPEN_PLANS = 3
+MAX_OPEN_PLANS = 3  # concepts with a plan, for each student
 THRESHOLD_CHOICES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
@@ -28,10 +29,18 @@ class MasteryOnDay:
     concepts: dict[str, float]
 
 
+class PlanState(StrEnum):
+    OPEN = "open"
+    ACHIEVED = "achieved"
+    LAPSED = "unconfirmed"
+    REPLACED = "replaced"  # by a newer plan that the student was given
+    WITHDRAWN = "withdrawn"  # by the teacher
+
+
 class AdviceStep(BaseModel):
     concept: str
     correct_answers: int
-    review: bool = Field(description="The questions left to get right run out, so the material needs review.")
+    review: bool = Field(description="The questions that the student can open run out, so it needs review.")
     questions: tuple[str, ...] = Field((), description="The questions that the prediction takes as right.")
 
 
@@ -60,9 +69,54 @@ class PlanInputs(BaseModel):
     solver: str
 
 
+class PlanProgress(BaseModel):
+    """Where a student stands with a plan. A question maps to its assessment, if one is known."""
+
+    done: tuple[int, ...]  # for each step, the right answers so far
+    right: tuple[str, ...]  # the plan's own questions that are now right
+    reachable: dict[str, str | None]  # those that the student can open
+    mistakes: tuple[dict[str, str | None], ...]  # for each step, the wrong answers to go over
+
+
+@dataclass(frozen=True)
+class StoredPlan:
+    """A plan as its row holds it."""
+
+    id: int
+    enrolment_id: int
+    state: PlanState
+    rank: int
+    revision: int
+    advice: Advice
+    inputs: PlanInputs
+    correct_at_opening: int  # right answers on the target
+    verdict: Verdict | None
+    set_aside_until: datetime | None
+    assigned_at: datetime | None
+    reviewed: Sequence[str]  # the steps that the student ticked by hand
+
+
+class LinkedQuestion(BaseModel):
+    question: str
+    name: str | None
+    text: str | None
+    url: str | None = Field(description="Where it is answered: its own address, or else its assessment's.")
+    assessment: str | None
+    assessment_name: str | None
+
+
+class PracticeQuestion(LinkedQuestion):
+    right: bool
+    reachable: bool = Field(description="The student can open it now.")
+
+
 class NamedStep(AdviceStep):
     name: str
-    url: str | None
+    url: str | None = Field(description="The concept's material.")
+    done: int = Field(description="The right answers so far.")
+    finished: bool
+    practice: tuple[PracticeQuestion, ...] = Field(description="The step's `questions`, with their links.")
+    mistakes: tuple[LinkedQuestion, ...] = Field(description="For a review: the wrong answers to go over.")
 
     def task(self) -> str:
         """Say what the student is to do, as in "review, then get 2 questions right"."""
@@ -90,6 +144,11 @@ class StudyPlan(Advice):
     updated_at: datetime
     verdict: Verdict | None = Field(description="What the teacher last said of the plan.")
     set_aside_until: datetime | None
+    sent: datetime | None = Field(description="When the teacher sent it.")
+    assigned: datetime | None = Field(
+        description="When the student got it, by sending or self-service. Its steps do not change after that."
+    )
+    seen: datetime | None = Field(description="When the student first opened it.")
 
     def is_set_aside(self) -> bool:
         return self.set_aside_until is not None and self.set_aside_until > datetime.now(UTC)
@@ -101,6 +160,8 @@ class StudyPlan(Advice):
     def expectation(self) -> str:
         """Say what the model expects of the steps, and whether that falls short of the goal."""
         before, after = format_percent(self.mastery), format_percent(self.mastery_after)
+        if not any(step.correct_answers for step in self.steps):
+            return _("Mastery is %(before)s. The model cannot say how much a review will add.", before=before)
         if self.reaches_goal:
             return _(
                 "The model expects mastery to go from %(before)s to %(after)s.", before=before, after=after

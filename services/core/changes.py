@@ -10,12 +10,15 @@ class Effect(StrEnum):
     ANSWERS = "answers"  # the answers to this question now count for other concepts
     MASTERY = "mastery"  # this concept relates to others in a new way, which moves mastery of it
     PRACTICE = "practice"  # other questions can now be set on this concept
+    EVERY_PLAN = "every_plan"  # anyone's plans may differ, though not their mastery; it has no key
+    ASSESSMENT = "assessment"  # this assessment has opened or closed, or its terms have changed
+    QUESTION = "question"  # this question is in other assessments now
 
 
 class CourseChange(NamedTuple):
     course_id: int
     effect: Effect
-    key: str = ""  # a question or a concept
+    key: str = ""  # a question, a concept or an assessment
 
 
 def changes_to(course_id: int, effect: Effect, keys: Iterable[str]) -> set[CourseChange]:

@@ -38,6 +38,7 @@ class Course:
     solver: str
     group_method: GroupMethod
     locked_levers: list[str]
+    self_service: bool  # students see their own plans, unsent
     revision: int  # rises with every change to the contents, model or settings behind its plans
 
 
@@ -55,6 +56,7 @@ class WorkKind(StrEnum):
 
     INTERPRET = "interpret"
     REPLAN = "replan"
+    FOLLOW_CLASS = "follow_class"
     TRACE = "trace"
     EXPLAIN = "explain"
     SIZE = "size"

@@ -12,12 +12,6 @@ _STEPS = {
 }
 
 
-def amount(value: float, noun: str) -> str:
-    """As in "1 day", "2.5 days" and "40 days"."""
-    number = f"{round(value, 1):g}" if value < 10 else f"{value:,.0f}"
-    return f"{number} {noun}{'' if number == '1' else 's'}"
-
-
 def lever_name(kind: str) -> str:
     """Name an activity type or a step of a plan's chart, in the present language."""
     return _(_STEPS[kind]) if kind in _STEPS else actions_name(kind)

@@ -1,9 +1,9 @@
 """From histories to study plans, in three batched stages."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,7 +38,13 @@ TRACED_CONCEPTS = 1000  # at a time, since memory grows with their square
 GPU_STUDENTS = 32  # with fewer, a GPU spends longer starting its many small steps than a CPU does on them
 
 ResultT = TypeVar("ResultT")
-SizingTask = tuple[History, Counterfactual, Collection[str]]
+
+
+class SizingTask(NamedTuple):
+    history: History
+    found: Counterfactual
+    excluded: Collection[str]
+    reachable: Container[str] | None
 
 
 class Planner:
@@ -90,10 +96,20 @@ class Planner:
         histories: Sequence[History],
         counterfactuals: Sequence[Sequence[Counterfactual]],
         excluded: Sequence[Collection[str]] | None = None,
+        reachable: Sequence[Container[str]] | None = None,
     ) -> list[list[Plan]]:
-        """Turn each counterfactual into practice to do. `excluded` holds each student's unwanted steps."""
-        students = zip(histories, counterfactuals, excluded or [()] * len(histories), strict=True)
-        jobs = [(history, found, unwanted) for history, own, unwanted in students for found in own]
+        """Turn each counterfactual into practice to do.
+
+        `excluded` holds the concepts that each student is not to practise, and `reachable` the questions
+        that they can open. Without it, every question of the syllabus may be set.
+        """
+        jobs = [
+            SizingTask(
+                history, found, excluded[row] if excluded else (), reachable[row] if reachable else None
+            )
+            for row, (history, own) in enumerate(zip(histories, counterfactuals, strict=True))
+            for found in own
+        ]
         model = self._model_for(histories)
         return _regrouped(in_batches(partial(self._plan, model), jobs, model.batch_size), counterfactuals)
 
@@ -133,8 +149,8 @@ class Planner:
 
     @one_thread()
     def _plan(self, model: TracingModel, jobs: Sequence[SizingTask]) -> list[Plan]:
-        histories, targets = [history for history, _, _ in jobs], [found.target for _, found, _ in jobs]
-        options = [self._candidates(*job) for job in jobs]
+        histories, targets = [job.history for job in jobs], [job.found.target for job in jobs]
+        options = [self._candidates(job) for job in jobs]
         probe = Probe(
             model,
             histories,
@@ -151,7 +167,7 @@ class Planner:
                 candidates.diagnosed,
                 [*find_failures(history, level, self._threshold)],
             )
-            for (history, found, _), candidates, level in zip(jobs, options, levels, strict=True)
+            for (history, found, *_), candidates, level in zip(jobs, options, levels, strict=True)
         ]
 
         def in_study_order(practice: Practice, target: str) -> list[Item]:
@@ -167,7 +183,7 @@ class Planner:
 
         plans = []
         sized = run_in_lockstep([sizing.run() for sizing in sizings], respond)
-        for (history, found, _), candidates, (practice, after) in zip(jobs, options, sized, strict=True):
+        for (history, found, *_), candidates, (practice, after) in zip(jobs, options, sized, strict=True):
             path, reaches = self._path(practice, found.target), after >= found.goal
             steps = write_steps(path, practice, len(candidates.pools[found.target]), reaches_goal=reaches)
             evidence = find_evidence(history, path, found.flips)
@@ -176,10 +192,16 @@ class Planner:
             )
         return plans
 
-    def _candidates(self, history: History, found: Counterfactual, excluded: Collection[str]) -> Candidates:
+    def _candidates(self, job: SizingTask) -> Candidates:
+        history, found, excluded, reachable = job
         related = self._related(found.target).difference(excluded)
         prerequisites = {concept for concept in related if self._graph.precedes(concept, found.target)}
-        return find_candidates(history, found, related, prerequisites, self._questions)
+
+        def can_be_set(item: Item) -> bool:
+            question, concepts = item
+            return (reachable is None or question in reachable) and not any(c in excluded for c in concepts)
+
+        return find_candidates(history, found, related, prerequisites, self._questions, can_be_set)
 
     def _path(self, practice: Practice, target: str) -> list[str]:
         return self._ordered(frozenset(step for step, _ in practice), target)

@@ -1,7 +1,7 @@
 """Which concepts may be steps of a plan, and how a sized plan is written down."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -34,6 +34,7 @@ def find_candidates(
     related: Collection[str],
     prerequisites: Collection[str],
     questions: Mapping[str, Sequence[Item]],
+    can_be_set: Callable[[Item], bool],
 ) -> Candidates:
     """Choose the related concepts that may be steps, with the questions left on each.
 
@@ -52,13 +53,17 @@ def find_candidates(
             diagnosed += [concept for concept in ranked if concept in concepts][:1]
 
     def pool(step: str) -> list[Item]:
-        """List a step's questions: missed ones first, and those that need an untaught concept last."""
+        """List a step's questions: new ones first, and then the missed ones, the oldest miss first.
+
+        A question whose answer was just shown says little about mastery. Among the new ones, those that
+        need a concept that the student has not met come last.
+        """
         if step not in questions:
             return [(None, (step,))] * MAX_ANSWERS
-        left = [item for item in questions[step] if item[0] not in solved]
+        left = [item for item in questions[step] if item[0] not in solved and can_be_set(item)]
         if step != found.target:  # a question on the target counts towards the target's own step
             left = [item for item in left if found.target not in item[1]]
-        left.sort(key=lambda item: (-last_missed.get(item[0], -1), not taught.issuperset(item[1])))
+        left.sort(key=lambda item: (last_missed.get(item[0], -1), not taught.issuperset(item[1])))
         return left[:MAX_ANSWERS]
 
     usable = ((step, items) for step in dict.fromkeys(diagnosed + ranked) if (items := pool(step)))

@@ -18,6 +18,7 @@ from services.core.settings import settings
 QUEUES = {
     WorkKind.INTERPRET: "cpu",
     WorkKind.REPLAN: "cpu",
+    WorkKind.FOLLOW_CLASS: "cpu",
     WorkKind.TRACE: "gpu",
     WorkKind.EXPLAIN: "gpu",
     WorkKind.SIZE: "cpu",

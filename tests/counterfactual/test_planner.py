@@ -131,7 +131,7 @@ def test_mastery_after_is_the_prediction_once_the_plan_is_done():
     plan = plans("f0- f1-")["f"]
     (step,) = plan.steps
     done = answers("f0- f1- " + " ".join(f"{question}+" for question in step.questions))
-    assert step.questions[:2] == ("f1", "f0") and len(step.questions) == step.correct_answers
+    assert step.questions[:2] == ("f2", "f3") and len(step.questions) == step.correct_answers
     planner = Planner(preset_model(), SYLLABUS)
     almost, after = (trace.mastery["f"] for trace in planner.trace([done[:-1], done]))
     assert almost < plan.goal + HEADROOM <= after == plan.mastery_after
@@ -140,7 +140,7 @@ def test_mastery_after_is_the_prediction_once_the_plan_is_done():
 def test_a_failing_prerequisite_comes_first_unless_the_teacher_dropped_it():
     text = "b0- b1- c0- c1- c2-"
     assert concepts(plans(text)["c"]) == ["b", "c"]
-    assert plans(text)["c"].steps[0].questions == ("b1", "b0")
+    assert plans(text)["c"].steps[0].questions == ("b2", "b3")
     assert concepts(plans(text)["b"]) == ["b"]  # c builds on b, so it is no step towards it
     assert concepts(plans(text, excluded={"b"})["c"]) == ["c"]
 

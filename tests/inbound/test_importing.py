@@ -84,7 +84,7 @@ def test_the_order_and_repetition_of_imports_do_not_matter(service, source, orde
 
 
 def test_imports_queue_backfill_and_only_when_something_changed(service, source):
-    for queued in ([("replan", False), ("trace", True), ("trace", True)], []):
+    for queued in ([("follow_class", False), ("replan", False), ("trace", True), ("trace", True)], []):
         for kind in FILES:
             service.import_rows(kind, FILES[kind])
         assert sorted(service.sql("DELETE FROM jobs RETURNING kind, background")) == queued

@@ -9,12 +9,12 @@ EVERYTHING_ELSE = [(question, False) for question in (10, 11, 20, 21, 40, 41)]
 def targets_after(service, marks, hours):
     service.post(service.source, answers(7, marks, hours=hours))
     service.settle()
-    return [plan["target"] for plan in service.items("plans")]
+    return list(dict.fromkeys(plan["target"] for plan in service.items("plans")))
 
 
 def test_a_sent_plan_stays_open_for_two_weeks_of_answers(service, today):
     today.follow("Share with student").press("Send")
-    service.sql("UPDATE plan_actions SET created_at = '2026-03-03'")
+    service.sql("UPDATE plans SET assigned_at = '2026-03-03' WHERE assigned_at IS NOT NULL")
     assert targets_after(service, EVERYTHING_ELSE, hours=48) == ["poem", "mul", "pow"]
     assert targets_after(service, [(42, False)], hours=20 * 24) == ["poem", "mul", "add"]
 

@@ -30,6 +30,7 @@ class NoteForm(Form):
     text: str = ""
     plan_student: RowId | None = None
     plan: RowId | None = None
+    revision: int = Field(0, ge=0, lt=2**31)
 
 
 @blueprint.post(f"{PLAN}/verdict")
@@ -84,7 +85,11 @@ def write_about_concept() -> str:
 @blueprint.post("/send")
 def send() -> Response | tuple[str, int]:
     form = read_form(NoteForm)
-    plan = (form.plan_student, form.plan) if form.plan_student and form.plan else None
+    plan = (
+        notes.PreviewedPlan(form.plan_student, form.plan, form.revision)
+        if form.plan_student and form.plan
+        else None
+    )
     draft = notes.Draft(form.to, form.subject, form.text, plan, form.key)
     try:
         notes.send(g.visitor, draft)

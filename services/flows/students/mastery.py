@@ -24,11 +24,16 @@ _REDRAWN_DAYS = 6
 class Point(NamedTuple):
     day: date
     history: History  # up to the end of that day
-    trace: Trace
+    trace: Trace  # its needs leave out what is not taught yet
+    taught: Mapping[str, float]  # mastery of the rest
 
 
 def trace_timelines(
-    planner: Planner, course: Course, histories: Mapping[int, History], redrawn: Collection[int]
+    planner: Planner,
+    course: Course,
+    histories: Mapping[int, History],
+    excluded: Mapping[int, Collection[str]],
+    redrawn: Collection[int],
 ) -> dict[int, list[Point]]:
     """Trace each enrolment's new points, oldest first. The last covers the whole history."""
     zone = ZoneInfo(course.timezone)
@@ -39,7 +44,9 @@ def trace_timelines(
     ]
     timelines: dict[int, list[Point]] = {key: [] for key in histories}
     for (key, day, history), trace in zip(wanted, planner.trace([each[2] for each in wanted]), strict=True):
-        timelines[key].append(Point(day, history, trace))
+        taught = {concept: level for concept, level in trace.mastery.items() if concept not in excluded[key]}
+        needs = find_needs(history, taught, course.threshold) if excluded[key] else trace.needs
+        timelines[key].append(Point(day, history, Trace(trace.mastery, needs), taught))
     return timelines
 
 
@@ -74,5 +81,5 @@ def _day_ends(history: History, zone: ZoneInfo, count: int) -> list[tuple[date, 
 
 
 def _plans_by_threshold(point: Point) -> list[int]:
-    needs = (find_needs(point.history, point.trace.mastery, threshold) for threshold in THRESHOLD_CHOICES)
+    needs = (find_needs(point.history, point.taught, threshold) for threshold in THRESHOLD_CHOICES)
     return [min(len(found), MAX_OPEN_PLANS) for found in needs]

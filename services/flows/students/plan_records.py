@@ -1,34 +1,21 @@
-"""Opening, revising and closing a student's stored plans."""
+"""Storing a student's plans, and announcing the new ones."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
-from services.core.advice import Advice, PlanInputs, WrongAnswer
-from services.core.learning import Answer, History, Need, Plan
+from services.core.advice import Advice, PlanInputs, PlanState, StoredPlan, WrongAnswer
+from services.core.checklist import Checklist, describe_progress
+from services.core.learning import Answer, History, Plan
 from services.core.records import Course
 from services.flows.outbound.announcements import announce_plans
+from services.flows.students.plan_lifecycle import PlanningResult, Proposal, decide
 from services.flows.students.study_plans import read_plans
 from services.store.outbound import channels, digests
 from services.store.students import plans
-from services.store.teaching import plan_actions
-
-
-@dataclass(frozen=True)
-class PlanningResult:
-    history: History
-    needs: Sequence[Need]
-    plans: Sequence[Plan]
-
-    def correct_on(self, concept: str) -> int:
-        return sum(answer.correct and concept in answer.concepts for answer in self.history)
-
-    def closing_state(self, target: str, correct_at_opening: int) -> str:
-        """A prediction can rise by itself, so only correct answers on the target count as achieving it."""
-        recovered = all(need.concept != target for need in self.needs)
-        return "achieved" if recovered and self.correct_on(target) > correct_at_opening else "unconfirmed"
 
 
 def store_plans(
@@ -39,33 +26,56 @@ def store_plans(
     *,
     announce: Collection[int],
 ) -> None:
-    """Make each enrolment's open plans those of its result."""
-    unmatched = plans.open_plans(db, results)
-    set_aside, rows = plan_actions.verdicts_of_lapsed_plans(db, results), []
+    """Bring each enrolment's plans into line with its result."""
+    stored, last_closed = plans.load_open_plans(db, results, lock=True), plans.load_last_closed(db, results)
+    closed: dict[int, PlanState] = {}
+    progress, proposed = [], []
     for enrolment_id, result in results.items():
-        for rank, plan in enumerate(result.plans, 1):
-            advice = _advice(plan, result.history).model_dump(mode="json")
-            old = unmatched.pop((enrolment_id, plan.target), None)
-            rows.append(
-                {
-                    "enrolment_id": enrolment_id,
-                    "target": plan.target,
-                    "rank": rank,
-                    "revision": old.revision + (old.advice["steps"] != advice["steps"]) if old else 1,
-                    "model_id": model_id,
-                    "advice": advice,
-                    "inputs": _inputs(course, result.history).model_dump(mode="json"),
-                    "correct_at_opening": result.correct_on(plan.target),
-                    **set_aside.get((enrolment_id, plan.target), {"verdict": None, "set_aside_until": None}),
-                }
-            )
-    plans.save_plans(db, rows, announced=announce)
+        decisions = decide(result, stored[enrolment_id], last_closed[enrolment_id])
+        closed |= decisions.closed
+        progress += [
+            _progress_row(plan, plan.rank, result) for plan in stored[enrolment_id] if plan.id in closed
+        ]
+        for rank, plan in enumerate(decisions.open, 1):
+            if isinstance(plan, Proposal):
+                row = {"enrolment_id": enrolment_id, "rank": rank, "model_id": model_id}
+                proposed.append(row | _proposal_row(plan, course, result, last_closed[enrolment_id]))
+            else:
+                progress.append(_progress_row(plan, rank, result))
+    plans.save_progress(db, progress)
+    plans.close_plans(db, closed)
+    plans.save_plans(db, proposed, announced=announce)
     _announce(db, course, announce)
-    ended = {
-        old.id: results[old.enrolment_id].closing_state(old.target, old.correct_at_opening)
-        for old in unmatched.values()
+
+
+def _progress_row(plan: StoredPlan, rank: int, result: PlanningResult) -> dict[str, Any]:
+    ticks = Checklist.of(plan, result.history).ticks
+    progress = describe_progress(plan.advice.steps, ticks, result.history, result.reach)
+    return {"plan": plan.id, "rank": rank, "progress": progress.model_dump()}
+
+
+def _proposal_row(
+    proposal: Proposal, course: Course, result: PlanningResult, last_closed: Sequence[StoredPlan]
+) -> dict[str, Any]:
+    advice, earlier = proposal.advice, proposal.earlier
+    progress = describe_progress(advice.steps, [()] * len(advice.steps), result.history, result.reach)
+    # A plan that lapsed while it was set aside comes back set aside.
+    lapsed = (
+        plan for plan in last_closed if plan.state is PlanState.LAPSED and plan.advice.target == advice.target
+    )
+    set_aside = next(
+        (plan for plan in lapsed if plan.set_aside_until and plan.set_aside_until > result.reach.now), None
+    )
+    return {
+        "target": advice.target,
+        "revision": earlier.revision + (earlier.advice.steps != advice.steps) if earlier else 1,
+        "advice": advice.model_dump(mode="json"),
+        "inputs": _inputs(course, result.history).model_dump(mode="json"),
+        "progress": progress.model_dump(),
+        "correct_at_opening": result.correct_on(advice.target),
+        "verdict": set_aside and set_aside.verdict,
+        "set_aside_until": set_aside and set_aside.set_aside_until,
     }
-    plans.close_plans(db, ended)
 
 
 def _announce(db: Connection, course: Course, enrolment_ids: Collection[int]) -> None:
@@ -77,7 +87,8 @@ def _announce(db: Connection, course: Course, enrolment_ids: Collection[int]) ->
         announce_plans(db, course, [(made[plan.id].person_id, plan) for plan in found if plan.id in made])
 
 
-def _advice(plan: Plan, history: History) -> Advice:
+def as_advice(plan: Plan, history: History) -> Advice:
+    """Put the planner's result in the form that is stored, with its evidence spelt out."""
     wrong = [history[position] for position in plan.evidence]
     evidence = [
         WrongAnswer(question=answer.question, concepts=answer.concepts, time=_when(answer))

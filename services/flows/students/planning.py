@@ -5,7 +5,6 @@ Each job hands the next the history that it read, so a chain stays consistent wh
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from functools import cache
 from itertools import chain
 
@@ -16,23 +15,23 @@ from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
-from services.core.learning import Answer, Counterfactual, History, Need
+from services.core.learning import Answer, Counterfactual, Need
 from services.core.records import JobRequest, WorkKind
 from services.core.tallies import tally
 from services.flows import telemetry
 from services.flows.batches import JobBatch
 from services.flows.students.mastery import record_timelines, trace_timelines
-from services.flows.students.plan_records import PlanningResult, store_plans
+from services.flows.students.plan_lifecycle import PlanningResult, put_assigned_first
+from services.flows.students.plan_records import as_advice, store_plans
 from services.flows.students.planners import PlannerSettings, planner_for
+from services.flows.students.reaches import load_reaches
 from services.store import courses, jobs
 from services.store.database import snapshot
-from services.store.students import answer_counts, histories, replanning
+from services.store.students import histories, plans, replanning
 from services.store.teaching import plan_actions
 from services.tracing import choose_device
 
 log = structlog.get_logger()
-
-_SENT_KEPT = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -61,31 +60,29 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def replan_course(batch: JobBatch) -> None:
-    with batch.finish() as (db, _):
-        replanning.replan_touched_students(db, batch.course_id)
-
-
 def trace(batch: JobBatch) -> None:
     """Store each student's mastery, and hand on the concepts that they need help with."""
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, batch.by_student)
-        shared = plan_actions.last_shared(db, answers)
+        assigned = plans.load_assigned_plans(db, answers)
+        excluded = plan_actions.excluded_concepts(db, course.id, answers)
     redrawn = {key for key, job in batch.by_student.items() if job.options.redraw}
-    timelines = trace_timelines(planner, course, answers, redrawn)
+    timelines = trace_timelines(planner, course, answers, excluded, redrawn)
     with batch.finish() as (db, held):
         record_timelines(db, {key: timelines[key] for key in held}, redrawn)
-        # An import may have counted them under a map that changed before it committed.
-        answer_counts.recount_answers(db, held & redrawn)
         # Students with no need go on too: their plans must close after any older result still on its way.
         needs = {key: timelines[key][-1].trace.needs if timelines[key] else () for key in held}
         diagnoses = {
-            key: Diagnosis(settings, answers[key], _sent_kept_open(needs[key], key, answers[key], shared))
+            key: Diagnosis(
+                settings, answers[key], put_assigned_first(needs[key], assigned[key], answers[key])
+            )
             for key in held
         }
         _hand_on(db, batch, WorkKind.EXPLAIN, diagnoses, held)
+        # An import may have counted them under a map that changed before it committed.
+        replanning.recount(db, held & redrawn)
 
 
 def explain(batch: JobBatch) -> None:
@@ -115,17 +112,25 @@ def size(batch: JobBatch) -> None:
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, torch.device("cpu"))
-        dropped = plan_actions.dropped_concepts(db, batch.by_student)
+        excluded = plan_actions.excluded_concepts(db, course.id, batch.by_student)
+        reaches = load_reaches(db, course, batch.by_student)
     diagnoses, job_of = _current_diagnoses(batch, settings), batch.by_student
     made = planner.plan(
         [each.history for each in diagnoses.values()],
         [each.counterfactuals for each in diagnoses.values()],
-        [dropped[key] for key in diagnoses],
+        [excluded[key] for key in diagnoses],
+        [reaches[key] for key in diagnoses],
     )
     with batch.finish() as (db, held):
         _start_again(db, batch, held - diagnoses.keys())
         results = {
-            key: PlanningResult(each.history, each.needs, own)
+            key: PlanningResult(
+                each.history,
+                each.needs,
+                [as_advice(plan, each.history) for plan in own],
+                reaches[key],
+                excluded[key],
+            )
             for (key, each), own in zip(diagnoses.items(), made, strict=True)
             if key in held
         }
@@ -136,19 +141,6 @@ def size(batch: JobBatch) -> None:
         telemetry.plans_stored(db, {key: job_of[key].events for key in results})
     for plan in chain(*made):
         tally("plans", "true" if plan.reaches_goal else "false")
-
-
-def _sent_kept_open(
-    needs: Sequence[Need], key: int, history: History, shared: Mapping[tuple[int, str], datetime]
-) -> list[Need]:
-    """Newer mistakes do not push out a plan that the student was sent and may be working on."""
-
-    def was_sent(need: Need) -> bool:
-        when = shared.get((key, need.concept))
-        return when is not None and (when + _SENT_KEPT).timestamp() > history[-1].time
-
-    chosen = sorted(needs, key=was_sent, reverse=True)[:MAX_OPEN_PLANS]
-    return sorted(needs, key=lambda need: need not in chosen)
 
 
 def _current_diagnoses(batch: JobBatch, settings: PlannerSettings) -> dict[int, Diagnosis]:

@@ -1,15 +1,15 @@
-"""Reading open study plans, with the names that people know."""
+"""Reading study plans, with the names and links that people know."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from services.core.advice import StudyPlan
+from services.core.advice import AdviceStep, PlanProgress, StudyPlan
+from services.core.checklist import is_step_finished
 from services.core.records import Course
-from services.store.content import syllabus
+from services.store.content import contents, questions, syllabus
 from services.store.students import plans
-
-Details = Mapping[str, tuple[str | None, str | None]]
 
 
 def read_plans(
@@ -20,21 +20,82 @@ def read_plans(
     after: str = "",
     limit: int | None = None,
 ) -> list[StudyPlan]:
-    details = syllabus.concept_details(db, course)
-    return [
-        _named(row, details)
-        for row in plans.list_open_plans(db, course.id, keys=keys, after=after, limit=limit)
-    ]
+    """Read the open plans of present students, or of those with these ids."""
+    return name_plans(db, course, plans.list_open_plans(db, course.id, keys=keys, after=after, limit=limit))
 
 
-def _named(row: Row, details: Details) -> StudyPlan:
-    def describe(concept: str) -> dict[str, str | None]:
-        name, url = details.get(concept, (None, None))
-        return {"name": name or concept, "url": url}
+def name_plans(db: Connection, course: Course, rows: Sequence[Row]) -> list[StudyPlan]:
+    """Fill in rows of plans, each with its `student` and `student_name`."""
+    progress = [_progress_of(row) for row in rows]
+    mentioned = {key for row in rows for step in row.advice["steps"] for key in step["questions"]}
+    mentioned.update(key for own in progress for mistakes in own.mistakes for key in mistakes)
+    names = CourseNames(db, course, mentioned)
+    return [names.plan(row, own) for row, own in zip(rows, progress, strict=True)]
 
-    names = {
-        "target_name": describe(row.target)["name"],
-        "steps": [step | describe(step["concept"]) for step in row.advice["steps"]],
-        "model": row.model_id,
-    }
-    return StudyPlan.model_validate({**row._mapping, **row.advice, **names})
+
+def _progress_of(row: Row) -> PlanProgress:
+    """Read a plan's progress. Until a worker has stored some, nothing is done or known to be open."""
+    if row.progress:
+        return PlanProgress.model_validate(row.progress)
+    count = len(row.advice["steps"])
+    return PlanProgress(done=(0,) * count, right=(), reachable={}, mistakes=({},) * count)
+
+
+class CourseNames:
+    """The names and addresses of a course's concepts and assessments, and of some of its questions."""
+
+    def __init__(self, db: Connection, course: Course, question_keys: Collection[str]) -> None:
+        self._concepts = syllabus.concept_details(db, course)
+        self._assessments = contents.assessment_details(db, course.id)
+        self._questions = questions.question_details(db, course.id, question_keys)
+
+    def plan(self, row: Row, progress: PlanProgress) -> StudyPlan:
+        steps = zip(row.advice["steps"], progress.done, progress.mistakes, strict=True)
+        named = {
+            "target_name": self._concept(row.target)["name"],
+            "steps": [self._step(*step, progress, row.reviewed) for step in steps],
+            "model": row.model_id,
+            "sent": row.sent_at,
+            "assigned": row.assigned_at,
+            "seen": row.seen_at,
+        }
+        return StudyPlan.model_validate({**row._mapping, **row.advice, **named})
+
+    def _step(
+        self,
+        step: dict[str, Any],
+        done: int,
+        mistakes: dict[str, str | None],
+        progress: PlanProgress,
+        reviewed: Collection[str],
+    ) -> dict[str, Any]:
+        practice = [
+            self._question(key, progress.reachable.get(key))
+            | {"right": key in progress.right, "reachable": key in progress.reachable}
+            for key in step["questions"]
+        ]
+        return (
+            step
+            | self._concept(step["concept"])
+            | {
+                "done": done,
+                "finished": is_step_finished(AdviceStep(**step), done, reviewed),
+                "practice": practice,
+                "mistakes": [self._question(*mistake) for mistake in mistakes.items()],
+            }
+        )
+
+    def _concept(self, key: str) -> dict[str, Any]:
+        name, url = self._concepts.get(key, (None, None))
+        return {"name": name or key, "url": url}
+
+    def _question(self, key: str, assessment_key: str | None) -> dict[str, Any]:
+        question, assessment = self._questions.get(key), self._assessments.get(assessment_key or "")
+        return {
+            "question": key,
+            "name": question and question.name,
+            "text": question and question.text,
+            "url": (question and question.url) or (assessment and assessment.url),
+            "assessment": assessment_key,
+            "assessment_name": assessment and assessment.name,
+        }

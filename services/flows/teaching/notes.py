@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _, format_number
@@ -10,6 +13,7 @@ from services.core.secrets import new_secret
 from services.core.weekly import WeeklyPlan
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
+from services.flows.students.assignments import assign_plan
 from services.flows.teaching.students import Student, load_student, load_students
 from services.flows.teaching.teacher_actions import get_open_plan
 from services.flows.transaction import transaction
@@ -22,6 +26,12 @@ MAX_SUBJECT = 200
 MAX_TEXT = 3500
 
 
+class PreviewedPlan(NamedTuple):
+    enrolment_id: int
+    plan_id: int
+    revision: int
+
+
 @dataclass(frozen=True)
 class Draft:
     """A note before it is sent. Ours never mention a risk, a mastery figure or another student."""
@@ -29,7 +39,7 @@ class Draft:
     recipients: Collection[int]
     subject: str
     text: str
-    plan: tuple[int, int] | None = None  # the enrolment and the plan that it shares
+    plan: PreviewedPlan | None = None  # that it sends
     key: str = field(default_factory=new_secret)
 
 
@@ -57,7 +67,9 @@ def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
         steps.append(f"{line} {step.url}" if step.url else line)
     subject = _("A study plan for %(concept)s", concept=plan.target_name)
     opening = _("Here is a short plan to help you with %(concept)s:", concept=plan.target_name)
-    return Draft([enrolment_id], subject, _letter(opening, steps), (enrolment_id, plan_id))
+    return Draft(
+        [enrolment_id], subject, _letter(opening, steps), PreviewedPlan(enrolment_id, plan_id, plan.revision)
+    )
 
 
 def draft_for_concept(course: Course, concept: str) -> Draft:
@@ -119,13 +131,20 @@ def send(visitor: Visitor, draft: Draft) -> None:
         if not confirmed.keys() >= set(recipients):
             raise NotFoundError(_("A recipient is not a student of this course."))
         new = sent_notes.add_notes(db, recipients, teacher_id=visitor.person_id, **note)
-        if new and draft.plan and draft.plan[0] in recipients:
-            plan_actions.log_sharing(db, *draft.plan, visitor.person_id)
+        if new and draft.plan and draft.plan.enrolment_id in recipients:
+            _send_plan(db, visitor, draft.plan, draft.key)
         reachable = [each for each in recipients if confirmed[each]]
         if reachable and messages.channels(db, course).messenger:
             messages.send_message(
                 db, course, author_person_id=visitor.person_id, recipient_enrolment_ids=reachable, **note
             )
+
+
+def _send_plan(db: Connection, visitor: Visitor, plan: PreviewedPlan, note_key: str) -> None:
+    if (revision := assign_plan(db, *plan, sent=True)) is None:
+        raise InputError(_("That plan has closed since this draft was opened, so nothing was sent."))
+    plan_actions.log_action(db, plan.plan_id, revision, "shared", visitor.person_id)
+    sent_notes.attach_plan(db, plan.enrolment_id, note_key, plan.plan_id)
 
 
 def _weekly_draft(recipients: Sequence[int], plan: WeeklyPlan | None) -> Draft:

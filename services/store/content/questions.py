@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import ARRAY, Connection, Row, Text, any_, literal, select, text
 
 from services.core.changes import CourseChange, Effect, changes_to
 from services.core.records import Course
@@ -13,10 +13,11 @@ from services.store.tables import content
 from services.store.tables.content import questions
 
 
-def question_details(db: Connection, course_id: int) -> dict[str, Row]:
-    rows = select(questions.c.key, questions.c.name, questions.c.url).where(
-        questions.c.course_id == course_id
-    )
+def question_details(db: Connection, course_id: int, keys: Collection[str] | None = None) -> dict[str, Row]:
+    """Load the name, text and URL of the course's questions, or of those with these keys."""
+    rows = select(*questions.c["key", "name", "text", "url"]).filter_by(course_id=course_id)
+    if keys is not None:
+        rows = rows.where(questions.c.key == any_(literal(list(keys), ARRAY(Text))))
     return {row.key: row for row in db.execute(rows)}
 
 
@@ -111,15 +112,17 @@ def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[Cours
 def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[CourseChange]:
     """Store which quiz each question was seen in. Each row is a course, a quiz and a question."""
     clauses = """
-        ON CONFLICT DO NOTHING RETURNING course_id, quiz,
+        ON CONFLICT DO NOTHING RETURNING course_id, quiz, question,
         EXISTS (SELECT FROM question_concepts WHERE course_id = quiz_questions.course_id),
         ARRAY(SELECT quiz FROM quiz_questions earlier
             WHERE (earlier.course_id, earlier.question) = (quiz_questions.course_id, quiz_questions.question))
     """
     changes = set()
     new = insert_rows(db, content.quiz_questions, "course_id, quiz, question", rows, clauses)
-    for course_id, quiz, has_map, other_quizzes in new:
-        if not has_map:  # so its quizzes are its concepts, and a question that two share relates them
-            effect = Effect.MASTERY if other_quizzes else Effect.PRACTICE
-            changes |= changes_to(course_id, effect, (QUIZ_PREFIX + each for each in (quiz, *other_quizzes)))
+    for course_id, quiz, question, has_map, other_quizzes in new:
+        changes.add(CourseChange(course_id, Effect.QUESTION, question))
+        # With no map the quizzes are the concepts, and a question that two of them share relates them.
+        if other_quizzes and not has_map:
+            related = (QUIZ_PREFIX + each for each in (quiz, *other_quizzes))
+            changes |= changes_to(course_id, Effect.MASTERY, related)
     return changes

@@ -9,7 +9,9 @@ from services.core.changes import Effect
 from services.store.students.histories import COUNTED_ANSWERS
 
 _ANSWERS_OF_ENROLMENT = f"""
-    SELECT count(*) AS answers, count(*) FILTER (WHERE NOT mapped) AS unmapped
+    SELECT count(*) AS answers, count(*) FILTER (WHERE NOT mapped) AS unmapped,
+        coalesce(array_agg(DISTINCT quiz) FILTER (WHERE quiz IS NOT NULL), '{{}}'),
+        coalesce(array_agg(DISTINCT question) FILTER (WHERE quiz IS NULL AND question IS NOT NULL), '{{}}')
     FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = enrolments.id
 """
 
@@ -20,16 +22,27 @@ class AnswerCounts:
     unmapped_answers: int
 
 
-def recount_answers(db: Connection, enrolment_ids: Collection[int]) -> None:
-    """Store each student's counts. The caller holds a lock for each, so the last count misses nothing."""
-    statement = f"""
-        INSERT INTO answer_counts (enrolment_id, answers, unmapped)
-        SELECT enrolments.id, answers, unmapped FROM enrolments, LATERAL ({_ANSWERS_OF_ENROLMENT}) own
-        WHERE enrolments.id = ANY(CAST(:ids AS bigint[]))
-        ON CONFLICT (enrolment_id) DO UPDATE SET answers = excluded.answers, unmapped = excluded.unmapped
+def recount_answers(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
+    """Store each student's counts and where they have answered. Return the courses in which that has moved.
+
+    The caller holds a lock for each student, so the last count misses nothing.
     """
-    if enrolment_ids:
-        db.execute(text(statement), {"ids": list(enrolment_ids)})
+    statement = f"""
+        WITH saved AS (
+            INSERT INTO answer_counts (enrolment_id, answers, unmapped, assessments, loose_questions)
+            SELECT enrolments.id, own.* FROM enrolments, LATERAL ({_ANSWERS_OF_ENROLMENT}) own
+            WHERE enrolments.id = ANY(CAST(:ids AS bigint[]))
+            ON CONFLICT (enrolment_id) DO UPDATE
+            SET answers = excluded.answers, unmapped = excluded.unmapped,
+                assessments = excluded.assessments, loose_questions = excluded.loose_questions
+            RETURNING *
+        )
+        SELECT DISTINCT course_id FROM saved JOIN enrolments ON enrolments.id = enrolment_id
+        LEFT JOIN answer_counts before USING (enrolment_id)
+        WHERE saved.assessments <> coalesce(before.assessments, '{{}}')
+            OR saved.loose_questions <> coalesce(before.loose_questions, '{{}}')
+    """
+    return set(db.scalars(text(statement), {"ids": list(enrolment_ids)})) if enrolment_ids else set()
 
 
 def count_answers(db: Connection, course_id: int | None = None) -> AnswerCounts:

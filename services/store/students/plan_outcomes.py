@@ -12,7 +12,8 @@ NOTICED_AFTER = timedelta(days=1)
 HORIZON = timedelta(weeks=2)
 
 _PLANS = """
-    SELECT plans.*, sent_at, greatest(sent_at, opened_at + :noticed_after) AS since
+    SELECT plans.id, enrolment_id, target, state, verdict, opened_at, closed_at, sending.sent_at,
+        greatest(sending.sent_at, opened_at + :noticed_after) AS since
     FROM plans JOIN enrolments ON enrolments.id = enrolment_id AND course_id = :course AND role = 'student'
     LEFT JOIN LATERAL (
         SELECT min(created_at) AS sent_at FROM plan_actions WHERE plan_id = plans.id AND action = 'shared'

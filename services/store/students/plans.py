@@ -1,11 +1,15 @@
 """Study plans and their revisions."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select, text, update
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, Select, bindparam, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
+from services.core.advice import PlanState, StoredPlan
 from services.store.people.enrolments import present_students
 from services.store.tables.people import enrolments, people
 from services.store.tables.students import plan_revisions, plans
@@ -13,36 +17,97 @@ from services.store.tables.students import plan_revisions, plans
 IS_OPEN = text("state = 'open'")  # spelt out, so that the partial index matches
 
 
-def open_plans(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[int, str], Row]:
-    rows = db.execute(select(plans).where(plans.c.enrolment_id.in_(enrolment_ids), IS_OPEN))
-    return {(row.enrolment_id, row.target): row for row in rows}
+_STORED = select(*plans.c[*(field.name for field in fields(StoredPlan))])
+_STORED_PLANS = TypeAdapter(list[StoredPlan])
+_REVISION = ["revision", "model_id", "advice", "inputs"]
 
 
-def close_plans(db: Connection, states: Mapping[int, str]) -> None:
+def load_open_plans(
+    db: Connection, enrolment_ids: Collection[int], *, lock: bool = False
+) -> defaultdict[int, list[StoredPlan]]:
+    found = _STORED.where(plans.c.enrolment_id.in_(enrolment_ids), IS_OPEN)
+    return _by_student(db, found.with_for_update(key_share=True) if lock else found)
+
+
+def load_assigned_plans(db: Connection, enrolment_ids: Collection[int]) -> defaultdict[int, list[StoredPlan]]:
+    """Load the open plans that these students have been given."""
+    given = plans.c.assigned_at.is_not(None)
+    return _by_student(db, _STORED.where(plans.c.enrolment_id.in_(enrolment_ids), IS_OPEN, given))
+
+
+def load_last_closed(db: Connection, enrolment_ids: Collection[int]) -> defaultdict[int, list[StoredPlan]]:
+    """Load each target's last closed plan, if it bears on the next: it is set aside, or was assigned."""
+    closed = plans.c.enrolment_id.in_(enrolment_ids), plans.c.closed_at.is_not(None)
+    last = select(func.max(plans.c.id)).where(*closed).group_by(plans.c.enrolment_id, plans.c.target)
+    matters = (plans.c.set_aside_until > func.now()) | plans.c.assigned_at.is_not(None)
+    return _by_student(db, _STORED.where(plans.c.id.in_(last.correlate(None)), matters))
+
+
+def _by_student(db: Connection, query: Select) -> defaultdict[int, list[StoredPlan]]:
+    found = defaultdict(list)
+    for plan in _STORED_PLANS.validate_python(
+        [*map(dict, db.execute(query.order_by(plans.c.id)).mappings())]
+    ):
+        found[plan.enrolment_id].append(plan)
+    return found
+
+
+def close_plans(db: Connection, states: Mapping[int, PlanState]) -> None:
     if states:
         closing = update(plans).where(plans.c.id == bindparam("plan")).values(closed_at=func.now())
         db.execute(closing, [{"plan": plan_id, "state": state} for plan_id, state in states.items()])
 
 
 def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, announced: Collection[int]) -> None:
-    """Open or refresh plans, and keep a copy of each new revision. `announced` holds enrolments."""
+    """Open or refresh unassigned plans, and keep a copy of each revision. `announced` holds enrolments."""
     if not rows:
         return
     new = insert(plans)
-    fresh = {
-        name: new.excluded[name]
-        for name in ("rank", "revision", "model_id", "advice", "inputs", "updated_at")
-    }
+    fresh = {name: new.excluded[name] for name in ("rank", "progress", "updated_at", *_REVISION)}
     upsert = new.on_conflict_do_update(
-        index_elements=["enrolment_id", "target"], index_where=IS_OPEN, set_=fresh
+        index_elements=["enrolment_id", "target", text("(assigned_at IS NULL)")],
+        index_where=IS_OPEN,
+        set_=fresh,
     )
-    ids = list(db.scalars(upsert.returning(plans.c.id), rows))
-    kept = ["revision", "model_id", "advice", "inputs"]
-    current = select(plans.c.id, plans.c.enrolment_id.in_(announced), *plans.c[*kept]).where(
-        plans.c.id.in_(ids)
+    _keep_revisions(db, list(db.scalars(upsert.returning(plans.c.id), rows)), announced)
+
+
+def save_progress(db: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Update what moves on a plan whose steps do not. Each row has `plan`, `rank` and `progress`."""
+    if rows:
+        db.execute(update(plans).where(plans.c.id == bindparam("plan")).values(updated_at=func.now()), rows)
+
+
+def _keep_revisions(db: Connection, plan_ids: Collection[int], announced: Collection[int]) -> None:
+    current = select(plans.c.id, plans.c.enrolment_id.in_(announced), *plans.c[*_REVISION])
+    copies = insert(plan_revisions).from_select(
+        ["plan_id", "announced", *_REVISION], current.where(plans.c.id.in_(plan_ids))
     )
+    db.execute(copies.on_conflict_do_nothing())
+
+
+def restore_revision(db: Connection, plan_id: int, revision: int) -> bool:
+    """Give a plan the steps of an earlier revision, as its newest. False if it never had that one."""
+    earlier = plan_revisions.c
+    restoring = update(plans).where(
+        plans.c.id == plan_id, earlier.plan_id == plan_id, earlier.revision == revision
+    )
+    values = {name: earlier[name] for name in _REVISION} | {
+        "revision": plans.c.revision + 1,
+        "progress": None,
+    }
+    restored = bool(db.execute(restoring.values(values)).rowcount)
+    _keep_revisions(db, [plan_id], ())
+    return restored
+
+
+def mark_assigned(db: Connection, plan_id: int, *, sent: bool) -> None:
+    """Record that the student has the plan. The first time of each kind stands."""
+    times = ("assigned_at", "sent_at") if sent else ("assigned_at",)
     db.execute(
-        insert(plan_revisions).from_select(["plan_id", "announced", *kept], current).on_conflict_do_nothing()
+        update(plans)
+        .filter_by(id=plan_id)
+        .values({name: func.coalesce(plans.c[name], func.now()) for name in times})
     )
 
 
@@ -54,7 +119,7 @@ def list_open_plans(
     after: str = "",
     limit: int | None = None,
 ) -> Sequence[Row]:
-    """The open plans of up to `limit` students whose id sorts after `after`, by student and then by rank."""
+    """List the open plans of up to `limit` students whose id sorts after `after`, by student and rank."""
     has_plan = select(plans.c.id).where(plans.c.enrolment_id == enrolments.c.id, IS_OPEN).exists()
     chosen = (
         present_students(course_id).where(has_plan, people.c.key > after).order_by(people.c.key).limit(limit)

@@ -1,6 +1,7 @@
 """Queueing the students whose plans a change has put out of date."""
 
 from collections.abc import Collection, Mapping, Sequence
+from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, text
 
@@ -26,7 +27,11 @@ _TOUCHED_STUDENTS = f"""
                     SELECT FROM jobs
                     WHERE enrolment_id = e.id AND kind = '{WorkKind.TRACE}' AND ticket IS NOT NULL)
             ) AS rewritten,
-            needs_help <> '{{}}' AND latest.concepts ?| CAST(:practice AS text[]) AS refreshed
+            cardinality(CAST(:every_plan AS text[])) > 0 AND latest.concepts IS NOT NULL
+            OR latest.concepts ?| CAST(:practice AS text[]) AND (
+                needs_help <> '{{}}'
+                OR EXISTS (SELECT FROM plans WHERE enrolment_id = e.id AND state = 'open')
+            ) AS refreshed
         FROM enrolments e LEFT JOIN LATERAL (
             SELECT concepts, needs_help FROM mastery WHERE enrolment_id = e.id ORDER BY day DESC LIMIT 1
         ) AS latest ON true
@@ -45,7 +50,18 @@ def replan_students(
     requests = {key: JobRequest(options, events=(events or {}).get(key, ())) for key in enrolment_ids}
     enqueue_students(db, WorkKind.TRACE, requests)
     # Whatever changes a student's answers comes here, and now holds the lock on their job.
-    answer_counts.recount_answers(db, enrolment_ids)
+    recount(db, enrolment_ids)
+
+
+def recount(db: Connection, enrolment_ids: Collection[int]) -> None:
+    """Recount these students' answers. If they have moved on, the class may have too."""
+    for course_id in sorted(answer_counts.recount_answers(db, enrolment_ids)):
+        queue_class_check(db, course_id)
+
+
+def queue_class_check(db: Connection, course_id: int) -> None:
+    """Queue a look at how far the class has come. Do this last, as all writers do, so as not to deadlock."""
+    enqueue_course(db, WorkKind.FOLLOW_CLASS, course_id, {"request": uuid4()})  # never taken for the last one
 
 
 def record_changes(db: Connection, changes: Collection[CourseChange]) -> None:
@@ -59,19 +75,27 @@ def record_changes(db: Connection, changes: Collection[CourseChange]) -> None:
     insert_rows(db, course_changes, "course_id, effect, key", changes, "")
 
 
-def replan_touched_students(db: Connection, course_id: int) -> None:
-    """Take a course's recorded changes, and queue the students whom they touch."""
+def take_changes(db: Connection, course_id: int) -> dict[Effect, set[str]]:
+    """Take a course's recorded changes: the keys of each effect."""
     taken = (
         delete(course_changes).filter_by(course_id=course_id).returning(*course_changes.c["effect", "key"])
     )
-    keys: dict[Effect, list[str]] = {effect: [] for effect in Effect}
+    keys: dict[Effect, set[str]] = {effect: set() for effect in Effect}
     for effect, key in db.execute(taken):
-        keys[effect].append(key)
-    values = {"course": course_id, **{effect.value: found for effect, found in keys.items()}}
-    touched = db.execute(text(_TOUCHED_STUDENTS), values).all()
-    requests = {row.id: JobRequest(REWRITE if row.rewritten else REFRESH) for row in touched}
-    enqueue_students(db, WorkKind.TRACE, requests)
-    answer_counts.recount_answers(db, [row.id for row in touched if row.rewritten])
+        keys[effect].add(key)
+    return keys
+
+
+def find_touched_students(
+    db: Connection, course_id: int, keys: Mapping[Effect, Collection[str]]
+) -> dict[int, JobOptions]:
+    """Find the students whom changes touch, with the job that each one needs."""
+    if not any(keys.values()):
+        return {}
+    values = {"course": course_id, **{effect.value: list(found) for effect, found in keys.items()}}
+    return {
+        row.id: REWRITE if row.rewritten else REFRESH for row in db.execute(text(_TOUCHED_STUDENTS), values)
+    }
 
 
 def awaiting_announcement(db: Connection, enrolment_ids: Collection[int]) -> set[int]:

@@ -4,13 +4,14 @@ from sqlalchemy import (
     ARRAY,
     Boolean,
     Column,
+    Integer,
     Table,
     Text,
     UniqueConstraint,
     false,
 )
 
-from services.store.tables.base import Moment, belongs_to, identity, metadata
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
 concepts = Table(
     "concepts",
@@ -39,6 +40,7 @@ questions = Table(
     Column("key", Text, primary_key=True),
     Column("name", Text),
     Column("url", Text),
+    Column("text", Text),
     Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
     Column("same_as", Text),  # the mapped question that this one is a later version of
     Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
@@ -54,7 +56,7 @@ question_concepts = Table(
 )
 
 
-# What events have shown of a course, from which it gets concepts without a question map.
+# The assessments that each question is in. Without a question map, they stand in for concepts.
 quiz_questions = Table(
     "quiz_questions",
     metadata,
@@ -94,5 +96,21 @@ assessments = Table(
     Column("due_at", Moment),
     Column("due_stated_at", Moment),  # by an event; null with a due date: imported, so events leave it
     Column("local_time", Boolean, nullable=False, server_default=false()),
+    Column("url", Text),
+    # Its terms. Null means that nothing is known, and unlimited attempts.
+    Column("opens_at", Moment),
+    Column("closes_at", Moment),
+    Column("attempts", Integer),
+    Column("visible", Boolean),
+    stamp("clock_checked_at"),  # plans have followed any opening or closing before this
     UniqueConstraint("course_id", "key"),
+)
+
+# The assessments and questions that the class has come to.
+class_progress = Table(
+    "class_progress",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("assessments", ARRAY(Text), nullable=False),
+    Column("questions", ARRAY(Text), nullable=False),
 )

@@ -61,6 +61,7 @@ courses = Table(
     Column("solver", Text, nullable=False, server_default="search"),
     Column("group_method", Text, nullable=False, server_default="search"),
     Column("locked_levers", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("self_service", Boolean, nullable=False, server_default="false"),
     Column("revision", Integer, nullable=False, server_default="0"),
     UniqueConstraint("source_id", "key"),
     CheckConstraint("threshold > 0 AND threshold < 1", name="threshold"),

@@ -107,6 +107,7 @@ answers = _fact(
     Column("result", Text),  # a Canvas result, which later events revise
     Column("revised_at", Moment),
     Column("if_mapped", Boolean, nullable=False, server_default=false()),
+    Column("response", Text),  # what the student answered
 )
 
 Index(

@@ -43,6 +43,7 @@ people = Table(
     belongs_to("source_id", "sources"),
     Column("key", Text, nullable=False),  # the id that the LMS shows
     Column("name", Text),
+    Column("opted_out_at", Moment),  # while it is set, they get no plan or risk, and nothing trains on them
     UniqueConstraint("source_id", "key"),
 )
 

@@ -51,7 +51,7 @@ plans = Table(
     identity(),
     belongs_to("enrolment_id", "enrolments", index=True),
     Column("target", Text, nullable=False),
-    Column("state", Text, nullable=False, server_default="open"),  # or achieved, or unconfirmed
+    Column("state", Text, nullable=False, server_default="open"),  # a `PlanState`
     Column("rank", Integer, nullable=False),
     Column("revision", Integer, nullable=False, server_default="1"),
     Column("model_id", BigInteger, ForeignKey("tracing_models.id")),  # null: the starter's preset weights
@@ -63,7 +63,20 @@ plans = Table(
     stamp("opened_at"),
     stamp("updated_at"),
     Column("closed_at", Moment),
-    Index("plans_open_idx", "enrolment_id", "target", unique=True, postgresql_where=text("state = 'open'")),
+    Column("assigned_at", Moment),  # the student has had it since, so its steps no longer change
+    Column("sent_at", Moment),  # null for one that they took by self-service
+    Column("seen_at", Moment),  # when they first opened it
+    Column("reviewed", ARRAY(Text), nullable=False, server_default="{}"),  # steps that they ticked by hand
+    Column("progress", JSONB(none_as_null=True)),  # a `PlanProgress`
+    # A target has at most one plan that the student has, and one that waits for the teacher.
+    Index(
+        "plans_open_idx",
+        "enrolment_id",
+        "target",
+        text("(assigned_at IS NULL)"),
+        unique=True,
+        postgresql_where=text("state = 'open'"),
+    ),
 )
 
 # A plan as it stood each time that its steps changed.
@@ -80,11 +93,13 @@ plan_revisions = Table(
 )
 
 
-# Each student's counted answers.
+# Each student's counted answers: how many, and where they were given.
 answer_counts = Table(
     "answer_counts",
     metadata,
     belongs_to("enrolment_id", "enrolments", primary_key=True),
     Column("answers", Integer, nullable=False),
     Column("unmapped", Integer, nullable=False),
+    Column("assessments", ARRAY(Text), nullable=False, server_default="{}"),  # that the answers name
+    Column("loose_questions", ARRAY(Text), nullable=False, server_default="{}"),  # of those that name none
 )

@@ -27,13 +27,22 @@ dropped_steps = Table(
     Column("concept", Text, primary_key=True),
 )
 
-# All that a student ever sees: the text that a teacher previewed and sent.
+# Concepts that the teacher has left out of the whole class's plans.
+untaught_concepts = Table(
+    "untaught_concepts",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("concept", Text, primary_key=True),
+)
+
+# The text that a teacher previewed and sent.
 notes = Table(
     "notes",
     metadata,
     identity(),
     belongs_to("enrolment_id", "enrolments"),
     Column("key", Text, nullable=False),  # of the form that sent it, so that a double click sends once
+    Column("plan_id", BigInteger, ForeignKey("plans.id", ondelete="SET NULL"), index=True),  # that it sent
     Column("subject", Text, nullable=False),
     Column("text", Text, nullable=False),
     _teacher(),

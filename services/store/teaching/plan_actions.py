@@ -1,15 +1,14 @@
-"""Teachers' verdicts on plans, and the steps that they dropped."""
+"""Teachers' verdicts on plans, and the concepts that they left out as not taught yet."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.store.tables.students import plans
-from services.store.tables.teaching import dropped_steps, plan_actions
+from services.store.tables.teaching import dropped_steps, plan_actions, untaught_concepts
 
 
 def log_action(db: Connection, plan_id: int, revision: int, action: str, teacher_id: int | None) -> None:
@@ -18,41 +17,10 @@ def log_action(db: Connection, plan_id: int, revision: int, action: str, teacher
     )
 
 
-def log_sharing(db: Connection, enrolment_id: int, plan_id: int, teacher_id: int | None) -> None:
-    """The plan may have closed since its preview; it was shared all the same."""
-    if revision := db.scalar(select(plans.c.revision).filter_by(id=plan_id, enrolment_id=enrolment_id)):
-        log_action(db, plan_id, revision, "shared", teacher_id)
-
-
 def set_verdict(db: Connection, plan_id: int, verdict: str | None, set_aside_until: datetime | None) -> None:
     db.execute(
         update(plans).where(plans.c.id == plan_id).values(verdict=verdict, set_aside_until=set_aside_until)
     )
-
-
-def last_shared(db: Connection, enrolment_ids: Collection[int]) -> dict[tuple[int, str], datetime]:
-    """When a plan was last sent, by enrolment and target."""
-    key = plans.c.enrolment_id, plans.c.target
-    rows = select(*key, func.max(plan_actions.c.created_at)).join_from(plans, plan_actions).group_by(*key)
-    rows = rows.where(plans.c.enrolment_id.in_(enrolment_ids), plan_actions.c.action == "shared")
-    return {(enrolment_id, target): when for enrolment_id, target, when in db.execute(rows)}
-
-
-def verdicts_of_lapsed_plans(
-    db: Connection, enrolment_ids: Collection[int]
-) -> dict[tuple[int, str], dict[str, Any]]:
-    """Find, by enrolment and target, the verdict on a last plan that lapsed while it was set aside."""
-    key = plans.c.enrolment_id, plans.c.target
-    last = select(func.max(plans.c.id)).where(plans.c.enrolment_id.in_(enrolment_ids)).group_by(*key)
-    rows = select(*key, plans.c.verdict, plans.c.set_aside_until).where(
-        plans.c.id.in_(last.correlate(None)),
-        plans.c.state == "unconfirmed",
-        plans.c.set_aside_until > func.now(),
-    )
-    return {
-        (row.enrolment_id, row.target): {"verdict": row.verdict, "set_aside_until": row.set_aside_until}
-        for row in db.execute(rows)
-    }
 
 
 def drop_step(db: Connection, enrolment_id: int, concept: str) -> None:
@@ -71,3 +39,15 @@ def dropped_concepts(db: Connection, enrolment_ids: Collection[int]) -> defaultd
     for enrolment_id, concept in db.execute(rows.order_by(dropped_steps.c.concept)):
         found[enrolment_id].append(concept)
     return found
+
+
+def list_untaught(db: Connection, course_id: int) -> list[str]:
+    """List the concepts that are left out of the whole class's plans."""
+    found = select(untaught_concepts.c.concept).filter_by(course_id=course_id)
+    return list(db.scalars(found.order_by(untaught_concepts.c.concept)))
+
+
+def excluded_concepts(db: Connection, course_id: int, enrolment_ids: Collection[int]) -> dict[int, set[str]]:
+    """Find what is not taught yet for each student: their own dropped concepts, and the class's."""
+    dropped, untaught = dropped_concepts(db, enrolment_ids), list_untaught(db, course_id)
+    return {key: {*dropped[key], *untaught} for key in enrolment_ids}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.store.tables.people import enrolments, people
@@ -14,6 +14,10 @@ def add_notes(db: Connection, enrolment_ids: Collection[int], **note: Any) -> in
     """Store a note for each student, and return how many are new."""
     new = insert(notes).on_conflict_do_nothing().returning(notes.c.id)
     return len(db.execute(new, [{"enrolment_id": key, **note} for key in enrolment_ids]).all())
+
+
+def attach_plan(db: Connection, enrolment_id: int, key: str, plan_id: int) -> None:
+    db.execute(update(notes).filter_by(enrolment_id=enrolment_id, key=key).values(plan_id=plan_id))
 
 
 def list_notes(db: Connection, course_id: int, person_id: int | None) -> Sequence[Row]:

@@ -39,7 +39,8 @@ def count_jobs(db: Connection) -> JobCounts:
 
 def oldest_pending_seconds(db: Connection) -> dict[str, float]:
     """Find the longest wait for live work, and for the rest, which may rightly take hours."""
-    live = f"NOT background AND (enrolment_id IS NOT NULL OR kind = '{WorkKind.REPLAN}')"
+    live = f"""NOT background
+        AND (enrolment_id IS NOT NULL OR kind IN ('{WorkKind.REPLAN}', '{WorkKind.FOLLOW_CLASS}'))"""
     # Replayed events keep the time of their first arrival, so they are left out.
     first_event = "SELECT min(event_id) FROM pending_events WHERE backfill = false"
     statement = f"""

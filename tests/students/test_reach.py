@@ -1,0 +1,112 @@
+"""A plan sets only what its student can open now."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from services.core.reach import CourseContents, Reach, Terms, Visited, visited_by_class
+from services.flows.students.course_changes import follow_the_clock
+from services.local import moodle
+from tests.support.course import START
+
+NOW, HOUR = datetime(2026, 3, 2, tzinfo=UTC), timedelta(hours=1)
+
+
+@pytest.mark.parametrize(
+    ("terms", "been_there", "used", "is_open"),
+    [
+        (Terms(), False, 0, False),
+        (Terms(), True, 9, True),
+        (Terms(visible=True), False, 0, True),
+        (Terms(visible=False), True, 0, False),
+        (Terms(opens_at=NOW - HOUR), False, 0, True),
+        (Terms(opens_at=NOW + HOUR, visible=True), True, 0, False),
+        (Terms(closes_at=NOW + HOUR), False, 0, False),
+        (Terms(closes_at=NOW, visible=True), True, 0, False),
+        (Terms(attempts=2), True, 1, True),
+        (Terms(attempts=2), True, 2, False),
+    ],
+)
+def test_an_assessment_is_open_by_its_terms_or_else_once_someone_has_been_there(
+    terms, been_there, used, is_open
+):
+    contents = CourseContents({"q": ["quiz"]}, {"quiz": terms})
+    reach = Reach(contents, contents.locate(["quiz"] * been_there, []), {"quiz": used}, NOW)
+    assert ("q" in reach) == is_open
+
+
+def test_a_shared_question_does_not_open_the_exam_that_also_holds_it():
+    contents = CourseContents({"shared": ["exam", "quiz"], "secret": ["exam"]})
+    assert "secret" not in Reach(contents, contents.locate(["quiz"], ["shared"]), {}, NOW)
+
+
+@given(st.integers(0, 40), st.integers(1, 40))
+def test_the_class_has_come_to_a_quiz_once_a_quarter_has(ahead, behind):
+    students = [Visited(frozenset({"1", "2"}))] * ahead + [Visited(frozenset({"1"}))] * behind
+    assert visited_by_class(students).assessments == ({"1", "2"} if 3 * ahead >= behind else {"1"})
+
+
+@pytest.fixture
+def sit(service):
+    """Hand in a quiz of the course, whose every question is on one concept. Quiz N holds N0 to N3."""
+    source = service.add_source()
+    service.import_rows(
+        "questions", [{"question": 10 * quiz + n, "concept": "sums"} for quiz in (1, 2, 3) for n in range(4)]
+    )
+
+    def sit(student, quiz, marks, attempt=1):
+        time = START + timedelta(days=quiz, hours=attempt)
+        statements = [
+            moodle.answered(2, student, 10 * quiz + n, bool(mark), time, quiz=quiz, attempt=attempt)
+            for n, mark in enumerate(marks)
+        ]
+        service.post(source, statements).raise_for_status()
+        service.settle()
+
+    return sit
+
+
+def step_of(service, student=1):
+    [plan] = service.items("plans", student=str(student))
+    return plan["steps"][-1]
+
+
+def quizzes_set(service):
+    return {question[0] for question in step_of(service)["questions"]}
+
+
+def test_plans_follow_the_class_and_not_one_student_who_runs_ahead(service, sit):
+    for student in range(1, 9):
+        sit(student, 1, [0, 0, 0, 0])
+    sit(2, 2, [1, 1, 1, 1])
+    assert quizzes_set(service) == {"1"}
+    sit(3, 2, [1, 1, 1, 1])
+    assert step_of(service)["questions"][:4] == ["20", "21", "22", "23"]  # new ones before missed ones
+    assert "3" not in quizzes_set(service)
+
+
+def test_when_attempts_run_out_the_step_is_to_go_over_the_mistakes(service, sit):
+    sit(1, 1, [0, 0, 0, 1])
+    service.sql("UPDATE assessments SET attempts = 2, url = 'https://lms.example/1'")
+    service.sql("UPDATE courses SET revision = revision + 1")
+    sit(1, 1, [0, 0, 0, 1])  # a resend is no attempt
+    assert {each["url"] for each in step_of(service)["practice"]} == {"https://lms.example/1"}
+    sit(1, 1, [0, 0, 0, 1], attempt=2)
+    step = step_of(service)
+    assert (step["review"], step["correct_answers"], step["questions"]) == (True, 0, [])
+    assert {(each["question"], each["url"]) for each in step["mistakes"]} == {
+        (q, "https://lms.example/1") for q in ("10", "11", "12")
+    }
+
+
+def test_plans_follow_when_a_quiz_closes_and_opens(service, sit):
+    sit(1, 1, [0, 0, 0, 0])
+    for terms, expected in (("closes_at = now()", set()), ("closes_at = NULL, opens_at = now()", {"1"})):
+        service.sql(f"UPDATE assessments SET {terms}")
+        follow_the_clock()
+        service.settle()
+        assert quizzes_set(service) == expected
+    follow_the_clock()
+    assert service.run("status")["pending_jobs"] == 0
