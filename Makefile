@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@command -v phpcs >/dev/null || { echo "The plugin's lint needs php-cli and php-codesniffer."; exit 1; }
+	find deploy/moodle tests -name '*.php' -print0 | xargs -0 -n1 php -l >/dev/null
+	cd deploy/moodle && phpcs -q
 
 lock: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --no-annotate --no-header -qo requirements.lock

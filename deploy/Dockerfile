@@ -17,6 +17,7 @@ FROM base AS builder
 RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md celeryconfig.py deploy/install.sh ./
+COPY deploy/moodle deploy/moodle
 COPY migrations migrations
 COPY services services
 COPY webhooks webhooks

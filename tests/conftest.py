@@ -69,3 +69,11 @@ def lms(service, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     with running_lms(service) as started:
         yield started
+
+
+@pytest.fixture
+def moodle():
+    """A running Moodle with the plugin. Without one the test is skipped, in CI too."""
+    from tests.support.moodle import MoodleSite
+
+    return MoodleSite()

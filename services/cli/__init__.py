@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from services.cli import admin, explain, inbound, lms, local, models, privacy, weekly
+from services.cli import admin, explain, inbound, lms, local, models, moodle, privacy, weekly
 from services.cli.audited import audit_commands
 from services.core.errors import RecourseError
 
@@ -29,6 +29,7 @@ app.add_typer(explain.app)
 app.add_typer(weekly.app)
 app.add_typer(inbound.app)
 app.add_typer(lms.app)
+app.add_typer(moodle.app)
 app.add_typer(privacy.app)
 audit_commands(app)
 

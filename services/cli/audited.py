@@ -6,7 +6,10 @@ import typer
 from typer.core import TyperCommand
 
 # These need no database, show nothing about anyone, or write their own entry.
-UNAUDITED = {"up", "demo", "explain", "group-paper", "migrate", "status", "privacy export", "privacy erase"}
+UNAUDITED = {
+    *("up", "demo", "explain", "group-paper", "moodle-plugin", "migrate", "status"),
+    *("privacy export", "privacy erase"),
+}
 # Any other argument could be a secret, or name a student.
 _RECORDED = {
     *("name", "kind", "version", "pin", "threshold", "solver", "group_method", "as_of", "hours"),

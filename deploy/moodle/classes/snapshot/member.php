@@ -1,0 +1,86 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+namespace local_recourse\snapshot;
+
+/**
+ * A person's name, roles, groups and enrolment.
+ *
+ * @package    local_recourse
+ * @copyright  2027 The Recourse authors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+class member extends base {
+    /**
+     * Builds snapshots.
+     *
+     * @param \stdClass[] $things
+     * @return array[]
+     */
+    public function build(array $things): array {
+        global $DB;
+        $context = \context_course::instance($this->course->id);
+        $userids = array_intersect(array_column($things, 'userid'), $this->people());
+        $active = get_enrolled_users($context, '', 0, 'u.id', 'u.id', 0, 0, true);
+        $enrolments = $DB->get_records_sql(
+            'SELECT ue.userid, MIN(CASE WHEN ue.timestart > 0 THEN ue.timestart ELSE ue.timecreated END) AS joined,
+                    MAX(CASE WHEN ue.status <> 0 THEN ue.timemodified
+                             WHEN ue.timeend = 0 OR ue.timeend > ? THEN 0
+                             WHEN ue.timeend > ue.timemodified THEN ue.timeend
+                             ELSE ue.timemodified END) AS ended
+               FROM {user_enrolments} ue
+               JOIN {enrol} e ON e.id = ue.enrolid
+              WHERE e.courseid = ?
+           GROUP BY ue.userid',
+            [time(), $this->course->id]
+        );
+        $groups = $this->groups();
+        $built = [];
+        foreach ($DB->get_records_list('user', 'id', $userids) as $user) {
+            $roles = array_unique(array_column(get_user_roles($context, $user->id), 'shortname'));
+            sort($roles);
+            $built["$user->id:0"] = [
+                'name' => $user->deleted ? null : fullname($user),
+                'roles' => $roles,
+                'teaches' => has_capability('local/recourse:teach', $context, $user, false),
+                'learns' => has_capability('local/recourse:learn', $context, $user, false),
+                'active' => isset($active[$user->id]),
+                'joined' => self::optional($enrolments[$user->id]->joined ?? 0),
+                'left' => isset($active[$user->id]) ? null : self::optional($enrolments[$user->id]->ended ?? 0),
+                'groups' => $groups[$user->id] ?? [],
+            ];
+        }
+        return $built;
+    }
+
+    /**
+     * Lists each person's groups.
+     *
+     * @return array[] by user
+     */
+    private function groups(): array {
+        $sql = 'SELECT m.userid, g.id, g.name
+                  FROM {groups} g
+                  JOIN {groups_members} m ON m.groupid = g.id
+                 WHERE g.courseid = ?
+              ORDER BY g.id';
+        $groups = [];
+        foreach (self::rows($sql, [$this->course->id]) as $row) {
+            $groups[$row->userid][] = ['id' => (int) $row->id, 'name' => $this->plain($row->name)];
+        }
+        return $groups;
+    }
+}
