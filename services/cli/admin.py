@@ -73,12 +73,15 @@ def link(
     source: SourceOption,
     course: CourseOption,
     hours: Annotated[float, typer.Option(min=0, max=24 * 90, help="How long the link works.")] = 12,
+    student: Annotated[
+        str | None, typer.Option(metavar="ID", help="Link to this student's own page.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print an expiring link to one course's teacher pages."""
+    """Print an expiring link to one course's teacher pages, or to a student's own page."""
     from services.flows.people import access
 
-    show(access.add_link(source, course, timedelta(hours=hours)), as_json)
+    show(access.add_link(source, course, timedelta(hours=hours), student), as_json)
 
 
 @app.command()

@@ -76,6 +76,9 @@ def configure(
     threshold: Annotated[float | None, typer.Option(help="Mastery under which a concept needs help.")] = None,
     solver: Annotated[str | None, typer.Option(help="The solver for study plans.")] = None,
     group_method: Annotated[Literal["search", "paper"] | None, typer.Option(help="For group plans.")] = None,
+    self_service: Annotated[
+        Literal["on", "off"] | None, typer.Option(help="Whether students see their own plans unsent.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a course's settings, after changing any that are given."""
@@ -86,6 +89,11 @@ def configure(
 
         if solver not in SOLVERS:
             raise InputError(f"There is no solver named {solver!r}. Choose from: {', '.join(SOLVERS)}.")
-    values = {"threshold": threshold, "solver": solver, "group_method": group_method}
+    values = {
+        "threshold": threshold,
+        "solver": solver,
+        "group_method": group_method,
+        "self_service": self_service and self_service == "on",
+    }
     changed = course_settings.configure(course_settings.get_course(source, course), **values)
     show({name: getattr(changed, name) for name in values}, as_json)

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from sqlalchemy import Connection
+
+from services.core.advice import PlanState
 from services.core.changes import changes_to_everyone
-from services.core.records import Course, Source
+from services.core.records import REFRESH, Course, Source
 from services.core.thresholds import COURSE_LIMITS, check_threshold
 from services.flows.transaction import transaction
 from services.store import courses, sources
 from services.store.database import snapshot
-from services.store.students import replanning
+from services.store.learning import own_plans
+from services.store.students import plans, replanning
 
 _BEHIND_STUDY_PLANS = {"threshold", "solver"}
 
@@ -28,8 +32,17 @@ def configure(course: Course, **values: Any) -> Course:
     changes = {name: value for name, value in values.items() if value not in (None, getattr(course, name))}
     check_threshold(changes.get("threshold", course.threshold), COURSE_LIMITS)
     with transaction() as db:
+        if changes.get("self_service") is False:
+            _withdraw_unsent(db, course.id)
         if changes:
             courses.update_course(db, course.id, **changes)
         if changes.keys() & _BEHIND_STUDY_PLANS:
             replanning.record_changes(db, changes_to_everyone([course.id]))
         return courses.course_by_id(db, course.id)
+
+
+def _withdraw_unsent(db: Connection, course_id: int) -> None:
+    """Take back the plans that students took themselves. Fresh ones then wait for the teacher."""
+    students = set(own_plans.list_taken(db, course_id).values())
+    replanning.replan_students(db, students, REFRESH)  # first, as a worker also locks the job first
+    plans.close_plans(db, dict.fromkeys(own_plans.list_taken(db, course_id), PlanState.WITHDRAWN))

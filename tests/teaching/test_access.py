@@ -80,4 +80,4 @@ def test_markup_and_formulas_stay_text_on_every_page_and_export(service, today):
             cells = [cell for row in csv.reader(io.StringIO(page.response.text)) for cell in row]
             assert f"'{hostile}" in cells and not any(cell.startswith("=") for cell in cells)
         else:
-            assert page.soup.find("script") is None, url
+            assert page.soup.select('script:not([src="/static/learning/live.js"])') == [], url

@@ -1,1 +1,1 @@
-"""What teachers' and students' pages share. All are rendered on the server, with no script and no cookie."""
+"""What teachers' and students' pages share. All are rendered on the server, and need no script or cookie."""

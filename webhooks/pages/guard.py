@@ -1,6 +1,7 @@
 """Who may open a page, and the headers that keep it to them."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from flask import Blueprint, Response, g, render_template, request, url_for
@@ -15,6 +16,9 @@ from webhooks.errors import describe
 MAX_UPLOAD_MEGABYTES = 20
 _PLACEHOLDER = re.compile("<.*?>")
 _POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'"
+# Only a student's page has a script, which keeps its ticks up to date.
+_SCRIPT_POLICY = {"teacher": "", "student": "; script-src 'self'; connect-src 'self'"}
+_HOME = {"teacher": "teach.today", "student": "learn.home"}
 # Werkzeug's own words for the errors that it raises, here so that they can be translated.
 _HTTP_ERRORS = {
     400: N_("The browser (or proxy) sent a request that this server could not understand."),
@@ -22,7 +26,7 @@ _HTTP_ERRORS = {
 }
 
 
-def protect(blueprint: Blueprint, role: access.PageRole) -> None:
+def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collection[str] = ()) -> None:
     """Admit only the holder of a live link, whose secret is the first part of every address."""
 
     @blueprint.url_value_preprocessor
@@ -35,14 +39,18 @@ def protect(blueprint: Blueprint, role: access.PageRole) -> None:
 
     @blueprint.before_request
     def admit() -> None:
-        g.visitor = access.find_visitor(g.secret, role)
-        g.course = g.visitor.course
         request.max_content_length = MAX_UPLOAD_MEGABYTES * 2**20
         request.max_form_parts = 50_000  # a note can go to a whole class
-        if request.method == "POST":
-            _refuse_other_sites()
+        g.visitor = access.find_visitor(g.secret, role)
+        g.course = g.visitor.course
+        if request.method == "POST" and _is_from_another_site():
+            raise Forbidden(
+                _("This form was not sent from one of Recourse's own pages, so nothing was changed.")
+            )
         if any("\0" in value for values in request.values.listvalues() for value in values):
             raise InputError(_("The text holds a NUL character, which cannot be stored."))
+        if request.endpoint in unaudited:
+            return
         named = [(request.view_args or {}).get("enrolment_id", 0), *request.form.getlist("to", int)]
         page = str(request.url_rule).replace("/<secret>", "")
         audit.note_visit(g.visitor, role, f"{request.method} {_PLACEHOLDER.sub('*', page)}", named)
@@ -52,30 +60,36 @@ def protect(blueprint: Blueprint, role: access.PageRole) -> None:
         message, status = describe(error)
         if isinstance(error, HTTPException) and status in _HTTP_ERRORS:
             message = _(_HTTP_ERRORS[status])
-        back = url_for("teach.today") if role == "teacher" and "visitor" in g else None
+        back = url_for(_HOME[role]) if "visitor" in g else None
         return render_template(
-            "pages/error.html", message=message, back=back
+            "pages/error.html", message=message, back=back, typed=_typed_text()
         ), 403 if status == 401 else status
 
-    blueprint.after_request(_add_headers)
+    blueprint.after_request(lambda response: _add_headers(response, role))
 
 
-def _refuse_other_sites() -> None:
-    """Refuse a form from another site. Browsers too old for `Sec-Fetch-Site` still send `Origin`."""
+def _typed_text() -> str | None:
+    """Return the message in a form that was refused, so that it is not lost to an expired link."""
+    try:
+        return None if _is_from_another_site() else request.form.get("text")
+    except HTTPException:  # the form itself could not be read
+        return None
+
+
+def _is_from_another_site() -> bool:
+    """Say whether another site sent the request. A browser too old for `Sec-Fetch-Site` sends `Origin`."""
     site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
-    foreign = (
+    return (
         site != "same-origin" if site else origin is not None and origin.partition("://")[2] != request.host
     )
-    if foreign:
-        raise Forbidden(_("This form was not sent from one of Recourse's own pages, so nothing was changed."))
 
 
-def _add_headers(response: Response) -> Response:
+def _add_headers(response: Response, role: access.PageRole) -> Response:
     # With no visitor the page is only an error, which must be readable inside whichever LMS framed it.
     framing = f"; frame-ancestors 'self' {' '.join(g.visitor.frame_ancestors)}" if "visitor" in g else ""
     response.headers.update(
         {
-            "Content-Security-Policy": _POLICY + framing,
+            "Content-Security-Policy": _POLICY + _SCRIPT_POLICY[role] + framing,
             "Referrer-Policy": "same-origin",
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",

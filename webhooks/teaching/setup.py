@@ -27,6 +27,10 @@ class ThresholdForm(Form):
     threshold: float
 
 
+class SelfServiceForm(Form):
+    on: bool
+
+
 class LeversForm(Form):
     locked: list[Name]
 
@@ -57,6 +61,12 @@ def save_dates() -> Response:
 def save_threshold() -> Response:
     course_settings.configure(g.course, threshold=read_form(ThresholdForm).threshold)
     return redirect_with_notice("replanning", ".course")
+
+
+@blueprint.post("/self-service")
+def set_self_service() -> Response:
+    course_settings.configure(g.course, self_service=read_form(SelfServiceForm).on)
+    return redirect_with_notice("saved", ".course")
 
 
 @blueprint.post("/levers")

@@ -4,13 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from services.core.records import Course
+from sqlalchemy import Connection
+
+from services.core.records import Course, Visitor
+from services.flows.learning import self_service
+from services.flows.learning.checklists import StudentChecklist, as_checklist
+from services.flows.students.study_plans import name_plans
+from services.flows.transaction import transaction
 from services.store.database import snapshot
+from services.store.learning import learners, own_plans
 from services.store.teaching import sent_notes
 
 
 @dataclass(frozen=True)
 class ReceivedNote:
+    id: int
+    plan_id: int | None  # that it came with
     subject: str
     text: str
     teacher: str | None  # their name, where it is known
@@ -18,11 +27,59 @@ class ReceivedNote:
 
 
 @dataclass(frozen=True)
-class NotesPage:
+class OwnPage:
+    version: str  # changes when the page does
+    opted_out: bool
+    plans: Sequence[StudentChecklist]
     notes: Sequence[ReceivedNote]  # the newest first
 
+    @property
+    def next_plan(self) -> StudentChecklist | None:
+        return next((plan for plan in self.plans if plan.next_step), None)
 
-def load_notes_page(course: Course, person_id: int | None) -> NotesPage:
+    def notes_with(self, plan: StudentChecklist) -> list[ReceivedNote]:
+        return [note for note in self.notes if note.plan_id == plan.id]
+
+    @property
+    def other_notes(self) -> list[ReceivedNote]:
+        """The notes that came with no plan, or with one that is no longer shown."""
+        shown = {plan.id for plan in self.plans}
+        return [note for note in self.notes if note.plan_id not in shown]
+
+
+def open_page(visitor: Visitor) -> OwnPage | None:
+    """Load the visitor's page, and record that they have seen its plans. None if they are not a student."""
+    course = visitor.course
+    if course.self_service:
+        with transaction() as db:
+            if learner := learners.find_learner(db, course.id, visitor.person_id):
+                self_service.take_plans(db, course, learner.enrolment_id)
     with snapshot() as db:
-        rows = sent_notes.list_notes(db, course.id, person_id)
-    return NotesPage([ReceivedNote(row.subject, row.text, row.teacher, row.created_at) for row in rows])
+        if (learner := learners.find_learner(db, course.id, visitor.person_id)) is None:
+            return None
+        page = OwnPage(
+            version=learners.page_version(db, course, learner),
+            opted_out=learner.opted_out,
+            plans=_load_checklists(db, course, learner.enrolment_id),
+            notes=[
+                ReceivedNote(row.id, row.plan_id, row.subject, row.text, row.teacher, row.created_at)
+                for row in sent_notes.list_notes(db, course.id, learner.person_id)
+            ],
+        )
+    with transaction() as db:
+        own_plans.mark_seen(db, [plan.id for plan in page.plans])
+    return page
+
+
+def current_version(visitor: Visitor) -> str:
+    with snapshot() as db:
+        learner = learners.find_learner(db, visitor.course.id, visitor.person_id)
+        return learners.page_version(db, visitor.course, learner)
+
+
+def _load_checklists(db: Connection, course: Course, enrolment_id: int) -> list[StudentChecklist]:
+    rows = own_plans.list_shown(db, course, enrolment_id)
+    return [
+        as_checklist(plan, row.closed_at, has_progress=row.progress is not None)
+        for row, plan in zip(rows, name_plans(db, course, rows), strict=True)
+    ]

@@ -7,16 +7,17 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from services.core.errors import AuthenticationError, InputError
+from services.core.errors import AuthenticationError, InputError, NotFoundError
 from services.core.language import _
-from services.core.records import SourceKind, Visitor
+from services.core.records import Course, SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.flows.transaction import transaction
 from services.store import courses, sources
 from services.store.database import snapshot
+from services.store.learning import learners
 from services.store.lti.platforms import frame_ancestors
-from services.store.people import access
+from services.store.people import access, identities
 
 PageRole = Literal["teacher", "student"]
 
@@ -101,11 +102,25 @@ def new_page_link(
     return f"{settings().public_url}/{'teach' if role == 'teacher' else 'learn'}/{secret}/"
 
 
-def add_link(source: str, course: str, lifetime: timedelta) -> PageLink:
+def add_link(source: str, course: str, lifetime: timedelta, student: str | None = None) -> PageLink:
+    """Make a link to a course's teacher pages, or to the own page of the student with this id or alias."""
     with transaction() as db:
-        course_id = courses.get_course(db, source, course).id
-        url = new_page_link(db, course_id, person_id=None, role="teacher", lifetime=lifetime)
+        found = courses.get_course(db, source, course)
+        person_id = None if student is None else _get_student(db, found, student)
+        role: PageRole = "teacher" if student is None else "student"
+        url = new_page_link(db, found.id, person_id=person_id, role=role, lifetime=lifetime)
     return PageLink(url, (datetime.now(UTC) + lifetime).isoformat(timespec="seconds"))
+
+
+def _get_student(db: Connection, course: Course, key: str) -> int:
+    if (person_id := identities.find_people(db, course.source_id, [key]).get(key)) is None:
+        raise NotFoundError(f"Nobody has the id or alias {key!r} in this source.")
+    if learners.find_learner(db, course.id, person_id) is None:
+        raise InputError(
+            f"{key!r} is not a student of course {course.key!r}: they are a teacher or other staff, "
+            "have left, or were never enrolled. For the teacher's pages, leave out --student."
+        )
+    return person_id
 
 
 def find_visitor(secret: str, role: PageRole) -> Visitor:

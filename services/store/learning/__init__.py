@@ -1,0 +1,1 @@
+"""What students see and do on their own page."""
