@@ -13,6 +13,7 @@ KEYS = sa.ARRAY(sa.Text())
 
 def upgrade() -> None:
     _describe_contents()
+    _place_questions()
     _follow_the_class()
     _let_plans_be_assigned()
     op.add_column("courses", sa.Column("self_service", sa.Boolean(), nullable=False, server_default="false"))
@@ -37,7 +38,42 @@ def _describe_contents() -> None:
         "assessments", sa.Column("clock_checked_at", MOMENT, nullable=False, server_default=sa.func.now())
     )
     op.add_column("questions", sa.Column("text", sa.Text()))
+    op.add_column("questions", sa.Column("text_stated_at", MOMENT))
+    op.add_column(
+        "assessments", sa.Column("stated_at", postgresql.JSONB(), nullable=False, server_default="{}")
+    )
+    for table, flag in (
+        ("assessments", "opens_local"),
+        ("assessments", "closes_local"),
+        ("answers", "to_minute"),
+    ):
+        op.add_column(table, sa.Column(flag, sa.Boolean(), nullable=False, server_default="false"))
+    # Until now, only Moodle's grades export gave an imported answer a quiz.
+    op.execute("UPDATE answers SET to_minute = true WHERE event_id IS NULL AND quiz IS NOT NULL")
     op.add_column("answers", sa.Column("response", sa.Text()))
+    op.create_index(
+        "answers_imported_response_idx",
+        "answers",
+        ["occurred_at"],
+        postgresql_where=sa.text("event_id IS NULL AND response IS NOT NULL"),
+    )
+
+
+def _place_questions() -> None:
+    op.add_column("quiz_questions", sa.Column("placed_by", KEYS, nullable=False, server_default="{}"))
+    op.execute("UPDATE quiz_questions SET placed_by = '{answer}'")
+    op.create_index("quiz_questions_question_idx", "quiz_questions", ["course_id", "question"])
+    op.execute("""
+        INSERT INTO assessments (course_id, key)
+        SELECT course_id, quiz FROM quiz_questions EXCEPT SELECT course_id, key FROM assessments
+    """)
+    op.create_table(
+        "removed_questions",
+        _course_id(),
+        sa.Column("quiz", sa.Text(), primary_key=True),
+        sa.Column("question", sa.Text(), primary_key=True),
+        sa.Column("removed_at", MOMENT, nullable=False),
+    )
 
 
 def _follow_the_class() -> None:

@@ -21,6 +21,7 @@ class Kind(StrEnum):
     CONCEPTS = "concepts"
     LINKS = "links"
     QUESTIONS = "questions"
+    ASSESSMENTS = "assessments"
     ANSWERS = "answers"
     ACTIVITY = "activity"
     SCORES = "scores"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from services.core.reach import Terms
+
 Role = Literal["student", "teacher", "other"]
 FinalResult = Literal["pass", "fail", "withdrawn"]
 Format = Literal["xapi", "caliper", "canvas"]
@@ -12,6 +14,7 @@ Format = Literal["xapi", "caliper", "canvas"]
 YEARS = range(1971, 2200)
 # Something dated further ahead is a mistake, and would stay the latest word whatever came after it.
 MAX_AHEAD = timedelta(days=366)
+MAX_ATTEMPT_LIMIT = 10_000
 
 
 class RawEvent(NamedTuple):
@@ -32,6 +35,7 @@ class Answered(NamedTuple):
     result: str | None = None  # a result that later events may revise or retract
     revised_at: datetime | None = None
     if_mapped: bool = False  # it may be a whole quiz, so it counts only if the question map names it
+    response: str | None = None
 
 
 RETRACTION = -1
@@ -60,13 +64,29 @@ class EnrolmentChange(NamedTuple):
 class QuestionTitle(NamedTuple):
     question: str
     name: str | None
+    text: str | None = None
 
 
 class Assessment(NamedTuple):
+    """What is said of an assessment. None says nothing of a detail, unless `blanks` names that detail."""
+
     assessment: str
-    name: str | None
+    name: str | None = None
+    url: str | None = None
     due_at: datetime | None = None
-    states_due: bool = False  # so that no date means that it has none
+    opens_at: datetime | None = None
+    closes_at: datetime | None = None
+    attempts: int | None = None
+    visible: bool | None = None
+    blanks: frozenset[str] = frozenset()  # the details for which None means that it has none
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.opens_at, self.closes_at, self.attempts, self.visible)
+
+    @property
+    def closes_before_opening(self) -> bool:
+        return bool(self.opens_at and self.closes_at and self.closes_at < self.opens_at)
 
 
 class LearningOutcome(NamedTuple):

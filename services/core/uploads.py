@@ -1,13 +1,13 @@
 """What a file holds. A time with a ZoneInfo was written with no zone, and is in the course's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from services.core.language import _, ngettext
-from services.core.readings import YEARS, FinalResult, LearningOutcome, Role
+from services.core.readings import YEARS, Assessment, FinalResult, LearningOutcome, Role
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
 MAX_COURSE_YEARS = 10  # the weekly review holds a cell for each student and day
@@ -27,6 +27,8 @@ class AnswerRow(NamedTuple):
     question: str
     correct: bool
     quiz: str | None = None
+    response: str | None = None
+    to_minute: bool = False  # its time may lack the seconds
 
 
 class ActivityRow(NamedTuple):
@@ -85,8 +87,14 @@ class Upload:
     outcomes: Sequence[LearningOutcome] = ()
     questions: Sequence[Named] = ()
     question_map: Sequence[tuple[str, str | None]] = ()  # a question with no concept becomes unmapped
+    question_texts: Mapping[str, str] = field(default_factory=dict)
+    assessments_of: Mapping[str, Collection[str]] = field(default_factory=dict)  # by question
+    assessments: Sequence[Assessment] = ()
+    assessment_lines: Mapping[str, int] = field(default_factory=dict)
+    shows_assessments: bool = False  # those that are not known to be hidden
     from_question_bank: bool = False  # so the names are the ones that Moodle's events carry
     answers: Sequence[AnswerRow] = ()
+    answer_details: Sequence[str] = ()  # the optional fields of AnswerRow that the file speaks for
     activity: Sequence[ActivityRow] = ()
     scores: Sequence[ScoreRow] = ()
     due_dates: Mapping[str, datetime] = field(default_factory=dict)

@@ -212,5 +212,5 @@ def _grade(item: Any, reading: Reading) -> Reading:
     elif scores:
         reading.facts = scores if work_type else (*scores, answer._replace(if_mapped=True))
         due_at = moment(dig(work, "dateToSubmit"))
-        reading.descriptions = (Assessment(work_id, name, due_at, states_due=bool(due_at)),)
+        reading.descriptions = (Assessment(work_id, name, due_at=due_at),)
     return reading

@@ -183,7 +183,9 @@ def _assignment(event: Any, reading: Reading) -> Reading:
     reading.course = _course_in(body, "context") or reading.course
     if reading.course and (assignment := local_id(body.get("assignment_id"))):
         due_at = moment(body.get("due_at")) if body.get("workflow_state") != "deleted" else None
-        reading.descriptions = (Assessment(assignment, label(body.get("title")), due_at, states_due=True),)
+        reading.descriptions = (
+            Assessment(assignment, label(body.get("title")), due_at=due_at, blanks=frozenset({"due_at"})),
+        )
     return reading
 
 

@@ -16,6 +16,8 @@ MAX_BATCH = 20_000
 MAX_DEPTH = 254  # orjson's own limit
 MAX_ID_LENGTH = 500  # at four bytes a character, still fits a PostgreSQL index entry
 MAX_NAME_LENGTH = 300
+MAX_URL_LENGTH = 2000
+WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+(?:[/?#].*)?", re.IGNORECASE)
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -95,6 +97,12 @@ def label(value: Any) -> str | None:
         return None
     text = value[:MAX_NAME_LENGTH]
     return (text if text.isprintable() else UNSTORABLE.sub("", text)).strip() or None
+
+
+def web_address(value: Any) -> str | None:
+    """An http(s) address, which is the only kind that is safe to link to."""
+    is_address = isinstance(value, str) and len(value) <= MAX_URL_LENGTH and WEB_ADDRESS.fullmatch(value)
+    return value if is_address and not CONTROL.search(value) else None
 
 
 def number(value: Any) -> float | None:

@@ -11,8 +11,8 @@ from dateutil import parser as dates
 from dateutil.tz import tzoffset
 
 from services.core.language import N_, _, ngettext
-from services.core.readings import MAX_AHEAD, YEARS
-from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id
+from services.core.readings import MAX_AHEAD, MAX_ATTEMPT_LIMIT, YEARS
+from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id, web_address
 
 T = TypeVar("T")
 DateOrder = Literal["dmy", "mdy"]
@@ -47,6 +47,7 @@ NUMBERS = {
     ",": re.compile(r"[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
 }
 UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+CLOCK = re.compile(r"\d[:hT]\d|\d ?[ap]\.?m\b|\d \d\d?\.\d\d(?:\.\d\d)?$|^\d{9}", re.IGNORECASE)
 SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days since 1900: the years 1982 to 2091
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 NO_VALUE = ("-", "n/a", "na", "nan", "null")
@@ -88,6 +89,12 @@ def url(text: str) -> str:
     return text
 
 
+def whole_url(text: str) -> str:
+    if not web_address(url(text)):
+        raise CellError(N_("%(cell)s is not a web address"))
+    return text
+
+
 def choice(meanings: Mapping[T, str]) -> Callable[[str], T]:
     """Make a parser from each value's spellings, separated by commas, with the usual one first."""
     values = {word: value for value, words in meanings.items() for word in words.split(", ")}
@@ -106,6 +113,28 @@ _truth = choice({True: "1, true, t, yes, y, correct, right", False: "0, false, f
 
 def boolean(text: str) -> bool:
     return _truth(re.sub(r"[.,]0+$", "", text))
+
+
+_visibility = choice(
+    {
+        True: "yes, 1, true, t, y, visible, shown, show, published",
+        False: "no, 0, false, f, n, hidden, hide, unpublished",
+    }
+)
+
+
+def visibility(text: str) -> bool:
+    return _visibility(re.sub(r"[.,]0+$", "", text))
+
+
+def attempt_limit(text: str) -> int | None:
+    """Read how many attempts are allowed. Moodle writes no limit as 0, and Canvas as -1."""
+    text = re.sub(r"[.,]0{1,2}$", "", text.lower().replace("\u2212", "-"))
+    if text in ("0", "-1", "unlimited", *NO_VALUE):
+        return None
+    if not re.fullmatch("[0-9]{1,9}", text) or int(text) > MAX_ATTEMPT_LIMIT:
+        raise CellError(N_("%(cell)s is not a number of attempts, such as 2 or unlimited"))
+    return int(text) or None
 
 
 def timezone(text: str) -> str:
@@ -181,6 +210,17 @@ def time(text: str, order: DateOrder | None, zone: str) -> datetime:
             N_("%(cell)s is not between the years %(first)s and %(last)s"), first=YEARS[0], last=YEARS[-1]
         )
     return value if value.tzinfo else value.replace(tzinfo=ZoneInfo(zone))
+
+
+def deadline(parse: Callable[[str], datetime]) -> Callable[[str], datetime]:
+    """Make a parser read a date with no time as the end of that day."""
+
+    def until_midnight(text: str) -> datetime:
+        value = parse(text)
+        is_bare_date = not (value.hour or value.minute or value.second or CLOCK.search(text))
+        return value.replace(hour=23, minute=59, second=59) if is_bare_date else value
+
+    return until_midnight
 
 
 def happened(parse: Callable[[str], datetime]) -> Callable[[str], datetime]:

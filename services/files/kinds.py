@@ -1,4 +1,4 @@
-"""Our own eight kinds of table."""
+"""Our own kinds of table."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 
 from services.core.errors import InputError
 from services.core.language import N_, _, format_number
-from services.core.readings import FinalResult, Role
+from services.core.readings import Assessment, FinalResult, Role
 from services.core.uploads import (
     ActivityRow,
     AnswerRow,
@@ -20,6 +20,7 @@ from services.core.uploads import (
     Upload,
     fault_in_dates,
 )
+from services.events import texts
 from services.files import cells
 from services.files.table import Table, read_table
 
@@ -71,14 +72,75 @@ def _links(table: Table) -> dict[str, Any]:
 
 def _questions(table: Table) -> dict[str, Any]:
     questions = table.ids("question")
-    pairs = list(dict.fromkeys(zip(questions, table.required("concept", cells.identifier), strict=True)))
-    return {"questions": _named(table, questions), "question_map": pairs}
+    concepts = table.optional("concept", cells.identifier)
+    contents = {
+        "questions": _named(table, questions),
+        "question_map": list(
+            dict.fromkeys(pair for pair in zip(questions, concepts, strict=True) if pair[1])
+        ),
+        "question_texts": table.agreed("text", questions, table.optional("text", texts.question_text)),
+    }
+    assessments_of: dict[str, set[str]] = {}
+    if "assessment" in table.header:
+        for question, assessment in zip(questions, table.optional_ids("assessment"), strict=True):
+            assessments_of.setdefault(question, set()).update([assessment] if assessment else [])
+    if table.unused and table.used.intersection(table.header) == {"question"}:  # surely a misnamed column
+        raise InputError(
+            _(
+                "%(file)s, line %(line)s: the header lacks the column 'concept', 'assessment' or 'text'.",
+                file=table.path.name,
+                line=table.header_line,
+            )
+        )
+    return contents | {"assessments_of": assessments_of}
+
+
+def _assessments(table: Table) -> dict[str, Any]:
+    keys, time = table.ids("assessment"), table.time_parser("opens", "due", "closes")
+    readers: dict[str, tuple[str, Callable[[str], Any]]] = {  # each detail's column and parser
+        "name": ("name", cells.name),
+        "url": ("url", cells.or_blank(cells.whole_url)),
+        "opens_at": ("opens", _unless_unset(time)),
+        "due_at": ("due", _unless_unset(cells.deadline(time))),
+        "closes_at": ("closes", _unless_unset(cells.deadline(time))),
+        "attempts": ("attempts", cells.attempt_limit),
+        "visible": ("visible", cells.or_blank(cells.visibility)),
+    }
+    values = {
+        detail: table.agreed(column, keys, table.optional(column, parse))
+        for detail, (column, parse) in readers.items()
+        if column in table.header
+    }
+    rows = {key: row for row, key in enumerate(keys)}
+    blanks = frozenset(values) - {"visible"}  # a blank cell never shows what is hidden
+    assessments = [
+        Assessment(key, **{detail: values[detail].get(key) for detail in values}, blanks=blanks)
+        for key in rows
+    ]
+    for each in assessments:
+        if each.closes_before_opening:
+            raise table.error(rows[each.assessment], "closes", _("it closes before it opens"))
+    return {
+        "assessments": assessments,
+        "assessment_lines": {key: table.lines[row] for key, row in rows.items()},
+        "shows_assessments": "visible" in values or "opens_at" in values,
+    }
+
+
+def _unless_unset(parse: Callable[[str], datetime]) -> Callable[[str], datetime | None]:
+    """Make a parser read 0, which is how Moodle stores a time that is not set, as a blank."""
+    return cells.or_blank(lambda text: None if text == "0" else parse(text))
 
 
 def _answers(table: Table) -> dict[str, Any]:
     correct = table.required("correct", cells.boolean)
-    rows = map(AnswerRow, _students(table), _times(table), table.ids("question"), correct)
-    return {"answers": list(rows)}
+    quizzes, responses = table.optional_ids("assessment"), table.free_text("response", texts.one_line)
+    rows = map(AnswerRow, _students(table), _times(table), table.ids("question"), correct, quizzes, responses)
+    details = {"quiz": "assessment", "response": "response"}
+    return {
+        "answers": list(rows),
+        "answer_details": [name for name, column in details.items() if column in table.header],
+    }
 
 
 def _activity(table: Table) -> dict[str, Any]:
@@ -176,7 +238,8 @@ def _course(table: Table) -> dict[str, Any]:
 KINDS: dict[str, tuple[tuple[str, ...], Callable[[Table], dict[str, Any]]]] = {
     "concepts": (("concept",), _concepts),
     "links": (("from", "to"), _links),
-    "questions": (("question", "concept"), _questions),
+    "questions": (("question",), _questions),
+    "assessments": (("assessment",), _assessments),
     "answers": (("student", "question", "correct", "time"), _answers),
     "activity": (("student", "type", "time"), _activity),
     "scores": (("student", "assessment", "score", "max", "time"), _scores),

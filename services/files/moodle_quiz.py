@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from services.core.errors import InputError
 from services.core.language import _, ngettext
 from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
+from services.events import texts
 from services.events.values import MAX_ID_LENGTH, identifier, label
 from services.files import cells
 from services.files.frameworks import related_links
@@ -24,12 +25,15 @@ MARK_HEADING = re.compile(r"(?:q\. ?(\d+)|grade) ?/ ?([\d.,]+)")
 ID_COLUMNS = ("student", "username", "id number", "email address")
 NO_MARK = ("-", "requires grading", "not yet graded")
 SKIP = "-"
+# Question types that mark the answers in their text with brackets, and what to show in their place.
+DELIMITED_TYPES = {"gapfill": texts.GAP, "wordselect": r"\1"}
 
 
 def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) -> Upload:
     """Read a question bank. A question's concepts are its tags or, when it has none, its category."""
     concepts: dict[str, Named] = {}
     questions, question_map, pairs = [], [], []
+    question_texts: dict[str, str] = {}
     category: list[Named] = []
     question_id = None
     for element in _parse_xml(path):
@@ -47,7 +51,9 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
             use_tags = concepts_from == "tags" or (tags and not concepts_from)
             concepts |= {concept.id: concept for concept in (tags if use_tags else category)}
             pairs += [] if use_tags else [(outer.id, inner.id) for outer, inner in pairwise(category)]
-            questions.append(Named(question, name))
+            questions.append(Named(question, name and texts.without_answers(name)))
+            if text := _question_text(element):
+                question_texts[question] = text
             question_map += [(question, concept.id) for concept in (tags if use_tags else category[-1:])]
     return Upload(
         rows=len(questions),
@@ -58,8 +64,19 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
         links=related_links(list(concepts.values()), pairs),
         questions=questions,
         question_map=list(dict.fromkeys(question_map)),
+        question_texts=question_texts,
         from_question_bank=True,
     )
+
+
+def _question_text(question: ElementTree.Element) -> str | None:
+    text = question.findtext("questiontext/text") or ""
+    if question.find("questiontext[@format='plain_text']") is None:
+        text = texts.shown_text(text)
+    if question.get("type") in DELIMITED_TYPES:
+        start, end = map(re.escape, (question.findtext("delimitchars") or "[]").ljust(2, "]")[:2])
+        text = re.sub(f"{start}([^{end}]*){end}", DELIMITED_TYPES[question.attrib["type"]], text)
+    return texts.question_text(text)
 
 
 def _parse_xml(path: Path) -> ElementTree.Element:
@@ -141,10 +158,18 @@ def read_quiz_grades(
             if (mark := marks[row]) is None or top <= 0 or question_of.get(column) == SKIP:
                 continue
             if column in question_of:
-                answers.append(AnswerRow(students[row], finish, question_of[column], mark >= top, quiz))
+                answers.append(
+                    AnswerRow(students[row], finish, question_of[column], mark >= top, quiz, to_minute=True)
+                )
             else:
                 scores.append(ScoreRow(students[row], finish, quiz, mark, top))
-    return Upload(len(ends), skipped_rows=ends.count(None), answers=answers, scores=scores)
+    return Upload(
+        len(ends),
+        skipped_rows=ends.count(None),
+        answers=answers,
+        answer_details=("quiz", "to_minute"),
+        scores=scores,
+    )
 
 
 def _identify(table: Table, rows: list[int], members: Sequence[Member]) -> dict[int, str]:

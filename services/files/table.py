@@ -5,10 +5,10 @@ import re
 import warnings
 import zipfile
 from array import array
-from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -66,14 +66,16 @@ class Table:
         self.used.add(column)
         return self.columns[self.header.index(column)] if column in self.header else [""] * len(self.lines)
 
-    def optional(self, column: str, parse: Callable[[str], T]) -> list[T | None]:
+    def optional(
+        self, column: str, parse: Callable[[str], T], refused: Collection[str] = FORMULA_ERRORS
+    ) -> list[T | None]:
         texts = self.texts(column)
         values: dict[str, T | None] = {}
         for text in dict.fromkeys(texts):
             try:
                 if UNSTORABLE.search(text):
                     raise CellError(N_("%(cell)s is not UTF-8 text; save the file as CSV UTF-8 or xlsx"))
-                if text in FORMULA_ERRORS:
+                if text in refused:
                     raise CellError(N_("%(cell)s is a formula's error"))
                 values[text] = parse(tidied) if (tidied := cells.tidy(text)) else None
             except ValueError as error:
@@ -91,10 +93,23 @@ class Table:
     def ids(self, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
         """Read an LMS's ids, which look like 7.0 only after a trip through floats."""
         ids = self.required(column, parse)
-        if ids and all(re.fullmatch(r"\d+[.,]0", each) for each in ids):
-            problem = _("%(cell)s is an id that was saved as a decimal; save it as text", cell=repr(ids[0]))
-            raise self.error(0, column, problem)
+        self._refuse_decimals(column, ids)
         return ids
+
+    def optional_ids(self, column: str) -> list[str | None]:
+        ids = self.optional(column, cells.identifier)
+        self._refuse_decimals(column, ids)
+        return ids
+
+    def _refuse_decimals(self, column: str, ids: Sequence[str | None]) -> None:
+        first = next(filter(None, ids), None)
+        if first and all(re.fullmatch(r"\d+[.,]0", each) for each in ids if each):
+            problem = _("%(cell)s is an id that was saved as a decimal; save it as text", cell=repr(first))
+            raise self.error(ids.index(first), column, problem)
+
+    def free_text(self, column: str, parse: Callable[[str], T]) -> list[T | None]:
+        """Read what people typed, where even #N/A may be meant."""
+        return self.optional(column, parse, refused=())
 
     def agreed(self, column: str, keys: Iterable[Hashable], values: Iterable[Any]) -> dict[Any, Any]:
         """Return each key's value. Repeated rows may leave it blank, but may not contradict each other."""
@@ -264,6 +279,8 @@ def _sheet_rows(path: Path, sheet: Any) -> Rows:
 def _shown(cell: Any) -> str:
     """Return the text that the cell shows, where that matters: 7 in the format 000 is 007."""
     value = cell.value
+    if isinstance(value, datetime) and value.time() == time.min and "h" not in cell.number_format.lower():
+        value = value.date()
     if isinstance(value, date):
         return value.isoformat()
     if type(value) not in (int, float):

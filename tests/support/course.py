@@ -31,19 +31,10 @@ def set_up(service, *, course="2", source="lms", mapped=True):
 
 def open_practice(service, course, source):
     """Put every question in a quiz that anyone can take, as often as they like."""
-    statement = """
-        WITH course AS (
-            SELECT c.id FROM courses c JOIN sources s ON s.id = source_id
-            WHERE key = :course AND s.name = :source
-        ), quiz AS (
-            INSERT INTO assessments (course_id, key, name, url, visible)
-            SELECT id, 'practice', 'Practice quiz', 'https://lms.example/practice', true FROM course
-            ON CONFLICT DO NOTHING
-        )
-        INSERT INTO quiz_questions SELECT id, 'practice', unnest(CAST(:keys AS text[]))
-        FROM course ON CONFLICT DO NOTHING
-    """
-    service.sql(statement, course=course, source=source, keys=[str(row["question"]) for row in QUESTIONS])
+    quiz = {"assessment": "practice", "name": "Practice quiz", "url": "https://lms.example/practice"}
+    service.import_rows("assessments", [quiz | {"visible": "yes"}], course=course, source=source)
+    placed = [{"question": row["question"], "assessment": "practice"} for row in QUESTIONS]
+    service.import_rows("questions", placed, course=course, source=source)
 
 
 def answers(student, marks, *, course="2", hours=0):

@@ -30,11 +30,18 @@ class UploadKind:
 
 
 UPLOADS = {
-    "questions": UploadKind(N_("Question map"), ["question", "concept"], ["name", "url"]),
+    "questions": UploadKind(
+        N_("Question map"), ["question"], ["concept", "assessment", "name", "text", "url"]
+    ),
+    "assessments": UploadKind(
+        N_("Assessments"), ["assessment"], ["name", "url", "opens", "due", "closes", "attempts", "visible"]
+    ),
     "concepts": UploadKind(N_("Concepts"), ["concept"], ["name", "url"]),
     "links": UploadKind(N_("Links between concepts"), ["from", "to"], ["kind"]),
     "roster": UploadKind(N_("Roster and final results"), ["student"], ["name", "role", "left", "result"]),
-    "answers": UploadKind(N_("Answers"), ["student", "question", "correct", "time"]),
+    "answers": UploadKind(
+        N_("Answers"), ["student", "question", "correct", "time"], ["assessment", "response"]
+    ),
     "scores": UploadKind(N_("Scores"), ["student", "assessment", "score", "max", "time"], ["due"]),
     "activity": UploadKind(N_("Activity"), ["student", "type", "time"], ["count"]),
     "moodle-questions": UploadKind(

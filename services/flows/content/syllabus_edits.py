@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from services.core.changes import CourseChange, Effect, changes_to, changes_to_everyone
 from services.core.records import Course
 from services.core.uploads import Named, Upload
-from services.store.content import concepts, links, outcomes, questions, syllabus
+from services.store.content import concepts, links, outcomes, placements, questions, syllabus
 from services.store.students import models
 
 QuestionMap = Mapping[str, tuple[str, ...]]
@@ -27,6 +27,9 @@ def save_syllabus(db: Connection, course: Course, upload: Upload) -> set[CourseC
             db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
         )
         changes |= _effects_on_concepts(db, course, before, syllabus.load_question_map(db, course.id))
+    questions.save_texts(db, ((course.id, *each, None) for each in upload.question_texts.items()))
+    if upload.assessments_of:
+        changes |= placements.place_as_listed(db, course.id, upload.assessments_of)
     return changes
 
 

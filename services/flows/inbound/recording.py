@@ -19,7 +19,7 @@ from services.core.readings import (
 )
 from services.core.records import LIVE, REWRITE
 from services.store import courses, sources
-from services.store.content import assessments, questions
+from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
 from services.store.inbound import events, facts, interpretations
 from services.store.people import enrolments, erasures, identities
@@ -55,9 +55,10 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         for outcome in each.descriptions
         if isinstance(outcome, LearningOutcome) and each.time
     ]
-    # People, then questions, then courses: an import locks them in that order too.
+    # People, then assessments, then questions, then courses: an import locks them in that order too.
     added = _add_facts(db, placed, _find_people(db, source_id, readings))
-    changes = save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
+    changes = assessments.describe_assessments(db, _of_kind(placed, Assessment))
+    changes |= save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
     voided = _apply_voids(db, source_id, readings)
 
     answering, standing = (
@@ -127,14 +128,16 @@ def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T
 
 
 def _describe_courses(db: Connection, placed: list[Placed]) -> set[CourseChange]:
-    names = {(course_id, each.question): each.name for course_id, _, each in _of_kind(placed, QuestionTitle)}
-    in_quizzes, outcomes = set(), set()
-    for course_id, _, answer in _of_kind(placed, Answered):
-        if answer.quiz and answer.question and not answer.if_mapped:
-            in_quizzes.add((course_id, answer.quiz, answer.question))
-        if answer.concept:
-            outcomes.add((course_id, answer.concept))
-    changes = questions.note_questions(db, names) | questions.note_quiz_questions(db, in_quizzes)
+    titles, answers = _of_kind(placed, QuestionTitle), _of_kind(placed, Answered)
+    names = {(course_id, each.question): each.name for course_id, _, each in titles}
+    answered = placements.latest_times(
+        ((course_id, answer.quiz, answer.question), time)
+        for course_id, time, answer in answers
+        if answer.quiz and answer.question and not answer.if_mapped
+    )
+    outcomes = {(course_id, answer.concept) for course_id, _, answer in answers if answer.concept}
+    changes = questions.note_questions(db, names) | placements.note_answered(db, answered)
+    questions.save_texts(db, ((course, it.question, it.text, time) for course, time, it in titles if it.text))
     changes |= note_assessed_outcomes(db, outcomes)
     courses.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
     return changes
@@ -160,10 +163,9 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
     for place, _, time, _ in entries:
         first_seen[place] = min(time, first_seen.get(place, time))
     enrolment_of = enrolments.ensure_enrolments(db, first_seen)
-    scored = [
-        (course, time, Assessment(each.assessment, None)) for course, time, each in _of_kind(placed, Scored)
-    ]
-    assessment_of = assessments.save_assessments(db, scored + _of_kind(placed, Assessment))
+    scored = {(course_id, each.assessment) for course_id, _, each in _of_kind(placed, Scored)}
+    described = {(course_id, each.assessment) for course_id, _, each in _of_kind(placed, Assessment)}
+    assessment_of = assessments.ensure_assessments(db, scored | described)
 
     rows: dict[type, list[tuple[Any, ...]]] = defaultdict(list)
     with_results = set()

@@ -1,7 +1,7 @@
 """Storing an upload in a course: all of it or none, and the same however often."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -12,11 +12,12 @@ from services.core.language import _
 from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import REWRITE, Course
 from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
+from services.flows.content.assessment_edits import save_assessments
 from services.flows.content.syllabus_edits import save_syllabus
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.store import courses, sources
-from services.store.content import assessments, curricula, questions
+from services.store.content import assessments, curricula, placements, questions
 from services.store.inbound import facts
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
@@ -63,7 +64,7 @@ def _facts(upload: Upload) -> list[AnswerRow | ActivityRow | ScoreRow]:
 def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
         save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
-    changes = save_syllabus(db, course, upload)
+    changes = save_assessments(db, course, upload) | save_syllabus(db, course, upload)
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
@@ -80,10 +81,11 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
             (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of
         )
         facts.import_facts(db, Activity, rows)
+    keys = {row.assessment for row in upload.scores} | {row.quiz for row in upload.answers if row.quiz}
+    assessment_of = assessments.ensure_assessments(db, [(course.id, key) for key in keys])
     if upload.scores:
-        keys = {row.assessment for row in upload.scores} | set(upload.due_dates)
-        described = (Assessment(key, None, upload.due_dates.get(key), states_due=True) for key in keys)
-        assessment_of = assessments.save_assessments(db, ((course.id, None, each) for each in described))
+        due_dates = (Assessment(key, due_at=due_at) for key, due_at in upload.due_dates.items())
+        assessments.describe_assessments(db, ((course.id, None, each) for each in due_dates))
         marks = (
             (
                 enrolment_of[row.student],
@@ -97,12 +99,22 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
         )
         facts.import_facts(db, Scored, marks)
     if upload.answers:
-        in_quizzes = {(course.id, row.quiz, row.question) for row in upload.answers if row.quiz}
-        changed = facts.import_facts(db, Answered, _numbered(upload.answers, enrolment_of))
-        changes = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
-        changes |= questions.note_quiz_questions(db, in_quizzes)
-        replanning.record_changes(db, changes)
-        replanning.replan_students(db, changed, REWRITE)
+        _save_answers(db, course, upload, enrolment_of)
+
+
+def _save_answers(db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]) -> None:
+    changed = facts.import_facts(db, Answered, _numbered(upload, enrolment_of), upload.answer_details)
+    changes = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
+    answered = placements.latest_times(
+        ((course.id, row.quiz, row.question), row.time) for row in upload.answers if row.quiz
+    )
+    changes |= placements.note_answered(db, answered)
+    if changed and "quiz" in upload.answer_details:
+        changes |= placements.drop_unanswered(
+            db, course.id, {row.question for row in upload.answers}, answered
+        )
+    replanning.record_changes(db, changes)
+    replanning.replan_students(db, changed, REWRITE)
 
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
@@ -120,11 +132,11 @@ def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
     return {key: enrolment_of[course.id, person_of[key]] for key in students}
 
 
-def _numbered(answers: Sequence[AnswerRow], enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
+def _numbered(upload: Upload, enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
     """Number answers to one question at one time as separate attempts, in the file's order."""
     earlier: Counter[tuple[int, datetime, str]] = Counter()
-    for row in answers:
+    for row in upload.answers:
         if row.student in enrolment_of:
             key = enrolment_of[row.student], row.time, row.question
-            yield *key, earlier[key], row.correct, row.quiz
+            yield *key, earlier[key], row.correct, *[getattr(row, name) for name in upload.answer_details]
             earlier[key] += 1

@@ -16,7 +16,7 @@ from services.flows.transaction import transaction
 from services.store.content import syllabus
 from services.store.content.concepts import describe_concepts
 from services.store.content.links import list_links
-from services.store.content.questions import list_questions
+from services.store.content.questions import list_questions, quiz_names
 from services.store.database import snapshot
 
 
@@ -24,6 +24,7 @@ from services.store.database import snapshot
 class QuestionRow:
     key: str
     name: str | None
+    text: str | None
     quizzes: Sequence[str]
     concepts: Sequence[str]
 
@@ -135,7 +136,11 @@ def _load_concept_names(db: Connection, course: Course) -> dict[str, str]:
 
 def _load_questions(db: Connection, course: Course) -> list[QuestionRow]:
     """Load the questions, those with no concept first."""
-    questions = (QuestionRow(*row) for row in list_questions(db, course.id))
+    names = quiz_names(db, course.id)
+    questions = (
+        QuestionRow(row.key, row.name, row.text, sorted(names[key] for key in row.assessments), row.concepts)
+        for row in list_questions(db, course.id)
+    )
     return sorted(questions, key=lambda q: (bool(q.concepts), q.quizzes, len(q.key), q.key))
 
 
@@ -144,7 +149,9 @@ def _search_questions(
 ) -> list[QuestionRow]:
     def words(question: QuestionRow) -> str:
         concepts = (names.get(concept, concept) for concept in question.concepts)
-        return "\n".join([question.key, question.name or "", *question.quizzes, *concepts]).casefold()
+        return "\n".join(
+            [question.key, question.name or "", question.text or "", *question.quizzes, *concepts]
+        ).casefold()
 
     return [question for question in questions if search.casefold() in words(question)]
 

@@ -1,14 +1,15 @@
 """A course's questions, and the concepts that each one tests."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 
 from sqlalchemy import ARRAY, Connection, Row, Text, any_, literal, select, text
 
-from services.core.changes import CourseChange, Effect, changes_to
+from services.core.changes import CourseChange, Effect
 from services.core.records import Course
 from services.core.uploads import Named
 from services.store.bulk import insert_rows, keep_if_blank
-from services.store.content.syllabus import QUIZ_PREFIX
+from services.store.content.syllabus import quiz_title
 from services.store.tables import content
 from services.store.tables.content import questions
 
@@ -22,26 +23,44 @@ def question_details(db: Connection, course_id: int, keys: Collection[str] | Non
 
 
 def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
-    """List each question's key and name, the names of its quizzes, and its concepts."""
+    """List each question's key, name and text, its assessments and its concepts."""
     statement = """
-        SELECT key, name,
-            ARRAY(SELECT coalesce(quizzes.name, 'Quiz ' || quiz) FROM quiz_questions
-                LEFT JOIN assessments quizzes ON quizzes.course_id = :course AND quizzes.key = quiz
-                WHERE quiz_questions.course_id = :course AND question = questions.key ORDER BY 1),
+        SELECT key, name, text,
+            ARRAY(SELECT quiz FROM quiz_questions
+                WHERE course_id = :course AND question = questions.key ORDER BY 1) AS assessments,
             ARRAY(SELECT DISTINCT concept FROM question_concepts
-                WHERE course_id = :course AND question IN (questions.key, same_as) ORDER BY 1)
+                WHERE course_id = :course AND question IN (questions.key, same_as) ORDER BY 1) AS concepts
         FROM questions WHERE course_id = :course
     """
     return db.execute(text(statement), {"course": course_id}).all()
 
 
 def quiz_names(db: Connection, course_id: int) -> dict[str, str]:
+    """Name each assessment that holds questions, in the order of the names."""
     statement = """
-        SELECT DISTINCT quiz, coalesce(name, 'Quiz ' || quiz) FROM quiz_questions
+        SELECT DISTINCT quiz, name FROM quiz_questions
         LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
-        WHERE quiz_questions.course_id = :course ORDER BY 2
+        WHERE quiz_questions.course_id = :course
     """
-    return dict(db.execute(text(statement), {"course": course_id}).all())
+    names = {key: quiz_title(key, name) for key, name in db.execute(text(statement), {"course": course_id})}
+    return dict(sorted(names.items(), key=lambda each: each[1]))
+
+
+def save_texts(db: Connection, texts: Iterable[tuple[int, str, str, datetime | None]]) -> None:
+    """Store questions' texts. An imported text stands; otherwise the latest event's does.
+
+    Each row is a course, a question, its text and the event's time, or None if it was imported.
+    """
+    in_order = sorted(texts, key=lambda row: (row[3].timestamp() if row[3] else 0, row[2]))
+    clauses = """
+        ON CONFLICT (course_id, key) DO UPDATE
+        SET text = excluded.text, text_stated_at = excluded.text_stated_at
+        WHERE excluded.text_stated_at IS NULL OR questions.text IS NULL
+            OR (excluded.text_stated_at, excluded.text COLLATE "C")
+                > (questions.text_stated_at, questions.text)
+    """
+    rows = {row[:2]: row for row in in_order}.values()
+    insert_rows(db, content.questions, "course_id, key, text, text_stated_at", rows, clauses)
 
 
 def save_questions(
@@ -107,22 +126,3 @@ def _resolve_questions(db: Connection, course_ids: Collection[int]) -> set[Cours
     """
     changed = db.execute(text(statement.format(concepts_of=concepts_of)), {"ids": list(course_ids)})
     return {CourseChange(course_id, Effect.ANSWERS, key) for course_id, key in changed}
-
-
-def note_quiz_questions(db: Connection, rows: Collection[tuple[int, str, str]]) -> set[CourseChange]:
-    """Store which quiz each question was seen in. Each row is a course, a quiz and a question."""
-    clauses = """
-        ON CONFLICT DO NOTHING RETURNING course_id, quiz, question,
-        EXISTS (SELECT FROM question_concepts WHERE course_id = quiz_questions.course_id),
-        ARRAY(SELECT quiz FROM quiz_questions earlier
-            WHERE (earlier.course_id, earlier.question) = (quiz_questions.course_id, quiz_questions.question))
-    """
-    changes = set()
-    new = insert_rows(db, content.quiz_questions, "course_id, quiz, question", rows, clauses)
-    for course_id, quiz, question, has_map, other_quizzes in new:
-        changes.add(CourseChange(course_id, Effect.QUESTION, question))
-        # With no map the quizzes are the concepts, and a question that two of them share relates them.
-        if other_quizzes and not has_map:
-            related = (QUIZ_PREFIX + each for each in (quiz, *other_quizzes))
-            changes |= changes_to(course_id, Effect.MASTERY, related)
-    return changes

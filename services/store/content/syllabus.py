@@ -5,11 +5,16 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, Row, exists, select, text
 
+from services.core.language import _
 from services.core.learning import Link, Syllabus
 from services.core.records import Course
 from services.store.tables.content import concepts, links, question_concepts, quiz_questions
 
 QUIZ_PREFIX = "quiz:"  # starts the key of a concept that is really a quiz
+
+
+def quiz_title(key: str, name: str | None) -> str:
+    return name or _("Quiz %(id)s", id=key)
 
 
 def has_question_map(db: Connection, course_id: int) -> bool:
@@ -32,7 +37,10 @@ def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | Non
         WHERE quiz_questions.course_id = :course AND NOT :has_map
     """
     values = {"source": course.source_id, "course": course.id, "has_map": has_question_map(db, course.id)}
-    seen: dict[str, str | None] = dict(db.execute(text(statement), values).all())
+    seen = {
+        key: quiz_title(key.removeprefix(QUIZ_PREFIX), name) if key.startswith(QUIZ_PREFIX) else name
+        for key, name in db.execute(text(statement), values)
+    }
     listed = select(concepts.c.key, concepts.c.name, concepts.c.url)
     rows = db.execute(listed.where(concepts.c.curriculum_id == course.curriculum_id))
     return {key: (name, None) for key, name in seen.items()} | {
@@ -41,7 +49,7 @@ def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | Non
 
 
 def concept_names(db: Connection, course: Course) -> dict[str, str]:
-    return {key: name or key for key, (name, _) in concept_details(db, course).items()}
+    return {key: name or key for key, (name, _url) in concept_details(db, course).items()}
 
 
 def load_question_map(db: Connection, course_id: int) -> dict[str, tuple[str, ...]]:

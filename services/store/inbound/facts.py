@@ -9,12 +9,13 @@ from services.core.readings import RETRACTION, Activity, Answered, EnrolmentChan
 from services.core.records import Course
 from services.core.uploads import is_local
 from services.store.bulk import copy_rows
+from services.store.content.assessments import LOCAL_FLAGS
 from services.store.tables.inbound import activity, answers, scores, standings
 
 TABLES = {Answered: answers, Activity: activity, Scored: scores, EnrolmentChange: standings}
 # What an imported row is known by, beside its enrolment and time, and what a later import may correct.
 _IMPORTED = {
-    answers: ("question, attempt", "correct, quiz"),
+    answers: ("question, attempt", "correct"),
     activity: ("type", "count"),
     scores: ("assessment_id", "score, max_score"),
 }
@@ -49,13 +50,16 @@ def drop_superseded(db: Connection, enrolment_ids: Collection[int]) -> None:
         db.execute(text(statement), {"ids": list(enrolment_ids)})
 
 
-def import_facts(db: Connection, kind: type, rows: Iterable[Sequence[Any]]) -> set[int]:
+def import_facts(
+    db: Connection, kind: type, rows: Iterable[Sequence[Any]], extra: Sequence[str] = ()
+) -> set[int]:
     """Store imported facts, and return the enrolments that changed.
 
-    Each row is an enrolment, a time and the columns of `_IMPORTED`.
+    Each row is an enrolment, a time, the columns of `_IMPORTED` and the `extra` ones. Others stay as stored.
     """
     table = TABLES[kind]
-    known_by, values = f"enrolment_id, occurred_at, {_IMPORTED[table][0]}", _IMPORTED[table][1]
+    known_by = f"enrolment_id, occurred_at, {_IMPORTED[table][0]}"
+    values = ", ".join([_IMPORTED[table][1], *extra])
     columns = f"{known_by}, {values}, local_time"
     db.execute(text(f"CREATE TEMP TABLE staged AS SELECT {columns} FROM {table.name} WITH NO DATA"))
     copy_rows(db, "staged", columns, ((*row, is_local(row[1])) for row in rows))
@@ -101,11 +105,12 @@ def move_to_zone(db: Connection, course: Course, zone: str) -> set[int]:
             FROM moved ORDER BY 1 ON CONFLICT DO NOTHING
         """
         db.execute(text(statement), values)
-    statement = """
-        UPDATE assessments SET due_at = due_at AT TIME ZONE :old AT TIME ZONE :new
-        WHERE local_time AND course_id = :course
-    """
-    db.execute(text(statement), values)
+    for column, is_movable in LOCAL_FLAGS.items():
+        statement = f"""
+            UPDATE assessments SET {column} = {column} AT TIME ZONE :old AT TIME ZONE :new
+            WHERE {is_movable} AND course_id = :course
+        """
+        db.execute(text(statement), values)
     times = " UNION ALL ".join(
         f"SELECT occurred_at FROM {table.name} WHERE enrolment_id = enrolments.id"
         for table in TABLES.values()

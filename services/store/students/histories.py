@@ -15,7 +15,7 @@ _MAPPED = """
     SELECT key, same_as, concepts FROM questions
     WHERE course_id = e.course_id AND key = {} AND concepts IS NOT NULL OFFSET 0
 """
-# An imported answer gives way to an event of the same second or, from a quiz export, of the same minute.
+# An imported answer gives way to an event of the same second or, from a grades export, of the same minute.
 COUNTED_ANSWERS = f"""
     SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
         a.quiz, a.correct, a.occurred_at, a.attempt,
@@ -24,9 +24,11 @@ COUNTED_ANSWERS = f"""
             WHEN a.concept IS NOT NULL THEN ARRAY[coalesce((
                 SELECT concept FROM outcomes JOIN courses USING (source_id)
                 WHERE courses.id = e.course_id AND outcomes.key = a.concept), a.concept)]
-            WHEN a.quiz IS NOT NULL
-                AND (SELECT min(question) FROM question_concepts WHERE course_id = e.course_id) IS NULL
-            THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
+            WHEN (SELECT min(question) FROM question_concepts WHERE course_id = e.course_id) IS NOT NULL
+            THEN NULL
+            WHEN a.quiz IS NOT NULL THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
+            ELSE (SELECT array_agg('{QUIZ_PREFIX}' || quiz ORDER BY quiz COLLATE "C") FROM quiz_questions
+                WHERE course_id = e.course_id AND question = a.question)
         END) AS concepts
     FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
     LEFT JOIN LATERAL ({_MAPPED.format("a.question")}) map ON true
@@ -37,7 +39,7 @@ COUNTED_ANSWERS = f"""
             WHERE sent.enrolment_id = a.enrolment_id AND sent.correct IS NOT NULL
                 AND sent.occurred_at >= date_trunc('second', a.occurred_at)
                 AND sent.occurred_at < date_trunc('second', a.occurred_at)
-                    + CASE WHEN a.quiz IS NULL THEN interval '1 s' ELSE interval '61 s' END
+                    + CASE WHEN a.to_minute THEN interval '61 s' ELSE interval '1 s' END
                 AND a.question IN (sent.question, sent.question || sent.part)))
 """
 

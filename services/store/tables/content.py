@@ -4,12 +4,14 @@ from sqlalchemy import (
     ARRAY,
     Boolean,
     Column,
+    Index,
     Integer,
     Table,
     Text,
     UniqueConstraint,
     false,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -41,6 +43,7 @@ questions = Table(
     Column("name", Text),
     Column("url", Text),
     Column("text", Text),
+    Column("text_stated_at", Moment),  # by an event; null with a text: imported, so events leave it
     Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
     Column("same_as", Text),  # the mapped question that this one is a later version of
     Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
@@ -63,6 +66,19 @@ quiz_questions = Table(
     belongs_to("course_id", "courses", primary_key=True),
     Column("quiz", Text, primary_key=True),
     Column("question", Text, primary_key=True),
+    Column("placed_by", ARRAY(Text), nullable=False, server_default="{}"),  # each a `placements.Origin`
+    Index("quiz_questions_question_idx", "course_id", "question"),
+)
+
+
+# What a teacher took out of an assessment, so that an earlier answer does not put it back.
+removed_questions = Table(
+    "removed_questions",
+    metadata,
+    belongs_to("course_id", "courses", primary_key=True),
+    Column("quiz", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("removed_at", Moment, nullable=False),
 )
 
 
@@ -102,6 +118,9 @@ assessments = Table(
     Column("closes_at", Moment),
     Column("attempts", Integer),
     Column("visible", Boolean),
+    Column("opens_local", Boolean, nullable=False, server_default=false()),
+    Column("closes_local", Boolean, nullable=False, server_default=false()),
+    Column("stated_at", JSONB, nullable=False, server_default="{}"),  # by column, for all but `due_at`
     stamp("clock_checked_at"),  # plans have followed any opening or closing before this
     UniqueConstraint("course_id", "key"),
 )

@@ -108,6 +108,13 @@ answers = _fact(
     Column("revised_at", Moment),
     Column("if_mapped", Boolean, nullable=False, server_default=false()),
     Column("response", Text),  # what the student answered
+    Column("to_minute", Boolean, nullable=False, server_default=false()),  # its time may lack the seconds
+)
+
+Index(
+    "answers_imported_response_idx",
+    answers.c.occurred_at,
+    postgresql_where=text("event_id IS NULL AND response IS NOT NULL"),
 )
 
 Index(

@@ -1,0 +1,45 @@
+"""Storing what a person says of assessments, in a file or in Set-up."""
+
+from sqlalchemy import Connection
+
+from services.core.changes import CourseChange
+from services.core.errors import InputError
+from services.core.language import _
+from services.core.readings import Assessment
+from services.core.records import Course
+from services.core.uploads import Upload
+from services.store.content import assessments
+
+
+def save_assessments(db: Connection, course: Course, upload: Upload) -> set[CourseChange]:
+    """Store the upload's assessments, and add those that it only places questions in."""
+    named = {quiz for quizzes in upload.assessments_of.values() for quiz in quizzes}
+    described = [*upload.assessments, *map(Assessment, named)]
+    if not described:
+        return set()
+    if upload.shows_assessments:
+        stored = assessments.load_assessments(db, course.id)
+        described = [_shown_unless_hidden(each, stored.get(each.assessment)) for each in described]
+    changes = assessments.describe_assessments(db, ((course.id, None, each) for each in described))
+    # Checked afterwards, since one of the two times may have been stored before.
+    saved = assessments.load_assessments(db, course.id)
+    for key in (each.assessment for each in upload.assessments if each.opens_at or each.closes_at):
+        if saved[key].closes_before_opening:
+            raise InputError(_closing_fault(key, upload.assessment_lines.get(key)))
+    return changes
+
+
+def _shown_unless_hidden(said: Assessment, stored: Assessment | None) -> Assessment:
+    is_hidden = stored is not None and stored.visible is False
+    return said._replace(visible=True) if said.visible is None and not is_hidden else said
+
+
+def _closing_fault(key: str, line: int | None) -> str:
+    if line is None:
+        return _("It cannot close before it opens.")
+    return _(
+        "The file, line %(line)s: %(id)r would close before it opens, as the other time is already set. "
+        "Give both `opens` and `closes`.",
+        line=line,
+        id=key,
+    )

@@ -1,0 +1,167 @@
+"""Which assessments each question is in, and on whose word."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, text
+
+from services.core.changes import CourseChange, Effect, changes_to
+from services.store.bulk import insert_rows
+from services.store.content.syllabus import QUIZ_PREFIX, has_question_map
+from services.store.tables.content import quiz_questions, removed_questions
+
+Origin = Literal["answer", "file", "teacher"]
+
+
+class Placement(NamedTuple):
+    course_id: int
+    quiz: str
+    question: str
+
+
+_COLUMNS = "course_id, quiz, question"
+_ASKED = f"""
+    unnest(CAST(:courses AS bigint[]), CAST(:quizzes AS text[]), CAST(:questions AS text[]))
+    AS asked ({_COLUMNS})
+"""
+_AMONG_ASKED = f"({_COLUMNS}) IN (SELECT * FROM {_ASKED})"
+
+
+def latest_times(answered: Iterable[tuple[tuple[int, str, str], datetime]]) -> dict[Placement, datetime]:
+    """Find when each question was last answered in each assessment."""
+    latest: dict[tuple[int, str, str], datetime] = {}
+    for key, time in answered:
+        if key not in latest or time > latest[key]:
+            latest[key] = time
+    return {Placement(*key): time for key, time in latest.items()}
+
+
+def note_answered(db: Connection, last_answered: Mapping[Placement, datetime]) -> set[CourseChange]:
+    """Place questions where they were answered, unless a teacher has taken them out since."""
+    if not last_answered:
+        return set()
+    statement = f"""
+        SELECT {_COLUMNS}, removed_at FROM {_ASKED} LEFT JOIN removed_questions USING ({_COLUMNS})
+        WHERE (SELECT true FROM quiz_questions placed WHERE 'answer' = ANY(placed_by)
+            AND (placed.course_id, placed.quiz, placed.question)
+                = (asked.course_id, asked.quiz, asked.question)) IS NULL
+    """
+    unnoted = {
+        Placement(*row[:3]): row.removed_at for row in db.execute(text(statement), _ask(last_answered))
+    }
+    new = [each for each, removed_at in unnoted.items() if not removed_at or last_answered[each] > removed_at]
+    return place(db, new, "answer")
+
+
+def place(db: Connection, placements: Collection[Placement], origin: Origin) -> set[CourseChange]:
+    if not placements:
+        return set()
+    clauses = f"ON CONFLICT DO NOTHING RETURNING {_COLUMNS}"
+    new = insert_rows(db, quiz_questions, _COLUMNS, placements, clauses)
+    statement = f"""
+        UPDATE quiz_questions SET placed_by = placed_by || CAST(:origin AS text)
+        WHERE {_AMONG_ASKED} AND :origin <> ALL(placed_by)
+    """
+    db.execute(text(statement), {**_ask(placements), "origin": origin})
+    return _effects(db, new)
+
+
+def take_out(db: Connection, placements: Collection[Placement], now: datetime) -> set[CourseChange]:
+    """Take questions out on a teacher's word, which stands against the answers given until now."""
+    clauses = f"ON CONFLICT ({_COLUMNS}) DO UPDATE SET removed_at = excluded.removed_at"
+    rows = ((*each, now) for each in placements)
+    insert_rows(db, removed_questions, f"{_COLUMNS}, removed_at", rows, clauses)
+    statement = f"DELETE FROM quiz_questions WHERE {_AMONG_ASKED} RETURNING {_COLUMNS}"
+    return _effects(db, db.execute(text(statement), _ask(placements)).all())
+
+
+def place_as_listed(
+    db: Connection, course_id: int, listed: Mapping[str, Collection[str]]
+) -> set[CourseChange]:
+    """Give each question the assessments that a file lists, in place of those that earlier files did."""
+    wanted = {Placement(course_id, quiz, question) for question, own in listed.items() for quiz in own}
+    outdated = _placed_by(db, course_id, listed, "file") - wanted
+    return place(db, wanted, "file") | _withdraw(db, outdated, "file")
+
+
+def drop_unanswered(
+    db: Connection, course_id: int, questions: Collection[str], answered: Collection[Placement]
+) -> set[CourseChange]:
+    """Take these questions out of any assessment that no answer names any more. `answered` are known to."""
+    others = _placed_by(db, course_id, questions, "answer").difference(answered)
+    if not others:
+        return set()
+    statement = f"""
+        SELECT * FROM {_ASKED} EXCEPT SELECT {_COLUMNS} FROM answers
+        JOIN enrolments ON id = enrolment_id WHERE course_id = :course
+    """
+    unanswered = db.execute(text(statement), {**_ask(others), "course": course_id})
+    return _withdraw(db, [Placement(*row) for row in unanswered], "answer")
+
+
+def _placed_by(db: Connection, course_id: int, questions: Collection[str], origin: Origin) -> set[Placement]:
+    statement = f"""
+        SELECT {_COLUMNS} FROM quiz_questions
+        WHERE course_id = :course AND question = ANY(:questions) AND :origin = ANY(placed_by)
+    """
+    values = {"course": course_id, "questions": list(questions), "origin": origin}
+    return {Placement(*row) for row in db.execute(text(statement), values)}
+
+
+def _withdraw(db: Connection, placements: Collection[Placement], origin: Origin) -> set[CourseChange]:
+    """Take back one origin's word. A question stays where another origin has placed it too."""
+    if not placements:
+        return set()
+    values = {**_ask(placements), "origin": origin}
+    statement = f"UPDATE quiz_questions SET placed_by = array_remove(placed_by, :origin) WHERE {_AMONG_ASKED}"
+    db.execute(text(statement), values)
+    statement = f"DELETE FROM quiz_questions WHERE {_AMONG_ASKED} AND placed_by = '{{}}' RETURNING {_COLUMNS}"
+    return _effects(db, db.execute(text(statement), values).all())
+
+
+def _effects(db: Connection, moved: Iterable[tuple[int, str, str]]) -> set[CourseChange]:
+    """Work out what it changes that these questions have joined or left these assessments."""
+    by_course: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for course_id, quiz, question in moved:
+        by_course[course_id][question].add(quiz)
+    changes = set()
+    for course_id, quizzes_of in by_course.items():
+        changes |= changes_to(course_id, Effect.QUESTION, quizzes_of)
+        if not has_question_map(db, course_id):
+            changes |= _effects_on_quiz_concepts(db, course_id, quizzes_of)
+    return changes
+
+
+def _effects_on_quiz_concepts(
+    db: Connection, course_id: int, moved: Mapping[str, set[str]]
+) -> set[CourseChange]:
+    """Work out what else changes in a course with no map, whose quizzes are its concepts."""
+    values = {"course": course_id, "questions": list(moved)}
+    statement = """
+        SELECT question, array_agg(quiz) FROM quiz_questions
+        WHERE course_id = :course AND question = ANY(:questions) GROUP BY question
+    """
+    homes: dict[str, list[str]] = dict(db.execute(text(statement), values).all())
+    changes = set()
+    for question, quizzes in moved.items():
+        concepts = [QUIZ_PREFIX + quiz for quiz in quizzes.union(homes.get(question, ()))]
+        if len(concepts) > 1:  # a question that two quizzes share relates them
+            changes |= changes_to(course_id, Effect.MASTERY, concepts)
+        elif question not in homes:
+            changes |= changes_to(course_id, Effect.PRACTICE, concepts)
+    # An answer that names no quiz counts for those of its question.
+    statement = """
+        SELECT unnest(loose_questions) FROM answer_counts JOIN enrolments ON id = enrolment_id
+        WHERE course_id = :course INTERSECT SELECT unnest(CAST(:questions AS text[]))
+    """
+    return changes | changes_to(course_id, Effect.ANSWERS, db.scalars(text(statement), values))
+
+
+def _ask(placements: Collection[Placement]) -> dict[str, list[Any]]:
+    return {
+        "courses": [each.course_id for each in placements],
+        "quizzes": [each.quiz for each in placements],
+        "questions": [each.question for each in placements],
+    }
