@@ -1,4 +1,4 @@
-"""Where senders post: xAPI under /ingest/NAME/statements, and Caliper and Canvas at /ingest/NAME."""
+"""Where senders post: /ingest/NAME, with /statements for xAPI and /moodle for our plugin."""
 
 import re
 
@@ -34,6 +34,8 @@ def receive(address: str) -> Response:
         return jsonify(version=XAPI_VERSIONS[:-1] if older else XAPI_VERSIONS)
     if STATEMENTS.fullmatch(resource):
         return _statements(name)
+    if resource == "moodle" and request.method == "POST":
+        return jsonify(received=intake.receive_snapshots(name, _secret(), _body))
     if resource:
         abort(404, "Send xAPI to the source's url + /statements, and Caliper or Canvas events to its url.")
     if request.method != "POST":

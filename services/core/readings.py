@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from services.core.reach import Terms
+from services.core.snapshots import Snapshot
 
 Role = Literal["student", "teacher", "other"]
 FinalResult = Literal["pass", "fail", "withdrawn"]
-Format = Literal["xapi", "caliper", "canvas"]
+Format = Literal["xapi", "caliper", "canvas", "snapshot"]
 
 YEARS = range(1971, 2200)
 # Something dated further ahead is a mistake, and would stay the latest word whatever came after it.
@@ -115,7 +116,9 @@ class Reading:
     teacher: str | None = None  # someone else whom the event shows to teach the course
     mentions: Sequence[str] = ()  # everyone but `person` whom the event names
     facts: tuple[Fact, ...] = ()
+    fact_times: tuple[datetime, ...] = ()  # one for each fact, if they did not all happen at `time`
     descriptions: tuple[Description, ...] = ()
+    snapshot: Snapshot | None = None
     voids: str | None = None
     rejection: str | None = None
 

@@ -96,7 +96,11 @@ def _parse_xml(path: Path) -> ElementTree.Element:
 def _category_path(text: str) -> list[Named]:
     """Return each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
     parts = [" ".join(part.replace("//", "/").split()) for part in re.split(r"(?<!/)/(?!/)", text)]
-    names = [part for part in parts[:50] if part and not NO_TOPIC.fullmatch(part)]
+    return category_concepts([part for part in parts[:50] if part and not NO_TOPIC.fullmatch(part)])
+
+
+def category_concepts(names: Sequence[str]) -> list[Named]:
+    """Return a concept for each of these nested categories. Its id is its path."""
     return [Named("/".join(names[: end + 1])[-MAX_ID_LENGTH:], name) for end, name in enumerate(names)]
 
 

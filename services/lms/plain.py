@@ -42,6 +42,7 @@ class PlainVendor:
     sends_statement_ids = True
     sends_json_media_type = True
     signs_events = False
+    has_plugin = False
     lti: LtiDialect = PlainLti()
     messenger: Messenger | None = None
 

@@ -14,6 +14,7 @@ class Vendor(Protocol):
     sends_statement_ids: bool
     sends_json_media_type: bool  # with its Caliper events
     signs_events: bool
+    has_plugin: bool  # of ours, which sends snapshots
 
     @property
     def lti(self) -> "LtiDialect": ...

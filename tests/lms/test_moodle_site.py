@@ -1,6 +1,5 @@
 """The plugin's own behaviour, in a running Moodle."""
 
-import hmac
 import time
 
 import httpx
@@ -8,6 +7,7 @@ import jwt
 import pytest
 from bs4 import BeautifulSoup
 
+from services.lms.moodle.plugin import signing_key
 from tests.support.moodle import DAY, PASSWORD, Recorder, form_fields
 
 PEOPLE = {"Tess": "editingteacher", "Ada": "student", "Ben": "student"}
@@ -25,10 +25,6 @@ def course(moodle, recorder):
     made = moodle.add_course(PEOPLE)
     moodle.connect(recorder.address, made)
     return made
-
-
-def signing_key(recorder):
-    return hmac.new(recorder.secret.encode(), b"local_recourse signing key", "sha256").hexdigest()
 
 
 def practisable(course, recorder, name):
@@ -152,7 +148,7 @@ def test_the_courses_menu_launches_with_a_signed_role(moodle, course, recorder, 
     assert link.get_text(strip=True) == label
     token = form_fields(client.get(link["href"]), "#local-recourse-launch")["token"]
     claims = jwt.decode(
-        token, signing_key(recorder), ["HS256"], audience="recourse-launch", issuer=moodle.url
+        token, signing_key(recorder.secret), ["HS256"], audience="recourse-launch", issuer=moodle.url
     )
     assert (claims["sub"], claims["course"], claims["role"]) == (
         str(course.users[name]),
@@ -176,7 +172,7 @@ def test_a_note_arrives_once_from_its_teacher_and_only_if_signed(moodle, course,
             "to": ada,
             "text": "1 < 2, <b>Ada</b>\nhttps://example.edu/a?b=1&c=2.",
         } | changes
-        token = jwt.encode(claims, key or signing_key(recorder))
+        token = jwt.encode(claims, key or signing_key(recorder.secret))
         return httpx.post(f"{moodle.url}/local/recourse/note.php", data={"token": token}, trust_env=False)
 
     assert send(key="another site's key" * 2).status_code == 401

@@ -5,6 +5,7 @@
 
 import gzip
 import json
+import re
 import time
 
 from tests.support.moodle import BANK, DAY, MoodleSite, Recorder
@@ -109,6 +110,18 @@ def own_marks(site, course):
         WHERE i.courseid = {course.id} ORDER BY g.id
     """
     return {"questions": site.do("query", sql=questions), "grades": site.do("query", sql=grades)}
+
+
+def load_recording():
+    """Load the recorded term, moved by whole days so that it ended in the last day."""
+    text = gzip.decompress(RECORDING.read_bytes()).decode()
+    recorded_at = json.loads(text)["batches"][-1]["events"][-1]["version"] // 10**6
+    days = (int(time.time()) - recorded_at) // DAY
+    # The first ten digits of a time or a version are its seconds.
+    recording = json.loads(re.sub(r"(?<![\w.])\d{10}", lambda found: str(int(found[0]) + days * DAY), text))
+    for event in (event for batch in recording["batches"] for event in batch["events"]):
+        event["id"] += days if event["kind"] == "activity" else 0
+    return recording
 
 
 def record():

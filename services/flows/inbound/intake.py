@@ -10,13 +10,15 @@ from services.core.readings import Format, RawEvent
 from services.core.records import Source
 from services.core.secrets import digest
 from services.core.settings import settings
-from services.events import caliper, canvas, signature, xapi
+from services.core.snapshots import PluginSite
+from services.events import caliper, canvas, moodle_plugin, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
 from services.lms import vendor_of
+from services.lms.moodle.plugin import signing_key
 from services.store import sources
 from services.store.database import snapshot
-from services.store.inbound import events
+from services.store.inbound import events, plugin_sites
 
 NO_SECRET = "Send the source's secret as the Basic password or as a Bearer token."
 WRONG_SECRET = "The secret is wrong for this source."
@@ -47,6 +49,22 @@ def receive_events(name: str, secret: str | None, body: Body, check_caliper: Cal
     if vendor_of(source.kind).sends_json_media_type:
         check_caliper()
     return _accept(key, "caliper", [caliper.to_raw(item) for item in caliper.split(payload)])
+
+
+def receive_snapshots(name: str, secret: str | None, body: Body) -> int:
+    """Store a batch from the Moodle plugin, and note its site. Returns how many snapshots there were."""
+    source, key = _authenticate(name, secret)
+    if not (secret and vendor_of(source.kind).has_plugin):
+        raise InputError(f"Source {name!r} is of kind {source.kind}. Add one of kind moodle for the plugin.")
+    batch = moodle_plugin.split(parse_json(body()))
+    with transaction() as db:
+        if not sources.find_source_by_secret(db, key):
+            raise AuthenticationError(WRONG_SECRET)
+        new = events.store_events(db, source.id, "snapshot", batch.events, backfill=batch.is_past)
+        plugin_sites.save_site(db, source.id, PluginSite(batch.site_url, signing_key(secret)))
+    if new:
+        queue.events_received(new)
+    return len(batch.events)
 
 
 def trust_canvas_account(name: str, account: str) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from services import queue
 from services.core.readings import MAX_AHEAD, Reading
 from services.core.records import WorkKind
-from services.events import caliper, canvas, mentions, xapi
+from services.events import caliper, canvas, mentions, moodle_plugin, xapi
 from services.events.values import parse_json
 from services.flows import telemetry
 from services.flows.inbound.recording import record
@@ -57,6 +57,8 @@ def read(event: PendingEvent) -> Reading:
     body = parse_json(event.raw.body)
     if event.format == "xapi":
         reading = xapi.read(body, event.raw, event.received_at)
+    elif event.format == "snapshot":
+        reading = moodle_plugin.read(body)
     else:
         reading = caliper.read(body) if event.format == "caliper" else canvas.read(body)
     reading.mentions = mentions.others_named(event.format, event.raw.body, body, reading.person)

@@ -12,16 +12,19 @@ from services.core.readings import (
     Answered,
     Assessment,
     EnrolmentChange,
+    Fact,
     LearningOutcome,
     QuestionTitle,
     Reading,
     Scored,
 )
 from services.core.records import LIVE, REWRITE
+from services.flows.content.reported_contents import merge_versions
+from services.flows.inbound import snapshot_recording
 from services.store import courses, sources
 from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
-from services.store.inbound import events, facts, interpretations
+from services.store.inbound import events, facts, interpretations, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
@@ -48,7 +51,8 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
 
     aliases = {each.alias: each.person for each in readings.values() if each.alias and each.person}
     students = identities.link_aliases(db, source_id, aliases)
-    placed = _in_courses(db, source_id, readings)
+    kept = snapshot_recording.keep_latest(db, source_id, readings)
+    placed = _in_courses(db, source_id, kept.readings)
     outcomes = [
         (each.time, outcome)
         for each in readings.values()
@@ -59,10 +63,15 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
     added = _add_facts(db, placed, _find_people(db, source_id, readings))
     changes = assessments.describe_assessments(db, _of_kind(placed, Assessment))
     changes |= save_outcomes(db, source_id, outcomes) | _describe_courses(db, placed)
-    voided = _apply_voids(db, source_id, readings)
+    changes |= snapshot_recording.follow_courses(db, kept)
+    for course_id in sorted({course_id for course_id, *_ in _of_kind(placed, QuestionTitle)}):
+        remapped, moved = merge_versions(db, course_id)
+        changes, students = changes | remapped, students | moved
+    outranked = snapshots.drop_outranked(db, kept.enrolment_ids.union(*added.values()))
+    all_touched = (replayed, kept.lost_facts, added, outranked, _apply_voids(db, source_id, readings))
 
     answering, standing = (
-        {enrolment for touched in (replayed, added, voided) for enrolment in touched.get(kind, ())}
+        {enrolment for touched in all_touched for enrolment in touched.get(kind, ())}
         for kind in (Answered, EnrolmentChange)
     )
     students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
@@ -128,7 +137,9 @@ def _of_kind(placed: list[Placed], kind: type[T]) -> list[tuple[int, datetime, T
 
 
 def _describe_courses(db: Connection, placed: list[Placed]) -> set[CourseChange]:
-    titles, answers = _of_kind(placed, QuestionTitle), _of_kind(placed, Answered)
+    titles = _of_kind(placed, QuestionTitle)
+    # An LMS that sends snapshots says what each quiz holds now, which its old answers do not show.
+    answers = _of_kind([each for each in placed if not each.reading.snapshot], Answered)
     names = {(course_id, each.question): each.name for course_id, _, each in titles}
     answered = placements.latest_times(
         ((course_id, answer.quiz, answer.question), time)
@@ -155,8 +166,8 @@ def _find_people(db: Connection, source_id: int, readings: Readings) -> dict[str
 def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int]) -> dict[type, EventIds]:
     entries = [
         ((course_id, person_of[person]), event_id, time, of_person)
-        for event_id, course_id, time, reading in placed
-        for person, of_person in ((reading.person, reading.facts), (reading.teacher, (TEACHES,)))
+        for event_id, course_id, event_time, reading in placed
+        for person, time, of_person in _facts_by_time(reading, event_time)
         if person and reading.facts
     ]
     first_seen: dict[enrolments.CourseAndPerson, datetime] = {}
@@ -185,6 +196,16 @@ def _add_facts(db: Connection, placed: list[Placed], person_of: Mapping[str, int
         for row in of_kind:
             added[kind][row[0]].append(row[1])
     return added
+
+
+def _facts_by_time(reading: Reading, time: datetime) -> list[tuple[str | None, datetime, tuple[Fact, ...]]]:
+    """List a reading's facts, with whom they are about and when they happened."""
+    if reading.fact_times:
+        return [
+            (reading.person, own, (fact,))
+            for own, fact in zip(reading.fact_times, reading.facts, strict=True)
+        ]
+    return [(reading.person, time, reading.facts), (reading.teacher, time, (TEACHES,))]
 
 
 def _apply_voids(db: Connection, source_id: int, readings: Readings) -> Touched:

@@ -13,12 +13,13 @@ from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import REWRITE, Course
 from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
 from services.flows.content.assessment_edits import save_assessments
+from services.flows.content.reported_contents import merge_versions
 from services.flows.content.syllabus_edits import save_syllabus
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.store import courses, sources
 from services.store.content import assessments, curricula, placements, questions
-from services.store.inbound import facts
+from services.store.inbound import facts, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
@@ -65,6 +66,7 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.roster:
         save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
     changes = save_assessments(db, course, upload) | save_syllabus(db, course, upload)
+    changes |= merge_versions(db, course.id)[0]
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
@@ -100,6 +102,8 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
         facts.import_facts(db, Scored, marks)
     if upload.answers:
         _save_answers(db, course, upload, enrolment_of)
+    outranked = snapshots.drop_outranked(db, enrolment_of.values())
+    replanning.replan_students(db, outranked.get(Answered, ()), REWRITE)
 
 
 def _save_answers(db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]) -> None:
@@ -113,8 +117,9 @@ def _save_answers(db: Connection, course: Course, upload: Upload, enrolment_of: 
         changes |= placements.drop_unanswered(
             db, course.id, {row.question for row in upload.answers}, answered
         )
-    replanning.record_changes(db, changes)
-    replanning.replan_students(db, changed, REWRITE)
+    remapped, moved = merge_versions(db, course.id)
+    replanning.record_changes(db, changes | remapped)
+    replanning.replan_students(db, changed | moved, REWRITE)
 
 
 def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:

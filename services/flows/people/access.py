@@ -13,6 +13,7 @@ from services.core.records import Course, SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.flows.transaction import transaction
+from services.lms import vendor_of
 from services.store import courses, sources
 from services.store.database import snapshot
 from services.store.learning import learners
@@ -29,6 +30,11 @@ class Credentials:
     url: str
     username: str
     secret: str
+
+
+@dataclass(frozen=True)
+class PluginCredentials(Credentials):
+    plugin_address: str  # the one value that our own plugin asks for
 
 
 @dataclass(frozen=True)
@@ -53,14 +59,21 @@ def add_source(name: str, kind: SourceKind) -> Credentials:
     secret = new_secret()
     with transaction() as db:
         sources.add_source(db, name, kind, digest(secret))
-    return Credentials(_url(name), name, secret)
+    return _credentials(name, kind, secret)
 
 
 def rotate_source(name: str, overlap: timedelta) -> Credentials:
     """Give a source a new secret. Its earlier ones work for `overlap` more, while the LMS is updated."""
     secret = new_secret()
     with transaction() as db:
-        sources.replace_secrets(db, sources.get_source(db, name).id, digest(secret), overlap)
+        source = sources.get_source(db, name)
+        sources.replace_secrets(db, source.id, digest(secret), overlap)
+    return _credentials(name, source.kind, secret)
+
+
+def _credentials(name: str, kind: SourceKind, secret: str) -> Credentials:
+    if vendor_of(kind).has_plugin:
+        return PluginCredentials(_url(name), name, secret, f"{_url(name)}?secret={secret}")
     return Credentials(_url(name), name, secret)
 
 

@@ -10,5 +10,6 @@ class Moodle(PlainVendor):
     export_kinds: tuple[str, ...] = ("moodle-questions", "moodle-grades", "moodle-competencies")
     roster_calls_staff_learners = True  # its non-editing teachers
     sends_statement_ids = False
+    has_plugin = True
     lti = MoodleLti()
     messenger = MoodleMessenger()

@@ -12,7 +12,7 @@ from services.store.bulk import insert_rows
 from services.store.content.syllabus import QUIZ_PREFIX, has_question_map
 from services.store.tables.content import quiz_questions, removed_questions
 
-Origin = Literal["answer", "file", "teacher"]
+Origin = Literal["answer", "file", "teacher", "lms"]
 
 
 class Placement(NamedTuple):
@@ -78,12 +78,12 @@ def take_out(db: Connection, placements: Collection[Placement], now: datetime) -
 
 
 def place_as_listed(
-    db: Connection, course_id: int, listed: Mapping[str, Collection[str]]
+    db: Connection, course_id: int, listed: Mapping[str, Collection[str]], origin: Origin = "file"
 ) -> set[CourseChange]:
-    """Give each question the assessments that a file lists, in place of those that earlier files did."""
+    """Give each question the assessments that are listed, in place of those from the same origin."""
     wanted = {Placement(course_id, quiz, question) for question, own in listed.items() for quiz in own}
-    outdated = _placed_by(db, course_id, listed, "file") - wanted
-    return place(db, wanted, "file") | _withdraw(db, outdated, "file")
+    outdated = _placed_by(db, course_id, listed, origin) - wanted
+    return place(db, wanted, origin) | _withdraw(db, outdated, origin)
 
 
 def drop_unanswered(

@@ -112,12 +112,13 @@ def move_to_zone(db: Connection, course: Course, zone: str) -> set[int]:
         """
         db.execute(text(statement), values)
     times = " UNION ALL ".join(
-        f"SELECT occurred_at FROM {table.name} WHERE enrolment_id = enrolments.id"
+        f"SELECT occurred_at, local_time FROM {table.name} WHERE enrolment_id = enrolments.id"
         for table in TABLES.values()
     )
     statement = f"""
         UPDATE enrolments
-        SET joined_at = coalesce((SELECT min(occurred_at) FROM ({times}) AS seen), joined_at)
+        SET joined_at = coalesce(
+            (SELECT min(occurred_at) FROM ({times}) AS seen HAVING bool_or(local_time)), joined_at)
         WHERE course_id = :course AND joined_at IS NOT NULL
     """
     db.execute(text(statement), values)

@@ -13,6 +13,7 @@ OF_ENROLMENT = {
     "notes.enrolment_id": "key",
     "risks.enrolment_id": "review_id",
     "lti_members.enrolment_id": "true",
+    "snapshots.enrolment_id": "kind, item",
 }
 OF_PERSON = {
     "aliases.person_id": None,

@@ -18,6 +18,7 @@ from sqlalchemy import (
     false,
     text,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -90,6 +91,30 @@ backfills = Table(
     belongs_to("source_id", "sources", primary_key=True),
     Column("file_digest", LargeBinary, primary_key=True),
     Column("lines_done", BigInteger, nullable=False),
+)
+
+# The latest snapshot of each thing that an LMS reports. Its facts are those of `event_id`.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    belongs_to("course_id", "courses"),
+    belongs_to("enrolment_id", "enrolments", nullable=True, index=True),
+    Column("kind", Text, nullable=False),
+    Column("item", BigInteger, nullable=False),
+    Column("taken_at", Moment, nullable=False),
+    Column("event_id", BigInteger, nullable=False, index=True),
+    Column("assessments", ARRAY(Text), nullable=False),
+    Column("details", JSONB),
+    Index("snapshots_thing_idx", "course_id", "kind", text("coalesce(enrolment_id, 0)"), "item", unique=True),
+)
+
+plugin_sites = Table(
+    "plugin_sites",
+    metadata,
+    belongs_to("source_id", "sources", primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("signing_key", LargeBinary, nullable=False),  # encrypted
+    stamp("heard_at"),
 )
 
 

@@ -26,6 +26,9 @@ use local_recourse\bank;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class question extends base {
+    /** The longest text that is sent, in characters. */
+    private const MAX_HTML = 20000;
+
     /**
      * Lists the course's entries.
      *
@@ -59,7 +62,7 @@ class question extends base {
         foreach ($latest as $entryid => $question) {
             $built["0:$entryid"] = [
                 'name' => $this->plain($question->name),
-                'text' => self::shortened(self::text($question)),
+                'text' => self::html($question),
                 'type' => $question->qtype,
                 'status' => $question->status,
                 'versions' => array_keys(array_filter($versions, fn($version) => $version->entryid == $entryid)),
@@ -71,16 +74,18 @@ class question extends base {
     }
 
     /**
-     * Returns a question's text, without markup.
+     * Returns a question's text as HTML, without the pictures that are written into it.
      *
      * @param \stdClass $question
      * @return string
      */
-    private static function text(\stdClass $question): string {
-        $text = str_replace('@@PLUGINFILE@@/', '', $question->questiontext);
-        // Moodle's own conversion writes bold text in capitals, which changes a formula.
-        $text = preg_replace('~</?(b|strong|em|i)\b[^>]*>~i', '', $text);
-        return content_to_text($text, $question->questiontextformat);
+    private static function html(\stdClass $question): string {
+        $html = format_text(
+            preg_replace('~data:[\w/+;,=.-]{200,}|@@PLUGINFILE@@/~', '', $question->questiontext),
+            $question->questiontextformat,
+            ['context' => \context_system::instance(), 'filter' => false, 'noclean' => true, 'para' => false]
+        );
+        return \core_text::substr($html, 0, self::MAX_HTML);
     }
 
     /**

@@ -1,0 +1,87 @@
+"""What an LMS says of how one thing is now. Its latest snapshot of a thing replaces every earlier one."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class SnapshotKind(StrEnum):
+    COURSE = "course"
+    QUESTION = "question"
+    MEMBER = "member"
+    ACCESS = "access"
+    ATTEMPT = "attempt"
+    PRACTICE = "practice"
+    GRADES = "grades"
+    ACTIVITY = "activity"  # its item is a day, counted from 1970
+
+
+@dataclass(frozen=True)
+class OutlinedAssessment:
+    key: str
+    name: str | None
+    visible: bool
+    questions: tuple[str, ...]  # with those that it could draw at random
+
+
+@dataclass(frozen=True)
+class CourseOutline:
+    name: str | None
+    dates: tuple[date, date] | None  # the first and last day
+    timezone: str
+    assessments: tuple[OutlinedAssessment, ...]
+
+
+@dataclass(frozen=True)
+class BankQuestion:
+    key: str
+    name: str | None
+    categories: tuple[str, ...]  # outermost first; empty if nobody has sorted it into one
+    versions: tuple[str, ...]  # the ids that other senders and exports know it by, oldest first
+
+
+@dataclass(frozen=True)
+class Membership:
+    joined_at: datetime | None
+    groups: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OwnTerms:
+    """An assessment's terms with one student's overrides. None means that there is no such date or limit."""
+
+    assessment: str
+    opens_at: datetime | None
+    due_at: datetime | None
+    closes_at: datetime | None
+    attempts: int | None
+    attempts_used: int
+    has_unfinished_attempt: bool
+
+
+@dataclass(frozen=True)
+class StudentAccess:
+    unavailable: tuple[str, ...]  # the assessments and material that are hidden or restricted for them
+    terms: tuple[OwnTerms, ...]
+    practice: tuple[str, ...]  # the questions that the LMS lets them practise
+
+
+SnapshotDetails = CourseOutline | BankQuestion | Membership | StudentAccess
+
+
+class Snapshot(NamedTuple):
+    """The thing that an event is a snapshot of, beside the event's course and person."""
+
+    kind: SnapshotKind
+    item: int
+    assessments: tuple[str, ...] = ()  # those in which it outranks other senders and imports
+    details: SnapshotDetails | None = None  # what it says that is neither a fact nor a description
+
+
+@dataclass(frozen=True)
+class PluginSite:
+    """The Moodle that a source's plugin runs in."""
+
+    url: str
+    signing_key: str

@@ -1,0 +1,117 @@
+"""Following a course's contents as the Moodle plugin reports them, without undoing what a person has set.
+
+Only what differs between two reports is stored, and only where the earlier report's word still stands.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import pairwise
+
+from sqlalchemy import Connection
+
+from services.core.changes import CourseChange
+from services.core.readings import Assessment
+from services.core.records import Course
+from services.core.snapshots import CourseOutline, OutlinedAssessment
+from services.core.uploads import Named, Upload
+from services.files.frameworks import related_links
+from services.files.moodle_quiz import category_concepts
+from services.flows.content.syllabus_edits import save_syllabus
+from services.store import courses
+from services.store.content import assessments, placements, syllabus, versions
+from services.store.inbound import snapshots
+
+NO_OUTLINE = CourseOutline(None, None, "UTC", ())
+
+
+@dataclass
+class ReportedContents:
+    outline: CourseOutline
+    names: dict[str, str | None]  # by question, as are the next two
+    concepts_of: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    quizzes_of: dict[str, set[str]] = field(default_factory=dict)
+    concepts: set[Named] = field(default_factory=set)
+    nestings: set[tuple[str, str]] = field(default_factory=set)  # a category and one inside it
+
+
+def load_reported(db: Connection, course_id: int) -> ReportedContents:
+    """Work out a course's concepts from its latest snapshots. A question's concept is its category."""
+    bank = snapshots.load_bank(db, course_id)
+    outline = snapshots.load_outline(db, course_id) or NO_OUTLINE
+    reported = ReportedContents(outline, {question.key: question.name for question in bank})
+    homes: dict[str, list[OutlinedAssessment]] = defaultdict(list)
+    for quiz in outline.assessments:
+        for key in quiz.questions:
+            homes[key].append(quiz)
+    reported.quizzes_of = {key: {quiz.key for quiz in quizzes} for key, quizzes in homes.items()}
+    # With no categories at all there is no map, and then the quizzes stand in for concepts by themselves.
+    for question in bank if any(each.categories for each in bank) else ():
+        if path := category_concepts(question.categories):
+            reported.nestings.update((outer.id, inner.id) for outer, inner in pairwise(path))
+            reported.concepts.update(path)
+            own = path[-1:]
+        else:
+            quizzes = [quiz for quiz in homes[question.key] if quiz.visible] or homes[question.key]
+            own = [Named(syllabus.QUIZ_PREFIX + quiz.key, quiz.name) for quiz in quizzes]
+            reported.concepts.update(own)
+        reported.concepts_of[question.key] = tuple(sorted({concept.id for concept in own}))
+    return reported
+
+
+def follow_contents(
+    db: Connection, course: Course, before: ReportedContents, after: ReportedContents, time: datetime
+) -> set[CourseChange]:
+    present = {each.key for each in after.outline.assessments}
+    withdrawn = [
+        (course.id, time, Assessment(each.key, visible=False, blanks=frozenset({"due_at"})))
+        for each in before.outline.assessments
+        if each.key not in present
+    ]
+    changes = assessments.describe_assessments(db, withdrawn)
+
+    upload = Upload(
+        rows=0,
+        concepts=list(after.concepts - before.concepts),
+        links=related_links(list(after.concepts), after.nestings - before.nestings),
+        questions=[Named(*each) for each in after.names.items() - before.names.items()],
+        question_map=_remapped(syllabus.load_question_map(db, course.id), before, after),
+        from_question_bank=True,
+    )
+    changes |= save_syllabus(db, course, upload)
+    moved = {
+        key: after.quizzes_of.get(key, set())
+        for key in before.quizzes_of.keys() | after.quizzes_of.keys()
+        if before.quizzes_of.get(key) != after.quizzes_of.get(key)
+    }
+    return changes | placements.place_as_listed(db, course.id, moved, "lms")
+
+
+def _remapped(
+    stored: dict[str, tuple[str, ...]], before: ReportedContents, after: ReportedContents
+) -> list[tuple[str, str | None]]:
+    """List the new concepts of the questions that nobody has mapped by hand."""
+    pairs: list[tuple[str, str | None]] = []
+    for key in before.concepts_of.keys() | after.concepts_of.keys():
+        old, new = before.concepts_of.get(key, ()), after.concepts_of.get(key, ())
+        if old != new and stored.get(key, ()) == old:
+            pairs += [(key, concept) for concept in new or [None]]
+    return pairs
+
+
+def merge_versions(db: Connection, course_id: int) -> tuple[set[CourseChange], set[int]]:
+    """Move what events and files say of a question's versions to the question.
+
+    Returns the changes to the course, and the enrolments whose answers moved.
+    """
+    if not (entry_of := versions.find_stored_versions(db, course_id)):
+        return set(), set()
+    course = courses.course_by_id(db, course_id)
+    stored = syllabus.load_question_map(db, course.id)
+    latest = {entry: stored[version] for version, entry in entry_of.items() if version in stored}
+    question_map: list[tuple[str, str | None]] = [
+        (version, None) for version in entry_of if version in stored
+    ]
+    question_map += [(entry, concept) for entry, concepts in latest.items() for concept in concepts]
+    changes = save_syllabus(db, course, Upload(rows=0, question_map=question_map))
+    return changes, versions.replace_versions(db, course.id, entry_of)
