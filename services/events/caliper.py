@@ -16,8 +16,10 @@ from services.core.readings import (
     Scored,
 )
 from services.events import canvas, openedx
+from services.events.texts import sent_text
 from services.events.values import (
     NO_TIME,
+    attempt_limit,
     check_batch,
     dig,
     fingerprint,
@@ -27,6 +29,7 @@ from services.events.values import (
     moment,
     number,
     ordinal,
+    page_address,
     to_json,
     truth,
 )
@@ -35,12 +38,20 @@ VERSIONS = ("http://purl.imsglobal.org/ctx/caliper/v1p1", "http://purl.imsglobal
 MAX_ENTITY_BYTES = 16_000  # an entity is copied into every grade that refers to it
 CANVAS = "com.instructure.canvas"
 CANVAS_ID = re.compile(r"urn:instructure:canvas:\w+:(\d+)")
+CANVAS_ASSIGNMENT = "urn:instructure:canvas:assignment:"
 OPENEDX_USER = re.compile(r"/user/([0-9a-f-]{36})$")
 TEACHING = ("Instructor", "TeachingAssistant")
 STANDINGS = {
     "Activated": EnrolmentChange(enrolled=True),
     "Deactivated": EnrolmentChange(enrolled=False),
     "Completed": EnrolmentChange(result="pass"),
+}
+VISIBILITIES = {
+    "Activated": True,
+    "Published": True,
+    "Deactivated": False,
+    "Unpublished": False,
+    "Deleted": False,
 }
 ACTIVITY_TYPES = {
     ("AssessmentEvent", "Started"): "quiz",
@@ -132,7 +143,40 @@ def read(item: Any) -> Reading:
         # Canvas also reports its account, group and user pages, and its visitors as software.
         if (reading.course or not details) and dig(actor, "type") != "SoftwareApplication":
             reading.facts = (EnrolmentChange(role=role) if role else Activity(activity),)
+    if action != "Graded" and reading.course and reading.time and _is_assessment(target):
+        reading.descriptions = (_announced(item, action, reading.course),)
     return reading.checked()
+
+
+def _is_assessment(entity: Any) -> bool:
+    iri = _iri(entity) or ""
+    return bool(iri) and (dig(entity, "type") == "Assessment" or iri.startswith(CANVAS_ASSIGNMENT))
+
+
+def _assessment(entity: Any) -> Assessment:
+    """Read what an entity says of itself. It opens at the last of the times that it must wait for."""
+    starts = [moment(dig(entity, field)) for field in ("dateToActivate", "dateToShow", "dateToStartOn")]
+    details, limit = dig(entity, "extensions", CANVAS), dig(entity, "maxAttempts")
+    return Assessment(
+        entity_id(entity) or "",
+        label(dig(entity, "name")),
+        page_address(_iri(entity)),
+        opens_at=max(filter(None, starts), default=None),
+        closes_at=moment(dig(details, "lock_at")),
+        attempts=attempt_limit(limit),
+        visible=canvas.VISIBILITIES.get(identifier(dig(details, "workflow_state"))),
+        blanks=frozenset({"attempts"} if number(limit) is not None else ()),
+    )
+
+
+def _announced(item: Any, action: str, course: str) -> Assessment:
+    """Read what an event says of the assessment that is its object."""
+    said = _assessment(item["object"])
+    if host := dig(item, "extensions", CANVAS, "hostname"):
+        said = said._replace(url=canvas.assignment_address(host, course, said.assessment))
+        if action in ("Created", "Modified"):  # these leave out the times that it does not have
+            said = said._replace(blanks=said.blanks | {"opens_at", "closes_at"})
+    return said._replace(visible=VISIBILITIES.get(action, said.visible))
 
 
 def _iri(entity: Any) -> str | None:
@@ -207,10 +251,13 @@ def _grade(item: Any, reading: Reading) -> Reading:
     in_larger_attempt = not work_type and dig(attempt, "isPartOf")
     if work_type == "AssessmentItem" or success is not None or in_larger_attempt:
         reading.facts = (answer,)
-        quiz_name = label(dig(quiz, "name")) if quiz else name
-        reading.descriptions = (QuestionTitle(work_id, name), Assessment(answer.quiz or work_id, quiz_name))
+        text = sent_text(dig(work, "question", "questionPosed") or dig(work, "description"))
+        reading.descriptions = (
+            QuestionTitle(work_id, name, text),
+            _assessment(quiz if entity_id(quiz) else work),
+        )
     elif scores:
         reading.facts = scores if work_type else (*scores, answer._replace(if_mapped=True))
         due_at = moment(dig(work, "dateToSubmit"))
-        reading.descriptions = (Assessment(work_id, name, due_at=due_at),)
+        reading.descriptions = (_assessment(work)._replace(due_at=due_at),)
     return reading

@@ -18,6 +18,7 @@ from services.core.readings import (
 )
 from services.events.values import (
     NO_TIME,
+    attempt_limit,
     dig,
     fingerprint,
     identifier,
@@ -27,6 +28,7 @@ from services.events.values import (
     ordinal,
     to_json,
     truth,
+    web_address,
 )
 
 SHARD_SIZE = 10**13
@@ -42,6 +44,8 @@ ROLES: dict[str | None, Role] = {
 }
 # A concluded enrolment is the end of the course, and not leaving it.
 LEFT = frozenset({"deleted", "inactive", "rejected"})
+VISIBILITIES: dict[str | None, bool] = {"published": True, "unpublished": False, "deleted": False}
+TERMS = {"unlock_at": "opens_at", "lock_at": "closes_at", "allowed_attempts": "attempts"}
 ASSET_TYPES = {
     "assignment": "assign",
     "attachment": "resource",
@@ -182,11 +186,28 @@ def _assignment(event: Any, reading: Reading) -> Reading:
     body = event["body"]
     reading.course = _course_in(body, "context") or reading.course
     if reading.course and (assignment := local_id(body.get("assignment_id"))):
-        due_at = moment(body.get("due_at")) if body.get("workflow_state") != "deleted" else None
-        reading.descriptions = (
-            Assessment(assignment, label(body.get("title")), due_at=due_at, blanks=frozenset({"due_at"})),
+        state = identifier(body.get("workflow_state"))
+        said = Assessment(
+            assignment,
+            label(body.get("title")),
+            assignment_address(
+                dig(event, "metadata", "hostname") or body.get("domain"), reading.course, assignment
+            ),
+            due_at=moment(body.get("due_at")) if state != "deleted" else None,
+            opens_at=moment(body.get("unlock_at")),
+            closes_at=moment(body.get("lock_at")),
+            attempts=attempt_limit(body.get("allowed_attempts")),
+            visible=VISIBILITIES.get(state),
+            blanks=frozenset({"due_at", *(detail for field, detail in TERMS.items() if field in body)}),
         )
+        reading.descriptions = (said,)
     return reading
+
+
+def assignment_address(host: Any, course: str, assignment: str) -> str | None:
+    return (
+        web_address(f"https://{host}/courses/{course}/assignments/{assignment}") if identifier(host) else None
+    )
 
 
 def _enrolment(event: Any, reading: Reading) -> Reading:

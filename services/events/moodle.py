@@ -2,9 +2,9 @@
 
 import re
 
-from services.core.readings import Activity, Answered, Assessment, QuestionTitle, Reading
+from services.core.readings import Activity, Answered, Assessment, Reading
 from services.events.statement import ENGAGEMENT, Statement, agent_id
-from services.events.values import dig, ordinal
+from services.events.values import dig, ordinal, web_address
 
 COURSE = re.compile(r"/course/view\.php\?id=(\d+)")
 MODULE = re.compile(r"/mod/(\w+)/(?:view\.php\?id=(\d+))?")
@@ -21,9 +21,9 @@ ANONYMOUS = "anonymous"
 def read(statement: Statement, reading: Reading) -> Reading:
     if reading.person == ANONYMOUS:
         return Reading(id=reading.id)
-    kind, module, name = _module(statement)
+    kind, module = _module(statement)
     if statement.verb == "answered" and kind not in SURVEYS:
-        return _answer(statement, reading, kind, module, name)
+        return _answer(statement, reading, kind, module)
     instructor = agent_id(dig(statement.body, "context", "instructor"))
     by_another = instructor not in (None, reading.person)
     if statement.verb == "receive" and by_another:  # a teacher opened the student's attempt
@@ -32,31 +32,35 @@ def read(statement: Statement, reading: Reading) -> Reading:
         reading.facts = (Activity(kind or "navigation"),)
     # A quiz's `scored` is manual marking, which the plugin reads from the wrong question.
     marked = statement.verb == "scored" and kind != "quiz"
-    if module and (marked or statement.verb == "completed") and (scores := statement.scores(module)):
+    if (
+        module
+        and (marked or statement.verb == "completed")
+        and (scores := statement.scores(module.assessment))
+    ):
         reading.facts += scores
-        reading.descriptions = (Assessment(module, name),)
+        reading.descriptions = (module,)
         if marked and by_another:
             reading.teacher = instructor
     return reading
 
 
-def _module(statement: Statement) -> tuple[str | None, str | None, str | None]:
-    """The kind, id and name of the course module that the statement is about."""
-    kind = module = name = None
+def _module(statement: Statement) -> tuple[str | None, Assessment | None]:
+    """Find the kind of course module that the statement is about, and the module as an assessment."""
+    kind = module = name = site = None
     for thing in (statement.object, *statement.context):
         if found := MODULE.search(thing.id):
-            kind, module = found[1], found[2] or module
+            kind, module, site = found[1], found[2] or module, thing.id[: found.start()]
             if found[2] and found.end() == len(thing.id):
                 name = thing.name
                 break
     if not module and (found := CMID.search(statement.object.id)):
         module = found[1]
-    return kind, module, name
+    if not module:
+        return kind, None
+    return kind, Assessment(module, name, web_address(site and f"{site}/mod/{kind}/view.php?id={module}"))
 
 
-def _answer(
-    statement: Statement, reading: Reading, kind: str | None, quiz: str | None, quiz_name: str | None
-) -> Reading:
+def _answer(statement: Statement, reading: Reading, kind: str | None, quiz: Assessment | None) -> Reading:
     question = statement.object.id
     if found := QUESTION.search(question):
         question = found[1]
@@ -66,10 +70,16 @@ def _answer(
         return reading.reject("malformed: the answer names no question")
     attempt = next((found[1] for thing in statement.context if (found := ATTEMPT.search(thing.id))), 0)
     reading.facts = (
-        Answered(question, statement.correct, attempt=ordinal(attempt), quiz=quiz),
+        Answered(
+            question,
+            statement.correct,
+            attempt=ordinal(attempt),
+            quiz=quiz.assessment if quiz else None,
+            response=statement.response,
+        ),
         Activity(kind or "quiz"),
     )
-    reading.descriptions = (QuestionTitle(question, statement.object.name),)
+    reading.descriptions = (statement.object.as_question(question),)
     if quiz:
-        reading.descriptions += (Assessment(quiz, quiz_name),)
+        reading.descriptions += (quiz,)
     return reading

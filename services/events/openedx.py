@@ -1,14 +1,18 @@
 """Statements from Open edX's event-routing-backends."""
 
+import json
 import re
+from contextlib import suppress
 
-from services.core.readings import Activity, Answered, Assessment, QuestionTitle, Reading
+from services.core.readings import Activity, Answered, Assessment, Reading
 from services.events.statement import ENGAGEMENT, Statement
-from services.events.values import dig, ordinal
+from services.events.texts import one_line
+from services.events.values import dig, ordinal, web_address
 
 COURSE = re.compile(r"/courses?/((?:course|ccx)-v1:[^/?#]+)")
 BLOCK = re.compile(r"/xblock/((?:ccx-)?block-v1:[^/?#]+)")
 ATTEMPT = "http://id.tincanapi.com/extension/attempt-id"
+FIRST_PART = "_2_1"
 ACTIVITY_TYPES = {"video": "video", "discussion": "forum"}
 
 
@@ -41,8 +45,22 @@ def _answer(statement: Statement, reading: Reading) -> Reading:
     question, part = block_id(problem.id), target.id.removeprefix(problem.id)
     attempt = ordinal(dig(target.definition, "extensions", ATTEMPT))
     # No statement names the subsection, so the problem stands in for the quiz.
-    reading.facts = (Answered(question, statement.correct, part, attempt, quiz=question),)
+    reading.facts = (
+        Answered(question, statement.correct, part, attempt, quiz=question, response=_response(statement)),
+    )
     if not part:
         reading.facts += (Activity("problem"),)
-    reading.descriptions = (QuestionTitle(question, problem.name), Assessment(question, problem.name))
+    title = problem.as_question(question)
+    if part == FIRST_PART and not title.text:
+        title = title._replace(text=target.as_question(question).text)
+    reading.descriptions = (title, Assessment(question, problem.name, web_address(problem.id)))
     return reading
+
+
+def _response(statement: Statement) -> str | None:
+    """Read a response. Several choices come as a JSON list, and some problems send only their fields' ids."""
+    response = statement.response
+    if response and response.startswith('["'):
+        with suppress(ValueError, RecursionError):
+            return one_line("; ".join(map(str, json.loads(response))))
+    return None if response and response.startswith("{'") else response

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from services.core.readings import Scored
+from services.core.readings import QuestionTitle, Scored
+from services.events.texts import one_line, sent_text, without_answers
 from services.events.values import dig, identifier, label, listed, number, person_id, truth
 
 # Senders take one verb from several vocabularies, so verbs go by the last word of their id.
@@ -35,6 +36,11 @@ class Thing(NamedTuple):
     def name(self) -> str | None:
         return label(dig(self.definition, "name"))
 
+    def as_question(self, key: str) -> QuestionTitle:
+        """Read its name and text. Some senders put the text in the name."""
+        name = self.name and without_answers(self.name)
+        return QuestionTitle(key, name, sent_text(dig(self.definition, "description")))
+
 
 class Statement(NamedTuple):
     verb: str
@@ -50,6 +56,20 @@ class Statement(NamedTuple):
         if success is None and (scores := self.scores("")):
             return scores[0].score >= scores[0].max_score
         return success
+
+    @property
+    def response(self) -> str | None:
+        """Read what the student answered, with each choice in its own words in place of its id."""
+        response = dig(self.body, "result", "response")
+        if not isinstance(response, str):
+            return None
+        wording: dict[str | None, str | None] = {}
+        for kind in ("choices", "source", "target"):
+            for choice in listed(dig(self.object.definition, kind)):
+                key, words = identifier(dig(choice, "id")), sent_text(dig(choice, "description"))
+                wording[key] = None if key in wording else words  # a shared id does not say which was meant
+        pairs = (item.split("[.]") for item in response.split("[,]"))
+        return one_line("; ".join(" → ".join(wording.get(each) or each for each in pair) for pair in pairs))
 
     def scores(self, assessment: str) -> tuple[Scored, ...]:
         """Read the score, if there is one. Moodle's `scaled` runs from -1 to 1, so it is the last resort."""

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from services.core.errors import InputError, TooLargeError
-from services.core.readings import YEARS
+from services.core.readings import MAX_ATTEMPT_LIMIT, YEARS
 
 MAX_BATCH = 20_000
 MAX_DEPTH = 254  # orjson's own limit
@@ -18,6 +18,7 @@ MAX_ID_LENGTH = 500  # at four bytes a character, still fits a PostgreSQL index 
 MAX_NAME_LENGTH = 300
 MAX_URL_LENGTH = 2000
 WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+(?:[/?#].*)?", re.IGNORECASE)
+MERE_NAME = re.compile(r"/(?:xapi|expapi|tincan)/|//(?:[\w.-]+\.)?(?:adlnet\.gov|tincanapi\.com|w3id\.org)/")
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -103,6 +104,17 @@ def web_address(value: Any) -> str | None:
     """An http(s) address, which is the only kind that is safe to link to."""
     is_address = isinstance(value, str) and len(value) <= MAX_URL_LENGTH and WEB_ADDRESS.fullmatch(value)
     return value if is_address and not CONTROL.search(value) else None
+
+
+def page_address(iri: Any) -> str | None:
+    """An activity's id, if it looks like the address of a page rather than a mere name."""
+    address = web_address(iri)
+    return address if address and not MERE_NAME.search(address) else None
+
+
+def attempt_limit(value: Any) -> int | None:
+    """A limit on attempts. Senders write no limit as 0 or -1."""
+    return limit if 0 < (limit := ordinal(value)) <= MAX_ATTEMPT_LIMIT else None
 
 
 def number(value: Any) -> float | None:

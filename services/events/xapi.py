@@ -10,7 +10,6 @@ from services.core.readings import (
     Answered,
     Assessment,
     EnrolmentChange,
-    QuestionTitle,
     RawEvent,
     Reading,
 )
@@ -34,7 +33,9 @@ from services.events.values import (
     label,
     listed,
     moment,
+    page_address,
     to_json,
+    web_address,
 )
 
 STANDINGS = {
@@ -193,10 +194,18 @@ def _read_plain(statement: Statement, course: Thing, reading: Reading) -> Readin
         if any(each.type == "survey" for each in statement.context):
             return reading
         quiz = next((each for each in statement.context if each.id and each.id != course.id), target)
-        reading.facts = (Answered(target.id, statement.correct, quiz=quiz.id), Activity("quiz"))
-        reading.descriptions = (QuestionTitle(target.id, target.name), Assessment(quiz.id, quiz.name))
+        reading.facts = (
+            Answered(target.id, statement.correct, quiz=quiz.id, response=statement.response),
+            Activity("quiz"),
+        )
+        reading.descriptions = (target.as_question(target.id), _assessment(quiz))
     elif (whole or statement.verb in SCORING) and target.id not in ("", course.id):
         scores = statement.scores(target.id)
         reading.facts += scores
-        reading.descriptions = (Assessment(target.id, target.name),) if scores else ()
+        reading.descriptions = (_assessment(target),) if scores else ()
     return reading
+
+
+def _assessment(quiz: Thing) -> Assessment:
+    url = web_address(dig(quiz.definition, "moreInfo")) or page_address(quiz.id)
+    return Assessment(quiz.id, quiz.name, url)

@@ -19,16 +19,21 @@ def answered(
     *,
     quiz: int = 1,
     attempt: int = 1,
+    text: str | None = None,
+    response: str | None = None,
 ) -> Statement:
     item = _activity(
         f"question/question.php?cmid={quiz}&id={question}",
         f"{_TYPES}/cmi.interaction",
         f"Question {question}",
     )
+    if text:
+        item["definition"] |= {"description": {"en": text}, "interactionType": "choice"}
     statement = _statement(
         course, student, f"{_VERBS}/answered", item, time, _attempt(quiz, attempt), _quiz(quiz)
     )
-    return statement | {"result": {"completion": True, "success": correct}}
+    given = {} if response is None else {"response": response}
+    return statement | {"result": {**given, "completion": True, "success": correct}}
 
 
 def completed_quiz(

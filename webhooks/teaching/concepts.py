@@ -6,8 +6,9 @@ from flask import Blueprint, g, render_template, request
 from pydantic import Field
 from werkzeug import Response
 
+from services.core.errors import InputError
 from services.core.uploads import LinkKind, Named
-from services.flows.teaching import concept_setup
+from services.flows.teaching import assessment_setup, concept_setup
 from webhooks.pages.display import page_number
 from webhooks.pages.forms import Form, Name, read_form
 from webhooks.teaching.notices import redirect_with_notice
@@ -17,9 +18,10 @@ blueprint = Blueprint("concepts", __name__, url_prefix="/setup")
 
 class MappingForm(Form):
     concept: Name = ""
+    assessment: str = ""
     question: list[str]
     scope: Literal["ticked", "found"]
-    change: Literal["add", "remove"]
+    change: Literal["add", "remove", "place", "take_out"]
 
 
 class ConceptsForm(Form):
@@ -35,16 +37,22 @@ class LinkForm(Form):
 
 
 @blueprint.get("/questions")
-def questions() -> str:
+def questions(problem: str | None = None) -> str:
     page = concept_setup.load_questions_page(g.course, search=_search(), page=page_number())
-    return render_template("teaching/setup_questions.html", page=page)
+    return render_template("teaching/setup_questions.html", page=page, problem=problem)
 
 
 @blueprint.post("/questions")
-def map_questions() -> Response:
-    form = read_form(MappingForm)
-    keys = form.question if form.scope == "ticked" else None
-    concept_setup.map_questions(g.course, form.concept, keys=keys, search=_search(), add=form.change == "add")
+def map_questions() -> Response | tuple[str, int]:
+    try:
+        form = read_form(MappingForm)
+        keys, add = form.question if form.scope == "ticked" else None, form.change in ("add", "place")
+        if form.change in ("add", "remove"):
+            concept_setup.map_questions(g.course, form.concept, keys=keys, search=_search(), add=add)
+        else:
+            assessment_setup.move_questions(g.course, form.assessment, keys=keys, search=_search(), add=add)
+    except InputError as error:
+        return questions(str(error)), 400
     return redirect_with_notice("replanning", ".questions", search=_search())
 
 

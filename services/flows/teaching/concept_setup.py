@@ -14,9 +14,10 @@ from services.flows.teaching.course_setup import apply_edit
 from services.flows.teaching.paging import Paged, paginate
 from services.flows.transaction import transaction
 from services.store.content import syllabus
+from services.store.content.assessments import load_assessments
 from services.store.content.concepts import describe_concepts
 from services.store.content.links import list_links
-from services.store.content.questions import list_questions, quiz_names
+from services.store.content.questions import list_questions
 from services.store.database import snapshot
 
 
@@ -25,14 +26,19 @@ class QuestionRow:
     key: str
     name: str | None
     text: str | None
-    quizzes: Sequence[str]
+    assessments: Mapping[str, str]  # their titles, by key
     concepts: Sequence[str]
+
+    @property
+    def quizzes(self) -> list[str]:
+        return sorted(self.assessments.values())
 
 
 @dataclass(frozen=True)
 class QuestionsPage:
     found: Paged[QuestionRow]
     concept_names: Mapping[str, str]
+    assessment_titles: Mapping[str, str]
     mapped: bool  # False while each quiz stands in for a concept
     total: int  # whatever the search
     unmapped: int
@@ -63,13 +69,25 @@ class ConceptsPage:
 def load_questions_page(course: Course, *, search: str, page: int) -> QuestionsPage:
     with snapshot() as db:
         names, questions = _load_concept_names(db, course), _load_questions(db, course)
-        mapped = syllabus.is_mapped(db, course.id)
+        mapped, titles = syllabus.is_mapped(db, course.id), _load_assessment_titles(db, course)
     return QuestionsPage(
         found=paginate(_search_questions(questions, names, search), page),
         concept_names=names,
+        assessment_titles=titles,
         mapped=mapped,
         total=len(questions),
         unmapped=sum(not question.concepts for question in questions),
+    )
+
+
+def choose_questions(course: Course, keys: Collection[str] | None, search: str) -> list[QuestionRow]:
+    """Load the questions with these keys or, with none, all that the search finds."""
+    with snapshot() as db:
+        names, questions = _load_concept_names(db, course), _load_questions(db, course)
+    return (
+        _search_questions(questions, names, search)
+        if keys is None
+        else [q for q in questions if q.key in keys]
     )
 
 
@@ -77,13 +95,9 @@ def map_questions(
     course: Course, concept_name: str, *, keys: Collection[str] | None, search: str, add: bool
 ) -> None:
     """Add a concept to questions, or take it off. With no keys, that is all that the search finds."""
+    chosen = choose_questions(course, keys, search)
     with snapshot() as db:
-        names, questions = _load_concept_names(db, course), _load_questions(db, course)
-    chosen = (
-        _search_questions(questions, names, search)
-        if keys is None
-        else [q for q in questions if q.key in keys]
-    )
+        names = _load_concept_names(db, course)
     if not chosen or not concept_name:
         raise InputError(_("Name a concept, and tick at least one question."))
     known = {name.casefold(): key for key, name in names.items()}
@@ -134,11 +148,17 @@ def _load_concept_names(db: Connection, course: Course) -> dict[str, str]:
     return {key: name for key, name in names if not key.startswith(syllabus.QUIZ_PREFIX)}
 
 
+def _load_assessment_titles(db: Connection, course: Course) -> dict[str, str]:
+    return {key: syllabus.quiz_title(key, each.name) for key, each in load_assessments(db, course.id).items()}
+
+
 def _load_questions(db: Connection, course: Course) -> list[QuestionRow]:
     """Load the questions, those with no concept first."""
-    names = quiz_names(db, course.id)
+    titles = _load_assessment_titles(db, course)
     questions = (
-        QuestionRow(row.key, row.name, row.text, sorted(names[key] for key in row.assessments), row.concepts)
+        QuestionRow(
+            row.key, row.name, row.text, {key: titles.get(key, key) for key in row.assessments}, row.concepts
+        )
         for row in list_questions(db, course.id)
     )
     return sorted(questions, key=lambda q: (bool(q.concepts), q.quizzes, len(q.key), q.key))

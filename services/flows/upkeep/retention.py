@@ -28,6 +28,9 @@ def _expire_events(age: timedelta) -> None:
         with transaction() as db:
             if emptied := retention.expire_events(db, age, _CHUNK):
                 audit.add(db, "retention", "expire raw events", details={"events": emptied})
+    with transaction() as db:
+        if responses := retention.expire_imported_responses(db, age):
+            audit.add(db, "retention", "expire imported responses", details={"responses": responses})
 
 
 def _expire_courses(age: timedelta) -> None:

@@ -51,6 +51,17 @@ def ensure_assessments(db: Connection, keys: Collection[CourseAndKey]) -> dict[C
     return {(course_id, key): found for course_id, key, found in db.execute(text(statement), _asked(keys))}
 
 
+def delete_if_unused(db: Connection, course_id: int, key: str) -> bool:
+    """Delete an assessment that has no questions and no scores, and say whether it had none."""
+    statement = """
+        DELETE FROM assessments WHERE course_id = :course AND key = :key
+            AND NOT EXISTS (SELECT FROM quiz_questions WHERE course_id = :course AND quiz = :key)
+            AND NOT EXISTS (SELECT FROM scores JOIN enrolments e ON e.id = enrolment_id
+                WHERE e.course_id = :course AND assessment_id = assessments.id)
+    """
+    return bool(db.execute(text(statement), {"course": course_id, "key": key}).rowcount)
+
+
 def describe_assessments(
     db: Connection, described: Iterable[tuple[int, datetime | None, Assessment]]
 ) -> set[CourseChange]:

@@ -129,10 +129,12 @@ def delete_events(db: Connection, event_ids: Collection[int]) -> None:
 
 
 def empty_events(db: Connection, event_ids: Collection[int]) -> None:
-    """Forget their text, and whom it named. What was read from them stays, and a resend is still known."""
+    """Forget their text, responses and whom they named. Other facts stay, and a resend is still known."""
     statement = """
         WITH unnamed AS (
             UPDATE interpretations SET mentions = NULL WHERE event_id = ANY(CAST(:ids AS bigint[]))
+        ), unsaid AS (
+            UPDATE answers SET response = NULL WHERE event_id = ANY(CAST(:ids AS bigint[]))
         )
         UPDATE events SET body = '' WHERE id = ANY(CAST(:ids AS bigint[]))
     """

@@ -11,7 +11,7 @@ _PROGRESS = "last_expired_event"
 
 
 def expire_events(db: Connection, age: timedelta, limit: int) -> int:
-    """Empty the bodies of the next old events. Their fingerprints stay, to recognise a resend."""
+    """Empty the next old events and their responses. Their fingerprints stay, to recognise a resend."""
     db.execute(text("SELECT pg_advisory_xact_lock(hashtext('retention'))"))
     done = int(db.scalar(text("SELECT value FROM totals WHERE name = :name"), {"name": _PROGRESS}) or 0)
     following = """
@@ -27,8 +27,23 @@ def expire_events(db: Connection, age: timedelta, limit: int) -> int:
     if last == done:
         return 0
     add_to_totals(db, {(_PROGRESS, ()): last - done})
-    emptying = "UPDATE events SET body = '' WHERE id > :done AND id <= :last"
+    emptying = """
+        WITH unsaid AS (
+            UPDATE answers SET response = NULL
+            WHERE event_id > :done AND event_id <= :last AND response IS NOT NULL
+        )
+        UPDATE events SET body = '' WHERE id > :done AND id <= :last
+    """
     return db.execute(text(emptying), {"done": done, "last": last}).rowcount
+
+
+def expire_imported_responses(db: Connection, age: timedelta) -> int:
+    """Forget the responses of old imported answers, which have no event to expire with."""
+    statement = """
+        UPDATE answers SET response = NULL
+        WHERE event_id IS NULL AND response IS NOT NULL AND occurred_at < now() - :age
+    """
+    return db.execute(text(statement), {"age": age}).rowcount
 
 
 def expired_courses(db: Connection, age: timedelta) -> Sequence[Row]:

@@ -1,0 +1,145 @@
+"""A teacher's view of the course's assessments, and edits to them and to the questions that they hold."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from services.core.changes import CourseChange, Effect
+from services.core.errors import InputError, NotFoundError
+from services.core.language import _
+from services.core.reach import CourseContents
+from services.core.readings import Assessment
+from services.core.records import Course
+from services.events.values import identifier
+from services.flows.teaching.concept_setup import choose_questions
+from services.flows.teaching.course_setup import apply_edit, review_again
+from services.flows.teaching.paging import Paged, paginate
+from services.flows.transaction import transaction
+from services.store import sources
+from services.store.content import assessments, contents, placements
+from services.store.content.syllabus import quiz_title
+from services.store.database import snapshot
+from services.store.students import replanning
+
+Availability = Literal["open", "unreached", "empty", "hidden", "not_open_yet", "closed"]
+
+_ID_IN_ADDRESS = re.compile(r"(?:/view\.php\?id=|/assignments/|/xblock/)([^/?&#]+)")
+
+
+@dataclass(frozen=True)
+class AssessmentRow:
+    details: Assessment
+    title: str
+    questions: int
+    availability: Availability
+
+
+def load_assessments_page(course: Course, *, page: int) -> Paged[AssessmentRow]:
+    """List the assessments, those that hold questions first."""
+    rows = _load_rows(course)
+    return paginate(sorted(rows, key=lambda row: (not row.questions, _natural_order(row.title))), page)
+
+
+def get_assessment(course: Course, key: str) -> AssessmentRow:
+    for row in _load_rows(course):
+        if row.details.assessment == key:
+            return row
+    raise NotFoundError(_("This course has no such assessment."))
+
+
+def add_assessment(course: Course, new: Assessment) -> None:
+    """Add an assessment. With no id given, it takes the one that events about its address will carry."""
+    in_address = _ID_IN_ADDRESS.search(new.url or "")
+    key = identifier(new.assessment or (in_address[1] if in_address else new.url))
+    if not key:
+        raise InputError(_("Give its address, or its id in the LMS."))
+    with snapshot() as db:
+        known = assessments.load_assessments(db, course.id).get(key)
+    if known:
+        name = quiz_title(key, known.name)
+        raise InputError(_("“%(name)s” already has the id %(id)s. Edit that one instead.", name=name, id=key))
+    apply_edit(course, assessments=[new._replace(assessment=key)])
+
+
+def edit_assessment(course: Course, wanted: Assessment) -> None:
+    """Store the details that the teacher has changed. The LMS keeps its say on the others."""
+    stored = get_assessment(course, wanted.assessment).details._asdict()
+    changed = {
+        detail: value
+        for detail, value in wanted._asdict().items()
+        if _as_shown(value) != _as_shown(stored[detail])
+    }
+    apply_edit(course, assessments=[Assessment(wanted.assessment, **changed, blanks=frozenset(changed))])
+    if "due_at" in changed:
+        review_again(course)
+
+
+def remove_assessment(course: Course, key: str) -> None:
+    with transaction() as db:
+        sources.lock_source(db, course.source_id)
+        if not assessments.delete_if_unused(db, course.id, key):
+            raise InputError(
+                _("It has questions or scores, so it cannot be removed. You can mark it hidden.")
+            )
+        replanning.record_changes(db, [CourseChange(course.id, Effect.ASSESSMENT, key)])
+
+
+def move_questions(
+    course: Course, quiz: str, *, keys: Collection[str] | None, search: str, add: bool
+) -> None:
+    """Place questions in an assessment, or take them out. With no keys, that is all that the search finds."""
+    chosen = choose_questions(course, keys, search)
+    if not chosen or not quiz:
+        raise InputError(_("Choose an assessment, and tick at least one question."))
+    title = get_assessment(course, quiz).title
+    moving = [
+        placements.Placement(course.id, quiz, question.key)
+        for question in chosen
+        if add or quiz in question.assessments
+    ]
+    if not moving:
+        raise InputError(_("None of these questions is in “%(name)s”.", name=title))
+    with transaction() as db:
+        sources.lock_source(db, course.source_id)
+        changes = (
+            placements.place(db, moving, "teacher")
+            if add
+            else placements.take_out(db, moving, datetime.now(UTC))
+        )
+        replanning.record_changes(db, changes)
+
+
+def _load_rows(course: Course) -> list[AssessmentRow]:
+    with snapshot() as db:
+        stored, known = assessments.load_assessments(db, course.id), contents.load_contents(db, course.id)
+    sizes = Counter(key for homes in known.assessments_of.values() for key in homes)
+    return [
+        AssessmentRow(each, quiz_title(key, each.name), sizes[key], _availability(each, sizes[key], known))
+        for key, each in stored.items()
+    ]
+
+
+def _availability(assessment: Assessment, questions: int, known: CourseContents) -> Availability:
+    """Say whether plans can set it now for a student with attempts left, or else why not."""
+    terms, now = assessment.terms, datetime.now(UTC)
+    if terms.forbids(now, attempts_used=0):
+        if terms.visible is False:
+            return "hidden"
+        return "not_open_yet" if terms.opens_at and now < terms.opens_at else "closed"
+    if not questions:
+        return "empty"
+    is_reached = terms.is_published or assessment.assessment in known.visited_by_class.assessments
+    return "open" if is_reached else "unreached"
+
+
+def _as_shown(value: Any) -> Any:
+    """Drop a time's seconds, which the form does not show."""
+    return value.astimezone(UTC).replace(second=0, microsecond=0) if isinstance(value, datetime) else value
+
+
+def _natural_order(title: str) -> str:
+    """Make a key under which "Week 2" comes before "Week 10"."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), title.casefold())
