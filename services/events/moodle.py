@@ -4,7 +4,8 @@ import re
 
 from services.core.readings import Activity, Answered, Assessment, Reading
 from services.events.statement import ENGAGEMENT, Statement, agent_id
-from services.events.values import dig, ordinal, web_address
+from services.events.texts import one_line
+from services.events.values import dig, listed, ordinal, web_address
 
 COURSE = re.compile(r"/course/view\.php\?id=(\d+)")
 MODULE = re.compile(r"/mod/(\w+)/(?:view\.php\?id=(\d+))?")
@@ -14,6 +15,7 @@ QUESTION = re.compile(r"/question/question\.php\?(?:.*&)?id=(\d+)")
 LESSON_PAGE = re.compile(r"/mod/lesson/view\.php\?id=\d+&pageid=(\d+)")
 ATTEMPT_PATH = "/mod/quiz/attempt.php"
 SECTION_PATH = "/course/section.php"  # a replay names the section that the module is in by then
+RESPONSE = "http://learninglocker.net/xapi/cmi/{}/response"
 SURVEYS = frozenset({"choice", "feedback", "questionnaire", "survey"})
 ANONYMOUS = "anonymous"
 
@@ -60,6 +62,15 @@ def _module(statement: Statement) -> tuple[str | None, Assessment | None]:
     return kind, Assessment(module, name, web_address(site and f"{site}/mod/{kind}/view.php?id={module}"))
 
 
+def _response(statement: Statement) -> str | None:
+    """Read the response. `result.response` turns the choice 2/6 into 26, but an extension keeps it."""
+    extensions = dig(statement.body, "result", "extensions")
+    given = dig(extensions, RESPONSE.format("choice")) or dig(extensions, RESPONSE.format("matching"))
+    if isinstance(given, dict):
+        given = [f"{left} -> {right}" if right else left for left, right in given.items()]
+    return one_line("; ".join(each for each in listed(given) if isinstance(each, str))) or statement.response
+
+
 def _answer(statement: Statement, reading: Reading, kind: str | None, quiz: Assessment | None) -> Reading:
     question = statement.object.id
     if found := QUESTION.search(question):
@@ -75,7 +86,7 @@ def _answer(statement: Statement, reading: Reading, kind: str | None, quiz: Asse
             statement.correct,
             attempt=ordinal(attempt),
             quiz=quiz.assessment if quiz else None,
-            response=statement.response,
+            response=_response(statement),
         ),
         Activity(kind or "quiz"),
     )

@@ -19,8 +19,8 @@ def answered(
     *,
     quiz: int = 1,
     attempt: int = 1,
-    text: str | None = None,
-    response: str | None = None,
+    text: object = None,
+    response: object = None,
 ) -> Statement:
     item = _activity(
         f"question/question.php?cmid={quiz}&id={question}",
@@ -28,11 +28,11 @@ def answered(
         f"Question {question}",
     )
     if text:
-        item["definition"] |= {"description": {"en": text}, "interactionType": "choice"}
+        item["definition"] |= {"description": {"en": str(text)}, "interactionType": "choice"}
     statement = _statement(
         course, student, f"{_VERBS}/answered", item, time, _attempt(quiz, attempt), _quiz(quiz)
     )
-    given = {} if response is None else {"response": response}
+    given = {} if response is None else {"response": str(response)}
     return statement | {"result": {**given, "completion": True, "success": correct}}
 
 

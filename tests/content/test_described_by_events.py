@@ -45,10 +45,11 @@ def test_moodle_gives_the_address_the_latest_text_and_the_choice_in_words(servic
         for minute, text in enumerate(["Old?", "New?"])
     )
     later["object"]["definition"]["choices"] = [{"id": "26", "description": {"en": "2/6"}}]
+    first["result"]["extensions"] = {"http://learninglocker.net/xapi/cmi/choice/response": "2.6"}
     deliver(service, source, later, first)
     assert service.sql("SELECT url FROM assessments") == [(f"{moodle.SITE}/mod/quiz/view.php?id=3",)]
     assert service.sql("SELECT text FROM questions") == [("New?",)]
-    assert service.sql("SELECT response FROM answers ORDER BY occurred_at") == [("26",), ("2/6",)]
+    assert service.sql("SELECT response FROM answers ORDER BY occurred_at") == [("2.6",), ("2/6",)]
 
     service.import_rows("questions", [{"question": 5, "text": "Mine"}])
     service.import_rows("assessments", [{"assessment": 3, "name": "Mine"}])

@@ -136,7 +136,7 @@ def failures(service):
 @settings(sharing_one_database, max_examples=150)
 @given(JSON)
 def test_no_json_gives_a_500(service, payload):
-    source = add_source(f"s{next(numbers)}", SourceKind.XAPI)
+    source = vars(add_source(f"s{next(numbers)}", SourceKind.XAPI))
     assert post(service, source, "/statements", payload) in (200, 400)
     assert post(service, source, "", payload) in (200, 400, 422)
     assert post(service, source, "", envelope(payload)) == 200
@@ -168,7 +168,7 @@ def test_order_batching_and_duplication_do_not_change_what_is_stored(service, da
     everything = [*STATEMENTS, *OTHERS]
     if not service.sql("SELECT id FROM sources"):
         deliver(service, service.add_source("in-order"), STATEMENTS, *OTHERS)
-    source = add_source(f"s{next(numbers)}", SourceKind.XAPI)
+    source = vars(add_source(f"s{next(numbers)}", SourceKind.XAPI))
     repeats = data.draw(st.lists(st.sampled_from(everything), max_size=8))
     for event in data.draw(st.permutations(everything + repeats)):
         assert post(service, source, "/statements" if event in STATEMENTS else "", event) == 200

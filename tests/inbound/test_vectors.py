@@ -159,7 +159,7 @@ def expected(path, meanings):
 def test_every_vector_is_delivered_and_means_what_it_should(service, data_dir, folder):
     kind, meanings, sample, place = FOLDERS[folder]
     paths = sorted((data_dir / "lms" / folder).glob("statements/*" if kind == "xapi" else "*/*"))
-    sources = {path: add_source(f"s{number}", SourceKind(kind)) for number, path in enumerate(paths)}
+    sources = {path: vars(add_source(f"s{number}", SourceKind(kind))) for number, path in enumerate(paths)}
     for path, source in sources.items():
         send(service, source, folder, json.loads(path.read_bytes()))
     interpret()
