@@ -104,6 +104,15 @@ class LinkedQuestion(BaseModel):
     assessment: str | None
     assessment_name: str | None
 
+    @property
+    def title(self) -> str:
+        return self.name or _("Question %(id)s", id=self.question)
+
+    @property
+    def place(self) -> str:
+        """What to call the page that `url` opens."""
+        return self.assessment_name or self.title
+
 
 class PracticeQuestion(LinkedQuestion):
     right: bool
@@ -152,6 +161,14 @@ class StudyPlan(Advice):
 
     def is_set_aside(self) -> bool:
         return self.set_aside_until is not None and self.set_aside_until > datetime.now(UTC)
+
+    @property
+    def answers_asked(self) -> int:
+        return sum(step.correct_answers for step in self.steps)
+
+    @property
+    def answers_done(self) -> int:
+        return sum(step.done for step in self.steps)
 
     def instruction(self) -> str:
         """Put the steps on one line."""

@@ -72,4 +72,7 @@ class Messenger(Protocol):
         """Send a message or raise a `CallError`. Sending it again delivers it twice."""
 
     def course_url(self, site: str, course: str, link_id: str | None) -> str:
-        """Return the LMS's page from which a teacher opens Recourse."""
+        """Return the LMS's page from which a teacher or a student opens Recourse."""
+
+    def reply_url(self, site: str, course: str, user_id: str, name: str) -> str:
+        """Return the LMS's page on which someone writes to this user."""

@@ -42,7 +42,9 @@ def test_moodle_gets_one_message_for_each_recipient_and_markup_stays_text(servic
     service.settle()
     assert [message["to"] for message in lms.messages] == ["8", "9"]
     shown = Parsed(lms.messages[0]["text"])
-    assert shown.tags == [("b",), ("a", ("href", "https://uni.test/?a=1&b=2"))]
+    *own, to_teacher, to_page = shown.tags
+    assert own == [("b",), ("a", ("href", "https://uni.test/?a=1&b=2"))]
+    assert to_teacher == ("a", ("href", f"{lms.url}/message/index.php?id=7")) and "/learn/" in to_page[1][1]
     assert shown.text.startswith(
         f"{MARKUP}\n\n{MARKUP}\nRead https://uni.test/?a=1&b=2.\n\nSent by Tess <i>T</i>"
     )

@@ -145,4 +145,4 @@ def test_a_students_page_names_the_questions_behind_each_step(service, today):
     assert expected and [link.get_text() for link in step.select("small a")] == [
         f"Sum {key}" for key in expected
     ]
-    assert "For example" not in today.follow("Today").text
+    assert "Questions:" not in today.follow("Today").text

@@ -56,6 +56,24 @@ def restore_step(enrolment_id: int) -> Response:
     return redirect_with_notice("saved", "teach.student", enrolment_id=enrolment_id)
 
 
+@blueprint.post(f"{PLAN}/take-back")
+def take_back(enrolment_id: int, plan_id: int) -> Response:
+    teacher_actions.take_back(g.visitor, enrolment_id, plan_id)
+    return redirect_with_notice("taken_back", "teach.student", enrolment_id=enrolment_id)
+
+
+@blueprint.post("/untaught")
+def mark_untaught() -> Response:
+    teacher_actions.set_taught(g.course, request.form["concept"], taught=False)
+    return redirect_with_notice("untaught", "teach.today")
+
+
+@blueprint.post("/taught")
+def mark_taught() -> Response:
+    teacher_actions.set_taught(g.course, request.form["concept"], taught=True)
+    return redirect_with_notice("replanning", "teach.today")
+
+
 @blueprint.post(f"{STUDENT}/staff")
 def mark_as_staff(enrolment_id: int) -> Response:
     course_setup.set_role(g.course, enrolment_id, student=False)

@@ -14,7 +14,9 @@ _NOTICES = {
     "queued": N_("It will be sent again in a moment."),
     "judged": N_("Noted."),
     "staff": N_("They no longer count as a student. You can undo that under Set-up."),
-    "dropped": N_("That step is left out of this student's plans."),
+    "dropped": N_("That concept is left out of this student's plans."),
+    "untaught": N_("That concept is left out of everyone's plans, sent ones too, until you allow it again."),
+    "taken_back": N_("The plan is off the student's page. Your note stays, as a record."),
 }
 
 

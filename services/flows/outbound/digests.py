@@ -2,7 +2,6 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
@@ -14,12 +13,10 @@ from services.core.records import Course
 from services.core.weekly import Findings
 from services.events.values import fingerprint
 from services.flows.outbound.messages import queue_letters
+from services.flows.outbound.signatures import course_link
 from services.flows.transaction import transaction
-from services.lms import vendor_of
-from services.lms.messaging import messenger_of
 from services.store import courses
 from services.store.database import snapshot
-from services.store.lti import course_launches
 from services.store.outbound import channels, digests
 
 MORNING, EVENING = time(7), time(19)
@@ -116,12 +113,7 @@ def _queue(
 ) -> None:
     if (channel := channels.messenger(db, course.source_id)) is None:
         return
-    # An inbox is no place for a page's secret, so the link leads through the LMS's own login.
-    launched = course_launches.find_course_launch(db, course.id)
-    messenger = messenger_of(vendor_of(channel.kind))
-    link = messenger.course_url(
-        channel.url, quote(course.key, safe=""), launched.link_id if launched else None
-    )
+    link = course_link(db, course, channel)
     invitation = _("To see who needs help and what to do, open Recourse in your course:")
     text = f"{invitation}\n{link}\n\n{_(_HOW_TO_TURN_OFF[digest])}"
     teachers = digests.subscribers(db, course.id, digest)

@@ -9,6 +9,7 @@ from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, Dig
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _
 from services.core.records import Course, WorkKind
+from services.flows.outbound.signatures import sign_for_each
 from services.lms import vendor_of
 from services.lms.messaging import check_message
 from services.store import jobs
@@ -51,19 +52,12 @@ def send_message(
         raise InputError(_("Some of the recipients are not in this course, so nothing was sent."))
     if not (text := "\n".join(text.strip().splitlines())):
         raise InputError(_("The message is empty."))
-    # The LMS shows our account as the sender, and that is where a reply would go.
-    author = outbox.person_name(db, author_person_id) if author_person_id else None
-    text += f"\n\n{_signature(author)}"
-    subject = " ".join(subject.split())
-    check_message(vendor_of(channel.kind), subject, text)
-    letters = (Letter(channel.id, f"message:{key}", person, subject, text) for person in recipients)
+    subject, letters = " ".join(subject.split()), []
+    for person, signature in sign_for_each(db, course, channel, author_person_id, recipients).items():
+        body = f"{text}\n\n{signature}"
+        check_message(vendor_of(channel.kind), subject, body)
+        letters.append(Letter(channel.id, f"message:{key}", person, subject, body))
     return queue_letters(db, course, "message", letters)
-
-
-def _signature(author: str | None) -> str:
-    if author:
-        return _("Sent by %(author)s through Recourse. Please reply to them directly.", author=author)
-    return _("Sent by your teacher through Recourse. Please reply to them directly.")
 
 
 def queue_letters(

@@ -28,6 +28,10 @@ def export_plans(course: Course) -> ExportRows:
         "reaches_goal",
         "steps",
         "verdict",
+        "sent",
+        "opened",
+        "answers_done",
+        "answers_asked",
     )
     for plan in sorted(found, key=lambda plan: (shown[plan.student], plan.rank)):
         outlook = plan.mastery, plan.mastery_after, plan.reaches_goal
@@ -39,6 +43,9 @@ def export_plans(course: Course) -> ExportRows:
             *outlook,
             plan.instruction(),
             plan.verdict,
+            *(time and time.isoformat(timespec="seconds") for time in (plan.sent, plan.seen)),
+            plan.answers_done,
+            plan.answers_asked,
         )
 
 

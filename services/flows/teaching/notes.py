@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from services.core.advice import LinkedQuestion, NamedStep
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _, format_number
 from services.core.records import Course, Visitor
@@ -24,6 +25,7 @@ from services.store.teaching import plan_actions, sent_notes
 
 MAX_SUBJECT = 200
 MAX_TEXT = 3500
+PLACES_PER_STEP = 3
 
 
 class PreviewedPlan(NamedTuple):
@@ -56,20 +58,40 @@ class ComposePage:
 def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
     with snapshot() as db:
         plan = get_open_plan(db, course, enrolment_id, plan_id)
-    steps = []
-    for number, step in enumerate(plan.steps, 1):
-        line = _(
-            "%(number)s. %(concept)s: %(task)s.",
-            number=format_number(number),
-            concept=step.name,
-            task=step.task(),
-        )
-        steps.append(f"{line} {step.url}" if step.url else line)
+    steps = [line for number, step in enumerate(plan.steps, 1) for line in _step_lines(number, step)]
     subject = _("A study plan for %(concept)s", concept=plan.target_name)
     opening = _("Here is a short plan to help you with %(concept)s:", concept=plan.target_name)
     return Draft(
         [enrolment_id], subject, _letter(opening, steps), PreviewedPlan(enrolment_id, plan_id, plan.revision)
     )
+
+
+def _step_lines(number: int, step: NamedStep) -> list[str]:
+    """Word a step, with a line for its material and for each place where its questions are."""
+    lines = [
+        _(
+            "%(number)s. %(concept)s: %(task)s.",
+            number=format_number(number),
+            concept=step.name,
+            task=step.task(),
+        )
+    ]
+    if step.url:
+        lines.append(_("Material: %(link)s", link=step.url))
+    lines += [
+        _("Go over your mistakes in %(place)s: %(link)s", place=name, link=url)
+        for url, name in _places(step.mistakes)
+    ]
+    to_do = [question for question in step.practice if question.reachable and not question.right]
+    return lines + [
+        _("Practise in %(place)s: %(link)s", place=name, link=url) for url, name in _places(to_do)
+    ]
+
+
+def _places(questions: Sequence[LinkedQuestion]) -> list[tuple[str, str]]:
+    """List the first few addresses of these questions, with their names. An inbox takes a short note."""
+    places = {question.url: question.place for question in questions if question.url}
+    return list(places.items())[:PLACES_PER_STEP]
 
 
 def draft_for_concept(course: Course, concept: str) -> Draft:

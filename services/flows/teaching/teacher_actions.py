@@ -5,14 +5,16 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from services.core.advice import StudyPlan, Verdict
+from services.core.advice import PlanState, StudyPlan, Verdict
+from services.core.changes import CourseChange, Effect
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _
 from services.core.records import LIVE, Course, Visitor
 from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
+from services.store.content import syllabus
 from services.store.database import snapshot
-from services.store.students import replanning
+from services.store.students import plans, replanning
 from services.store.teaching import plan_actions
 
 # How long a verdict keeps a plan off the Today page. The plan itself goes on following the student's answers.
@@ -44,11 +46,11 @@ def record_verdict(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: V
 
 
 def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -> None:
-    """Keep a concept out of the steps of this student's plans."""
+    """Keep a concept out of this student's plans, as a step and as a target."""
     with transaction() as db:
         plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
-        if concept not in {step.concept for step in plan.steps[:-1]}:
-            raise InputError(_("That is not one of the steps before this plan's target."))
+        if concept not in {step.concept for step in plan.steps}:
+            raise InputError(_("That is not one of this plan's steps."))
         plan_actions.drop_step(db, enrolment_id, concept)
         plan_actions.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
         replanning.replan_students(db, [enrolment_id], LIVE)
@@ -59,6 +61,28 @@ def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
     with transaction() as db:
         plan_actions.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
         replanning.replan_students(db, [enrolment_id], LIVE)
+    _wait_for_new_plans(visitor.course, enrolment_id)
+
+
+def set_taught(course: Course, concept: str, *, taught: bool) -> None:
+    """Keep a concept out of the whole class's plans, or allow it again."""
+    with transaction() as db:
+        if not taught and concept not in syllabus.concept_details(db, course):
+            raise NotFoundError(_("This course has no such concept."))
+        mark = plan_actions.mark_taught if taught else plan_actions.mark_untaught
+        if mark(db, course.id, concept):
+            replanning.record_changes(db, [CourseChange(course.id, Effect.EVERY_PLAN)])
+
+
+def take_back(visitor: Visitor, enrolment_id: int, plan_id: int) -> None:
+    """Take a plan off its student's page. If they still need help, a new one waits to be sent."""
+    with transaction() as db:
+        plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
+        if not plan.assigned:
+            raise InputError(_("The student does not have this plan."))
+        replanning.replan_students(db, [enrolment_id], LIVE)
+        plans.close_plans(db, {plan.id: PlanState.WITHDRAWN})
+        plan_actions.log_action(db, plan.id, plan.revision, "taken_back", visitor.person_id)
     _wait_for_new_plans(visitor.course, enrolment_id)
 
 

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row
 
-from services.core.advice import MasteryOnDay
+from services.core.advice import MasteryOnDay, StudyPlan
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review
 from services.flows.cohorts import weekly_results
 from services.flows.outbound import messages
+from services.flows.students.study_plans import name_plans
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
 from services.flows.teaching.paging import Paged, paginate
 from services.flows.teaching.students import Student, load_student, load_students, with_plans
@@ -18,10 +20,11 @@ from services.store.content import questions
 from services.store.content.links import list_links
 from services.store.database import snapshot
 from services.store.students import answer_counts, replanning
-from services.store.teaching import classroom, plan_actions, sent_notes
+from services.store.teaching import classroom, follow_through, plan_actions, sent_notes
 
 FIRST_STUDENTS = 5
 FIRST_CONCEPTS = 3
+FIRST_UNDER_WAY = 8
 CLOSED_PLANS = 10
 
 
@@ -36,11 +39,25 @@ class GroupCard:
 
 
 @dataclass(frozen=True)
+class PlanUnderWay:
+    """A plan that a student has, or has just finished."""
+
+    student: Student
+    plan: StudyPlan
+    achieved_at: datetime | None
+    superseded: bool  # a newer plan waits to be sent in its place
+
+
+@dataclass(frozen=True)
 class TodayPage:
     facts: CourseFacts
     review: Review | None
     first_students: Sequence[Student]  # the most urgent of those not yet dealt with
     first_concepts: Sequence[tuple[str, int]]  # each with the number of students stuck on it
+    without_practice: Sequence[tuple[str, int]]  # concepts, each with the students who can open nothing on it
+    untaught: Sequence[str]  # concepts that are left out of everyone's plans
+    under_way: Sequence[PlanUnderWay]
+    all_under_way: int
     groups: Sequence[GroupCard]
     students: int
     needing_help: int
@@ -95,11 +112,16 @@ def load_today_page(course: Course) -> TodayPage:
         needing_help = [student for student in students if student.urgency > 0]
         waiting = [student for student in needing_help if not student.dealt_with]
         counts = answer_counts.count_answers(db, course.id)
+        under_way = follow_through.list_plans_under_way(db, course.id, FIRST_UNDER_WAY)
         return TodayPage(
             facts=load_course_facts(db, course),
             review=review,
             first_students=with_plans(db, course, waiting[:FIRST_STUDENTS]),
             first_concepts=_count_stuck(students).most_common(FIRST_CONCEPTS),
+            without_practice=follow_through.count_without_practice(db, course.id),
+            untaught=plan_actions.list_untaught(db, course.id),
+            under_way=_plans_under_way(db, course, under_way, students),
+            all_under_way=under_way[0].total if under_way else 0,
             groups=_group_cards(review, students),
             students=len(students),
             needing_help=len(needing_help),
@@ -175,6 +197,16 @@ def load_heat_map_page(course: Course, *, page: int) -> HeatMapPage:
             stuck=stuck,
             strong=max(0.8, (1 + course.threshold) / 2),
         )
+
+
+def _plans_under_way(
+    db: Connection, course: Course, rows: Sequence[Row], students: Sequence[Student]
+) -> list[PlanUnderWay]:
+    by_id = {student.id: student for student in students}
+    return [
+        PlanUnderWay(by_id[row.enrolment_id], plan, row.closed_at, row.superseded)
+        for row, plan in zip(rows, name_plans(db, course, rows) if rows else (), strict=True)
+    ]
 
 
 def _count_stuck(students: Sequence[Student]) -> Counter[str]:

@@ -1,5 +1,7 @@
 """Canvas's conversations."""
 
+from urllib.parse import urlencode
+
 from services.core.language import _
 from services.events.values import dig, label
 from services.lms.http import Reply, TransientError, UncertainError, call
@@ -32,6 +34,10 @@ class CanvasMessenger:
 
     def course_url(self, site: str, course: str, link_id: str | None) -> str:
         return f"{site}/courses/{course}"
+
+    def reply_url(self, site: str, course: str, user_id: str, name: str) -> str:
+        query = {"context_id": f"course_{course}", "user_id": user_id, "user_name": name}
+        return f"{site}/conversations?{urlencode(query)}"
 
 
 def _stated_reason(reply: Reply) -> str | None:

@@ -59,3 +59,6 @@ class MoodleMessenger:
         if link_id and link_id.isdecimal():
             return f"{site}/mod/lti/view.php?l={link_id}"
         return f"{site}/course/view.php?id={course}"
+
+    def reply_url(self, site: str, course: str, user_id: str, name: str) -> str:
+        return f"{site}/message/index.php?id={user_id}"

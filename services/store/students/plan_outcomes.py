@@ -33,7 +33,7 @@ def count_plans(db: Connection, course: Course) -> Row:
         SELECT count(*) AS opened, count(DISTINCT enrolment_id) AS students, count(sent_at) AS sent,
             count(*) FILTER (WHERE state = 'open') AS open,
             count(*) FILTER (WHERE state = 'achieved') AS achieved,
-            count(*) FILTER (WHERE state = 'unconfirmed') AS lapsed,
+            count(*) FILTER (WHERE state NOT IN ('open', 'achieved')) AS lapsed,
             count(*) FILTER (WHERE verdict = 'useful') AS useful,
             -- A plan that lapses and comes back keeps this verdict.
             count(DISTINCT (enrolment_id, target))

@@ -54,7 +54,7 @@ def _by_student(db: Connection, query: Select) -> defaultdict[int, list[StoredPl
 
 def close_plans(db: Connection, states: Mapping[int, PlanState]) -> None:
     if states:
-        closing = update(plans).where(plans.c.id == bindparam("plan")).values(closed_at=func.now())
+        closing = update(plans).where(plans.c.id == bindparam("plan"), IS_OPEN).values(closed_at=func.now())
         db.execute(closing, [{"plan": plan_id, "state": state} for plan_id, state in states.items()])
 
 

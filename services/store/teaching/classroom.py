@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from sqlalchemy import Connection, func, select, true
 
-from services.core.advice import MasteryOnDay
+from services.core.advice import MasteryOnDay, PlanState
 from services.core.records import Course
 from services.store.courses import list_courses
 from services.store.people.enrolments import present_students
@@ -53,7 +53,7 @@ class NonStudent:
 @dataclass(frozen=True)
 class ClosedPlan:
     target: str
-    achieved: bool
+    state: PlanState
     closed_at: datetime
 
 
@@ -107,11 +107,16 @@ def count_plans_by_threshold(db: Connection, course_id: int) -> Sequence[list[in
 def list_closed_plans(db: Connection, enrolment_id: int, limit: int) -> list[ClosedPlan]:
     """List a student's closed plans, the latest first.
 
-    Those that came and went within a day, unachieved and with no verdict, are left out.
+    Those that came and went within a day, unsent, unachieved and with no verdict, are left out.
     """
     lasted = plans.c.closed_at - plans.c.opened_at > timedelta(days=1)
-    noticed = lasted | (plans.c.state == "achieved") | plans.c.verdict.is_not(None)
-    rows = select(plans.c.target, plans.c.state == "achieved", plans.c.closed_at)
+    noticed = (
+        lasted
+        | (plans.c.state == "achieved")
+        | plans.c.verdict.is_not(None)
+        | plans.c.assigned_at.is_not(None)
+    )
+    rows = select(plans.c.target, plans.c.state, plans.c.closed_at)
     rows = rows.where(plans.c.enrolment_id == enrolment_id, plans.c.closed_at.is_not(None), noticed)
     return [ClosedPlan(*row) for row in db.execute(rows.order_by(plans.c.closed_at.desc()).limit(limit))]
 

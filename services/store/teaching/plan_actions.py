@@ -41,6 +41,18 @@ def dropped_concepts(db: Connection, enrolment_ids: Collection[int]) -> defaultd
     return found
 
 
+def mark_untaught(db: Connection, course_id: int, concept: str) -> bool:
+    """Leave a concept out of the class's plans, and say whether that is a change."""
+    new = insert(untaught_concepts).values(course_id=course_id, concept=concept).on_conflict_do_nothing()
+    return db.scalar(new.returning(untaught_concepts.c.concept)) is not None
+
+
+def mark_taught(db: Connection, course_id: int, concept: str) -> bool:
+    return bool(
+        db.execute(delete(untaught_concepts).filter_by(course_id=course_id, concept=concept)).rowcount
+    )
+
+
 def list_untaught(db: Connection, course_id: int) -> list[str]:
     """List the concepts that are left out of the whole class's plans."""
     found = select(untaught_concepts.c.concept).filter_by(course_id=course_id)
