@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 PortOption = Annotated[int | None, typer.Option(min=0, max=65535, help="By default 8000, or a free one.")]
+_WATCH_SECONDS = 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -41,16 +42,18 @@ def demo(
         else:
             with progress_bars() as report:
                 demo.play(stack, report)
+        student = demo.featured_student()
         _print_plans(demo.SOURCE, str(demo.COURSE))
+        _print_links(demo.SOURCE, str(demo.COURSE), student)
         if leave:
-            print("The link works while `recourse demo` or `recourse up` runs at that address.")
+            print("The links work while `recourse demo` or `recourse up` runs at that address.")
         else:
-            _watch(stack)
+            print("Open the student's page, or send a plan: a simulated student practises, and ticks appear.")
+            _watch(stack, demo.practising_students(stack, student).take_a_turn)
 
 
 def _print_plans(source: str, key: str) -> None:
     from services.flows import course_settings
-    from services.flows.people import access
     from services.flows.teaching import teacher_pages
 
     course = course_settings.get_course(source, key)
@@ -64,7 +67,13 @@ def _print_plans(source: str, key: str) -> None:
     for group in review.groups if review else ():
         out.print(f"\n{group.name} ({len(group.members)} students)", style="cyan")
         out.print(group.plan.sentence, soft_wrap=True)
-    print(f"\nThe teacher's pages: {access.add_link(source, key, timedelta(days=1)).url}", flush=True)
+
+
+def _print_links(source: str, key: str, student: str) -> None:
+    from services.flows.people.access import add_link
+
+    print(f"\nThe teacher's pages: {add_link(source, key, timedelta(days=1)).url}")
+    print(f"A student's page: {add_link(source, key, timedelta(days=1), student=student).url}", flush=True)
 
 
 @contextmanager
@@ -88,8 +97,9 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _watch(stack: "Stack") -> None:
+def _watch(stack: "Stack", meanwhile: Callable[[], object] = lambda: None) -> None:
     print(f"Recourse is running at {stack.url}. Press Ctrl-C to stop it.", flush=True)
     while True:
         stack.check()
-        time.sleep(1)
+        time.sleep(_WATCH_SECONDS)
+        meanwhile()

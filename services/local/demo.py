@@ -1,5 +1,9 @@
 """Plays a simulated course, and a finished run before it, through the real webhook and workers."""
 
+from services.flows.students.study_plans import read_plans
+from services.store.database import snapshot
+from services.flows.teaching import teacher_pages
+from services.local.practice import PractisingStudents, send_first_plan
 import tempfile
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -22,18 +26,19 @@ SOURCE = "demo"
 EARLIER_COURSE, COURSE = 1, 2
 WEEKS_GONE = 7
 _BATCH = 500
+_PLANS_SENT, _TURNS = 6, 6
 
 
 def is_played() -> bool:
-    return (home() / "demo-played").exists()
+    return _played().exists()
 
 
 def play(stack: Stack, report: Progress) -> None:
-    """Safe to repeat after an interruption: the same events and files change nothing."""
+    """Load both runs, and send some plans. It is safe to repeat: the same events and files change nothing."""
     start = _first_day()
     with suppress(InputError):
         access.add_source(SOURCE, SourceKind.MOODLE)
-    sender = Sender(stack, access.rotate_source(SOURCE, timedelta(0)))
+    sender = _sender(stack)
     runs = {
         "Last term's run": simulate(EARLIER_COURSE, start - timedelta(weeks=26), students=180, weeks=WEEKS),
         "This term so far": simulate(COURSE, start, students=60, weeks=WEEKS_GONE),
@@ -48,7 +53,44 @@ def play(stack: Stack, report: Progress) -> None:
     training_schedule.schedule()
     weekly_schedule.schedule()
     _wait(stack, "Training models and making group plans", report)
-    (home() / "demo-played").touch()
+    _send_and_practise(stack, report)
+    _played().touch()
+
+
+def featured_student() -> str:
+    """Choose whose page the demo links to: someone who has yet to open their plan, if there is one."""
+    with snapshot() as db:
+        plans = read_plans(db, course_settings.get_course(SOURCE, str(COURSE)))
+    return max(plans, key=lambda plan: (plan.sent is not None, plan.seen is None)).student
+
+
+def practising_students(stack: Stack, featured: str) -> PractisingStudents:
+    course = course_settings.get_course(SOURCE, str(COURSE))
+    return PractisingStudents(stack, _sender(stack), SOURCE, course, visitor_plays=featured)
+
+
+def _send_and_practise(stack: Stack, report: Progress) -> None:
+    """Send a few students their plans, and let all but one practise."""
+    course = course_settings.get_course(SOURCE, str(COURSE))
+    students = teacher_pages.load_student_list_page(course).students.items
+    # The first five stay on Today, for the visitor to send.
+    with_work = [each for each in students[teacher_pages.FIRST_STUDENTS :] if each.plans and each.plans[0].answers_asked]
+    featured, *others = with_work[:_PLANS_SENT]
+    for student in (featured, *others):
+        send_first_plan(course, student)
+    practising = practising_students(stack, featured.key)
+    for turn in range(1, _TURNS + 1):
+        practising.take_a_turn()
+        wait_until_idle(stack)
+        report("Sending plans, and practising", turn, _TURNS)
+
+
+def _played() -> Path:
+    return home() / "demo-played"
+
+
+def _sender(stack: Stack) -> Sender:
+    return Sender(stack, access.rotate_source(SOURCE, timedelta(0)))
 
 
 def _first_day() -> date:

@@ -28,6 +28,8 @@ CONCEPTS = {
     "regression": ("Linear regression", ("correlation", "tests")),
 }
 QUESTIONS = {concept: range(100 * week, 100 * week + 10) for week, concept in enumerate(CONCEPTS, 1)}
+_PRACTICE_QUESTIONS, _EXAM_QUESTIONS = range(10, 18), range(20, 22)  # added to a concept's first question
+_PRACTICE_QUIZZES, _EXAM = 50, 99  # added to 100 times the course's id, as a weekly quiz's week is
 _WEEKLY_VIEWS = {"page": 3.0, "resource": 2.0, "forum": 1.5}
 _GIVEN = "Amara Ben Chloe Diego Elif Farid Grace Hana Ivan Jun Kofi Lena Mateo Nadia Omar Priya"
 _FAMILY = "Abara Berg Costa Dubois Evans Fischer Gupta Haddad Ito Jensen Kim Lopez Novak Okafor"
@@ -80,7 +82,7 @@ def simulate(course: int, start: date, *, students: int, weeks: int) -> Simulate
         for s in people
     ]
     return SimulatedRun(
-        str(course), _tables(start) | {"roster": roster}, sorted(statements, key=lambda s: s["timestamp"])
+        str(course), _tables(course, start) | {"roster": roster}, sorted(statements, key=lambda s: s["timestamp"])
     )
 
 
@@ -108,18 +110,19 @@ def _study_week(
     sitting = {"quiz": 100 * course + week + 1, "attempt": 100 * student.id + week}
     asked = [(concept, question) for question in QUESTIONS[concept][:5]]
     asked += [(name, rng.choice(QUESTIONS[name][5:])) for name in earlier]
-    # A question's last digit sets its difficulty.
-    right = [
-        rng.random() < 1 / (1 + math.exp(0.3 * (q % 5) - 2.2 - 1.7 * student.skills[name]))
-        for name, q in asked
-    ]
+    right = [rng.random() < chance_of_right(q, student.skills[name]) for name, q in asked]
     student.marks.append(fmean(right))
     yield moodle.completed_quiz(course, student.id, sum(right), len(right), when, **sitting)
     for (_, question), correct in zip(asked, right, strict=True):
         yield moodle.answered(course, student.id, question, correct, when, **sitting)
 
 
-def _tables(start: date) -> dict[str, list[dict[str, Any]]]:
+def chance_of_right(question: int, skill: float) -> float:
+    """A question's last digit sets its difficulty."""
+    return 1 / (1 + math.exp(0.3 * (question % 5) - 2.2 - 1.7 * skill))
+
+
+def _tables(course: int, start: date) -> dict[str, list[dict[str, Any]]]:
     end = start + timedelta(weeks=WEEKS, days=-1)
     name = f"Introductory Statistics, {start:%B %Y}"
     return {
@@ -133,7 +136,29 @@ def _tables(start: date) -> dict[str, list[dict[str, Any]]]:
             for key, (_, earlier) in CONCEPTS.items()
             for before in earlier
         ],
-        "questions": [
-            {"question": q, "concept": key} for key, questions in QUESTIONS.items() for q in questions
-        ],
+        "assessments": list(_assessments(course, start)),
+        "questions": list(_questions(course)),
     }
+
+
+def _assessments(course: int, start: date) -> Iterator[dict[str, Any]]:
+    """Each week has a test with one attempt, and a practice quiz that stays open. The exam is hidden."""
+
+    def row(number: int, name: str, **terms: Any) -> dict[str, Any]:
+        quiz = 100 * course + number
+        return {"assessment": quiz, "name": name, "url": f"{moodle.SITE}/mod/quiz/view.php?id={quiz}", **terms}
+
+    for week, (title, _) in enumerate(CONCEPTS.values(), 1):
+        monday = start + timedelta(weeks=week - 1)
+        yield row(week, f"Week {week} test", opens=monday, closes=monday + timedelta(days=6), attempts=1)
+        yield row(_PRACTICE_QUIZZES + week, f"Practice: {title}", opens=monday)
+    yield row(_EXAM, "Final exam", visible="no", attempts=1)
+
+
+def _questions(course: int) -> Iterator[dict[str, Any]]:
+    """Events show which test holds a question. The file places those that nobody has answered."""
+    for week, (concept, questions) in enumerate(QUESTIONS.items(), 1):
+        yield from ({"question": question, "concept": concept} for question in questions)
+        for offsets, number in ((_PRACTICE_QUESTIONS, _PRACTICE_QUIZZES + week), (_EXAM_QUESTIONS, _EXAM)):
+            for offset in offsets:
+                yield {"question": questions[0] + offset, "concept": concept, "assessment": 100 * course + number}

@@ -30,14 +30,18 @@ def test_the_demo_makes_both_kinds_of_plan_stops_cleanly_and_reuses_its_data(tmp
                 assert line, printed
                 printed += line
             children = psutil.Process(demo.pid).children(recursive=True)
-            page = httpx.get(re.search(r"http://\S+/teach/\S+", printed)[0], trust_env=False).text
             status = json.loads(run("status", "--json").stdout)
+            while status["pending_jobs"]:  # simulated students go on practising
+                status = json.loads(run("status", "--json").stdout)
+            page = httpx.get(re.search(r"http://\S+/teach/\S+", printed)[0], trust_env=False).text
+            checklist = httpx.get(re.search(r"http://\S+/learn/\S+", printed)[0], trust_env=False).text
             assert "already running" in run("up").stderr
         finally:
             demo.send_signal(signal.SIGINT)
 
     assert demo.returncode == 0
     assert [child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != "zombie"] == []
+    assert "Achieved on" in page and "Practice: " in checklist and "Final exam" not in checklist
     assert status["events"] > 10_000
     assert [
         status[name] for name in ("rejected_events", "unmapped_answers", "pending_jobs", "failed_jobs")
