@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-CLASS_SHARE = 0.25
+CLASS_SHARE = 0.5
 """The class has come to something once this share of the students who answer at all have been there."""
 
 

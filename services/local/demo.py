@@ -1,9 +1,5 @@
 """Plays a simulated course, and a finished run before it, through the real webhook and workers."""
 
-from services.flows.students.study_plans import read_plans
-from services.store.database import snapshot
-from services.flows.teaching import teacher_pages
-from services.local.practice import PractisingStudents, send_first_plan
 import tempfile
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -18,9 +14,13 @@ from services.flows.cohorts import weekly_schedule
 from services.flows.inbound import imports
 from services.flows.people import access
 from services.flows.students import training_schedule
+from services.flows.students.study_plans import read_plans
+from services.flows.teaching import teacher_pages
 from services.local.client import Sender, wait_until_idle, write_table
+from services.local.practice import PractisingStudents, send_first_plan
 from services.local.simulation import WEEKS, SimulatedRun, simulate
 from services.local.stack import Stack
+from services.store.database import snapshot
 
 SOURCE = "demo"
 EARLIER_COURSE, COURSE = 1, 2
@@ -74,7 +74,11 @@ def _send_and_practise(stack: Stack, report: Progress) -> None:
     course = course_settings.get_course(SOURCE, str(COURSE))
     students = teacher_pages.load_student_list_page(course).students.items
     # The first five stay on Today, for the visitor to send.
-    with_work = [each for each in students[teacher_pages.FIRST_STUDENTS :] if each.plans and each.plans[0].answers_asked]
+    with_work = [
+        each
+        for each in students[teacher_pages.FIRST_STUDENTS :]
+        if each.plans and each.plans[0].answers_asked
+    ]
     featured, *others = with_work[:_PLANS_SENT]
     for student in (featured, *others):
         send_first_plan(course, student)

@@ -27,7 +27,9 @@ def send_first_plan(course: Course, student: Student) -> None:
 class PractisingStudents:
     """The students of a course who have been sent a plan."""
 
-    def __init__(self, stack: Stack, sender: Sender, source: str, course: Course, *, visitor_plays: str) -> None:
+    def __init__(
+        self, stack: Stack, sender: Sender, source: str, course: Course, *, visitor_plays: str
+    ) -> None:
         """Whoever watches the demo opens the page of `visitor_plays`, who waits for that."""
         self._stack, self._sender, self._source, self._course = stack, sender, source, course
         self._visitor_plays, self._random = visitor_plays, random.Random(0)
@@ -52,5 +54,7 @@ class PractisingStudents:
         right = self._random.random() < chance_of_right(int(question.question), _SKILL_AFTER_REVIEW)
         sitting = {"quiz": int(question.assessment or 0), "attempt": self._random.randrange(10**9)}
         now = datetime.now(UTC)
-        self._sender.post([moodle.answered(self._course.key, plan.student, question.question, right, now, **sitting)])
+        self._sender.post(
+            [moodle.answered(self._course.key, plan.student, question.question, right, now, **sitting)]
+        )
         return True

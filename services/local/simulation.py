@@ -82,7 +82,9 @@ def simulate(course: int, start: date, *, students: int, weeks: int) -> Simulate
         for s in people
     ]
     return SimulatedRun(
-        str(course), _tables(course, start) | {"roster": roster}, sorted(statements, key=lambda s: s["timestamp"])
+        str(course),
+        _tables(course, start) | {"roster": roster},
+        sorted(statements, key=lambda s: s["timestamp"]),
     )
 
 
@@ -146,7 +148,12 @@ def _assessments(course: int, start: date) -> Iterator[dict[str, Any]]:
 
     def row(number: int, name: str, **terms: Any) -> dict[str, Any]:
         quiz = 100 * course + number
-        return {"assessment": quiz, "name": name, "url": f"{moodle.SITE}/mod/quiz/view.php?id={quiz}", **terms}
+        return {
+            "assessment": quiz,
+            "name": name,
+            "url": f"{moodle.SITE}/mod/quiz/view.php?id={quiz}",
+            **terms,
+        }
 
     for week, (title, _) in enumerate(CONCEPTS.values(), 1):
         monday = start + timedelta(weeks=week - 1)
@@ -161,4 +168,8 @@ def _questions(course: int) -> Iterator[dict[str, Any]]:
         yield from ({"question": question, "concept": concept} for question in questions)
         for offsets, number in ((_PRACTICE_QUESTIONS, _PRACTICE_QUIZZES + week), (_EXAM_QUESTIONS, _EXAM)):
             for offset in offsets:
-                yield {"question": questions[0] + offset, "concept": concept, "assessment": 100 * course + number}
+                yield {
+                    "question": questions[0] + offset,
+                    "concept": concept,
+                    "assessment": 100 * course + number,
+                }

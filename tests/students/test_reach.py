@@ -43,9 +43,9 @@ def test_a_shared_question_does_not_open_the_exam_that_also_holds_it():
 
 
 @given(st.integers(0, 40), st.integers(1, 40))
-def test_the_class_has_come_to_a_quiz_once_a_quarter_has(ahead, behind):
+def test_the_class_has_come_to_a_quiz_once_half_has(ahead, behind):
     students = [Visited(frozenset({"1", "2"}))] * ahead + [Visited(frozenset({"1"}))] * behind
-    assert visited_by_class(students).assessments == ({"1", "2"} if 3 * ahead >= behind else {"1"})
+    assert visited_by_class(students).assessments == ({"1", "2"} if ahead >= behind else {"1"})
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def quizzes_set(service):
 
 
 def test_plans_follow_the_class_and_not_one_student_who_runs_ahead(service, sit):
-    for student in range(1, 9):
+    for student in range(1, 5):
         sit(student, 1, [0, 0, 0, 0])
     sit(2, 2, [1, 1, 1, 1])
     assert quizzes_set(service) == {"1"}
