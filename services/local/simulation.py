@@ -155,10 +155,10 @@ def _assessments(course: int, start: date) -> Iterator[dict[str, Any]]:
             **terms,
         }
 
-    for week, (title, _) in enumerate(CONCEPTS.values(), 1):
+    for week in range(1, WEEKS + 1):
         monday = start + timedelta(weeks=week - 1)
         yield row(week, f"Week {week} test", opens=monday, closes=monday + timedelta(days=6), attempts=1)
-        yield row(_PRACTICE_QUIZZES + week, f"Practice: {title}", opens=monday)
+        yield row(_PRACTICE_QUIZZES + week, f"Week {week} practice", opens=monday)
     yield row(_EXAM, "Final exam", visible="no", attempts=1)
 
 

@@ -41,7 +41,7 @@ def test_the_demo_makes_both_kinds_of_plan_stops_cleanly_and_reuses_its_data(tmp
 
     assert demo.returncode == 0
     assert [child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != "zombie"] == []
-    assert "Achieved on" in page and "Practice: " in checklist and "Final exam" not in checklist
+    assert "Achieved on" in page and " practice" in checklist and "Final exam" not in checklist
     assert status["events"] > 10_000
     assert [
         status[name] for name in ("rejected_events", "unmapped_answers", "pending_jobs", "failed_jobs")

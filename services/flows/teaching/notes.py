@@ -58,11 +58,14 @@ class ComposePage:
 def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
     with snapshot() as db:
         plan = get_open_plan(db, course, enrolment_id, plan_id)
-    steps = [line for number, step in enumerate(plan.steps, 1) for line in _step_lines(number, step)]
+    steps = "\n\n".join("\n".join(_step_lines(number, step)) for number, step in enumerate(plan.steps, 1))
     subject = _("A study plan for %(concept)s", concept=plan.target_name)
     opening = _("Here is a short plan to help you with %(concept)s:", concept=plan.target_name)
     return Draft(
-        [enrolment_id], subject, _letter(opening, steps), PreviewedPlan(enrolment_id, plan_id, plan.revision)
+        [enrolment_id],
+        subject,
+        _letter(opening, [steps]),
+        PreviewedPlan(enrolment_id, plan_id, plan.revision),
     )
 
 
