@@ -38,13 +38,25 @@ def differences(released, now, *, ignoring=(), tolerance=0, path=""):
         parts = [(old, new, path) for old, new in zip(released, now, strict=True)]
     else:
         both_floats = isinstance(released, float) and isinstance(now, float)
-        same = math.isclose(released, now, abs_tol=tolerance) if both_floats else released == now
+        same = (
+            math.isclose(released, now, abs_tol=tolerance)
+            if both_floats
+            else now in _wordings(released, path)
+        )
         return [] if same else [f"{path}: {released!r:.300} became {now!r:.300}"]
     return [
         difference
         for old, new, inner in parts
         for difference in differences(old, new, ignoring=ignoring, tolerance=tolerance, path=inner)
     ]
+
+
+def _wordings(released, path):
+    """The release showed a quiz with no name as its key, "quiz:7". That name is now "Quiz 7"."""
+    is_name = path.endswith(("name", ".csv.target", ".csv.steps", ".csv.concept")) and isinstance(
+        released, str
+    )
+    return (released, released.replace("quiz:", "Quiz ")) if is_name else (released,)
 
 
 def _with_todays_addresses(name, lms):
