@@ -20,7 +20,7 @@ def test_a_sent_plan_is_ticked_off_and_stays_as_finished(room):
         "Have a go",
     ):
         assert words in page.text
-    assert f"Next: answer Verse {first}" in page.text and "%" not in page.text
+    assert f"Next: answer Verse {first} in Practice quiz" in page.text and "%" not in page.text
     assert {page.find("a", f"Verse {each}")["href"] for each in questions} == {"https://lms.example/practice"}
     assert page.find("a", "Read about Poetry")["href"] == "https://lms.example/poem"
 

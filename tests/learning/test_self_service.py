@@ -48,3 +48,11 @@ def test_a_second_plan_is_taken_only_when_the_first_cannot_be_finished(room):
     assert [bool(plan["assigned"]) for plan in room.plans()] == [True, False]
     room.close_quizzes()
     assert "Go over Poetry" in room.own_page().text and room.states() == ["replaced", "open"]
+
+
+def test_a_plan_that_the_teacher_took_back_does_not_come_straight_back(room):
+    switch(room, "on")
+    room.own_page()
+    room.today().follow("Students").follow("Ada").press("Take this plan back")
+    room.service.settle()
+    assert "Nothing yet" in room.own_page().text and room.states() == ["withdrawn", "open"]

@@ -50,7 +50,8 @@ class Classroom:
         plan = max(self.plans(), key=lambda plan: plan["id"])
         [(enrolment_id,)] = self.service.sql("SELECT enrolment_id FROM plans WHERE id = :id", id=plan["id"])
         url = f"{self.today().url}students/{enrolment_id}/plans/{plan['id']}/share"
-        assert Page.open(self.service.http, url).press("Send", text=text).status == 200
+        sent = Page.open(self.service.http, url).press("Send", text=text)
+        assert sent.status == 200, sent.text
         self.service.settle()
         return plan
 

@@ -3,11 +3,22 @@
 from flask import Flask
 
 from webhooks.pages import guard
-from webhooks.teaching import actions, assessments, concepts, exports, filters, notices, setup, uploads, views
+from webhooks.teaching import (
+    actions,
+    assessments,
+    concepts,
+    exports,
+    filters,
+    notices,
+    replies,
+    setup,
+    uploads,
+    views,
+)
 
 guard.protect(views.blueprint, "teacher")
 views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})
-for area in (actions, assessments, concepts, exports, setup, uploads):
+for area in (actions, assessments, concepts, exports, replies, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)
 
 

@@ -44,6 +44,9 @@ class ChecklistStep:
     def to_answer(self) -> list[ListedQuestion]:
         return [question for quiz in self.practice for question in quiz.questions if not question.right]
 
+    def quiz_of(self, question: ListedQuestion) -> str | None:
+        return next(group.quiz for group in self.practice if question in group.questions)
+
     @property
     def can_be_worked_on(self) -> bool:
         return not self.finished and (bool(self.to_answer) or not self.closed)

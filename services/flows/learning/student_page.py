@@ -9,6 +9,8 @@ from sqlalchemy import Connection
 from services.core.records import Course, Visitor
 from services.flows.learning import self_service
 from services.flows.learning.checklists import StudentChecklist, as_checklist
+from services.flows.learning.replies import Reply, load_replies_from
+from services.flows.learning.writing import MAX_LENGTH
 from services.flows.students.study_plans import name_plans
 from services.flows.transaction import transaction
 from services.store.database import snapshot
@@ -32,6 +34,8 @@ class OwnPage:
     opted_out: bool
     plans: Sequence[StudentChecklist]
     notes: Sequence[ReceivedNote]  # the newest first
+    replies: Sequence[Reply]  # their own
+    max_reply_length: int = MAX_LENGTH
 
     @property
     def next_plan(self) -> StudentChecklist | None:
@@ -45,6 +49,17 @@ class OwnPage:
         """The notes that came with no plan, or with one that is no longer shown."""
         shown = {plan.id for plan in self.plans}
         return [note for note in self.notes if note.plan_id not in shown]
+
+    def replies_to(self, note: ReceivedNote) -> list[Reply]:
+        return [reply for reply in self.replies if reply.note_id == note.id]
+
+    def stuck_on(self, plan: StudentChecklist) -> list[Reply]:
+        return [reply for reply in self.replies if reply.plan_id == plan.id and not reply.note_id]
+
+    @property
+    def stuck_on_ended_plans(self) -> list[Reply]:
+        shown = {plan.id for plan in self.plans}
+        return [reply for reply in self.replies if reply.plan_id not in shown and not reply.note_id]
 
 
 def open_page(visitor: Visitor) -> OwnPage | None:
@@ -65,6 +80,7 @@ def open_page(visitor: Visitor) -> OwnPage | None:
                 ReceivedNote(row.id, row.plan_id, row.subject, row.text, row.teacher, row.created_at)
                 for row in sent_notes.list_notes(db, course.id, learner.person_id)
             ],
+            replies=load_replies_from(db, course, learner.enrolment_id),
         )
     with transaction() as db:
         own_plans.mark_seen(db, [plan.id for plan in page.plans])

@@ -26,6 +26,7 @@ class Student:
     needs_help: Sequence[str]
     last_answered: date | None
     dealt_with: bool  # written to this week, or all their plans are set aside
+    opted_out: bool  # so they have no mastery, plan or risk
     risk: StudentRisk | None
     group: GroupResult | None
     plans: Sequence[StudyPlan] = ()
@@ -67,6 +68,7 @@ def load_students(
             needs_help=row.needs_help or (),
             last_answered=row.last_answered,
             dealt_with=row.contacted or (row.plans > 0 and row.plans_in_view == 0),
+            opted_out=row.opted_out,
             risk=risks.get(row.id),
             group=groups.get(row.id),
         )

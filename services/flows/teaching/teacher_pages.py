@@ -11,6 +11,7 @@ from services.core.advice import MasteryOnDay, StudyPlan
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review
 from services.flows.cohorts import weekly_results
+from services.flows.learning.replies import Reply, load_replies_from, load_waiting_replies
 from services.flows.outbound import messages
 from services.flows.students.study_plans import name_plans
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
@@ -65,6 +66,7 @@ class TodayPage:
     unmapped_answers: int
     has_mastery: bool  # some student has an answer that counts
     updating: bool  # plans are being redone after a change to the course
+    replies: Sequence[Reply]  # that wait for the teacher
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class StudentPage:
     notes: Sequence[Row]
     undelivered: bool  # a message may not have reached their inbox
     updating: bool  # their plans are being redone
+    replies: Sequence[Reply]
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,7 @@ def load_today_page(course: Course) -> TodayPage:
             unmapped_answers=counts.unmapped_answers,
             has_mastery=any(student.last_answered for student in students),
             updating=replanning.is_catching_up(db, course.id),
+            replies=load_waiting_replies(db, course),
         )
 
 
@@ -168,6 +172,7 @@ def load_student_page(course: Course, enrolment_id: int) -> StudentPage:
             notes=sent_notes.list_notes(db, course.id, student.person_id),
             undelivered=any(delivery.state in ("failed", "uncertain") for delivery in deliveries),
             updating=replanning.is_being_planned(db, course.id, enrolment_id),
+            replies=load_replies_from(db, course, enrolment_id),
         )
 
 

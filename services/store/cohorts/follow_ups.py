@@ -61,6 +61,7 @@ def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp,
         FROM pairs
         JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
         JOIN enrolments e ON e.id = earlier.enrolment_id
+        JOIN people ON people.id = e.person_id AND opted_out_at IS NULL
         LEFT JOIN risks later ON (later.review_id, later.enrolment_id) = (later_id, e.id)
         GROUP BY as_of, earlier.follow_up ORDER BY as_of DESC
     """

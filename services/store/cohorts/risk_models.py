@@ -43,6 +43,7 @@ def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having} FROM enrolments e
         WHERE course_id = :course AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
+            AND (SELECT opted_out_at FROM people WHERE id = person_id) IS NULL
     """
     return list(db.execute(text(statement), {"course": course_id, "cutoff": cutoff}).one())
 

@@ -33,7 +33,7 @@ _STUDENTS = f"""
                     SELECT max(occurred_at) FROM standings
                     WHERE enrolment_id = e.id AND event_id IS NULL AND occurred_at < %(cutoff)s), '-infinity')
             ORDER BY membership, occurred_at DESC, enrolled DESC) AS latest) AS gone
-    WHERE e.course_id = %(course)s AND e.role = 'student'
+    WHERE e.course_id = %(course)s AND e.role = 'student' AND people.opted_out_at IS NULL
         AND (e.joined_at IS NULL OR e.joined_at < %(cutoff)s)
     ORDER BY md5(people.key) LIMIT %(most)s
 """

@@ -33,7 +33,8 @@ def page_version(db: Connection, course: Course, learner: Learner | None) -> str
             ARRAY(
                 SELECT ROW(id, state, sent_at, reviewed, progress, set_aside_until > now()) FROM plans
                 WHERE enrolment_id = :student AND (sent_at IS NOT NULL OR :self_service) ORDER BY id),
-            ARRAY(SELECT id FROM notes WHERE enrolment_id = :student ORDER BY id)
+            ARRAY(SELECT id FROM notes WHERE enrolment_id = :student ORDER BY id),
+            ARRAY(SELECT ROW(id, dealt_with_at) FROM replies WHERE enrolment_id = :student ORDER BY id)
         ) AS text))
     """
     if learner is None:

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, text
 
 from services.store.inbound import facts
+from services.store.people import opt_outs
 
 # Each column that moves, with the columns in which a row equals one that is already there.
 OF_ENROLMENT = {
     "plans.enrolment_id": None,
     "dropped_steps.enrolment_id": "concept",
     "notes.enrolment_id": "key",
+    "replies.enrolment_id": None,
     "risks.enrolment_id": "review_id",
     "lti_members.enrolment_id": "true",
     "snapshots.enrolment_id": "kind, item",
@@ -42,35 +44,44 @@ def merge_people(db: Connection, old: int, new: int) -> set[int]:
         kept.add(keep)
     _move(db, OF_PERSON, ids)
     statement = """
-        WITH gone AS (DELETE FROM people WHERE id = :old RETURNING name)
-        UPDATE people SET name = gone.name FROM gone WHERE id = :new AND people.name IS NULL
+        WITH gone AS (DELETE FROM people WHERE id = :old RETURNING name, opted_out_at)
+        UPDATE people SET name = coalesce(people.name, gone.name),
+            opted_out_at = least(people.opted_out_at, gone.opted_out_at)
+        FROM gone WHERE id = :new
     """
     db.execute(text(statement), ids)
+    if opt_outs.has_opted_out(db, new):
+        opt_outs.opt_out(db, new)  # the other record may have brought plans
     return kept
 
 
 def _merge_enrolments(db: Connection, old: int, new: int) -> None:
     ids = {"old": old, "new": new}
     facts.copy_facts(db, old, new)
-    # A target has one open plan. The other closes with its record, and passes on its verdict.
-    statement = """
-        WITH closed AS (
-            UPDATE plans SET state = 'unconfirmed', closed_at = now()
-            WHERE enrolment_id = :old AND state = 'open'
-                AND target IN (SELECT target FROM plans WHERE enrolment_id = :new AND state = 'open')
-            RETURNING target, verdict, set_aside_until
-        )
-        UPDATE plans SET verdict = closed.verdict, set_aside_until = closed.set_aside_until FROM closed
-        WHERE enrolment_id = :new AND state = 'open' AND plans.target = closed.target
-            AND plans.verdict IS NULL
-    """
-    db.execute(text(statement), ids)
+    _merge_open_plans(db, ids)
     _move(db, OF_ENROLMENT, ids)
     statement = """
         WITH gone AS (DELETE FROM enrolments WHERE id = :old RETURNING *)
         UPDATE enrolments e SET joined_at = least(e.joined_at, gone.joined_at),
             roster_name = coalesce(e.roster_name, gone.roster_name), confirmed = e.confirmed OR gone.confirmed
         FROM gone WHERE e.id = :new
+    """
+    db.execute(text(statement), ids)
+
+
+def _merge_open_plans(db: Connection, ids: Mapping[str, int]) -> None:
+    """Pass on verdicts, and close duplicates: a target has at most one assigned plan and one unassigned."""
+    statement = """
+        UPDATE plans kept SET verdict = other.verdict, set_aside_until = other.set_aside_until
+        FROM plans other
+        WHERE (kept.enrolment_id, kept.state, other.enrolment_id, other.state) = (:new, 'open', :old, 'open')
+            AND kept.target = other.target AND kept.verdict IS NULL AND other.verdict IS NOT NULL
+    """
+    db.execute(text(statement), ids)
+    statement = """
+        UPDATE plans SET state = 'unconfirmed', closed_at = now()
+        WHERE enrolment_id = :old AND state = 'open' AND (target, assigned_at IS NULL) IN (
+            SELECT target, assigned_at IS NULL FROM plans WHERE enrolment_id = :new AND state = 'open')
     """
     db.execute(text(statement), ids)
 

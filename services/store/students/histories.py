@@ -63,13 +63,17 @@ counted_answers = (
 
 
 def load_histories(db: Connection, enrolment_ids: Collection[int]) -> dict[int, list[Answer]]:
-    """Load each enrolment's answers that have concepts, in event order."""
+    """Load each enrolment's answers that have concepts, in event order. One who has opted out has none."""
     statement = f"""
         SELECT enrolment_id, question, concepts, correct, date_part('epoch', occurred_at)
         FROM unnest(CAST(:ids AS bigint[])) AS asked, LATERAL (
             -- A student at a time, or the planner may read every course's enrolments.
             SELECT * FROM ({COUNTED_ANSWERS}) counted WHERE enrolment_id = asked OFFSET 0
         ) AS own
+        WHERE (
+            SELECT opted_out_at FROM enrolments JOIN people ON people.id = person_id
+            WHERE enrolments.id = asked
+        ) IS NULL
         ORDER BY enrolment_id, occurred_at, attempt, question COLLATE "C", part COLLATE "C", concepts, correct
     """
     histories: dict[int, list[Answer]] = {enrolment_id: [] for enrolment_id in enrolment_ids}

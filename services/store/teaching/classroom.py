@@ -41,6 +41,7 @@ class StudentSummary:
     plans: int  # that are open
     plans_in_view: int  # open, and not set aside
     contacted: bool  # written to recently
+    opted_out: bool
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def list_students(db: Connection, course_id: int, *, enrolment_id: int | None = 
         _latest.c.day,
         *own.c,
         noted.exists().label("contacted"),
+        people.c.opted_out_at.is_not(None),
     )
     if enrolment_id is not None:
         rows = rows.where(enrolments.c.id == enrolment_id)
