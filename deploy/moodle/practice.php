@@ -71,12 +71,7 @@ if ($id && data_submitted()) {
 }
 
 $answered = (bool) $practice->record->timeanswered;
-if ($answered) {
-    // The browser makes this call in the background, so the page never waits for Recourse. Cron sends whatever it misses.
-    $push = new moodle_url('/local/recourse/push.php', ['course' => $course->id, 'sesskey' => sesskey()]);
-    $CFG->additionalhtmlhead = ($CFG->additionalhtmlhead ?? '')
-        . html_writer::script('navigator.sendBeacon(' . json_encode($push->out(false)) . ');');
-}
+$push = new moodle_url('/local/recourse/push.php', ['course' => $course->id, 'sesskey' => sesskey()]);
 $headhtml = $practice->usage->render_question_head_html(practice::SLOT);
 question_engine::initialise_js();
 
@@ -86,6 +81,7 @@ echo $OUTPUT->render_from_template('local_recourse/practice', [
     'sesskey' => sesskey(),
     'slot' => practice::SLOT,
     'question' => $practice->usage->render_question(practice::SLOT, practice::display_options(), (string) ($position + 1)),
+    'push' => $answered ? $push->out(false) : null,
     'onward' => $answered ? $onward : null,
     'plan' => $answered && $islast ? null : $plan->out(false),
 ]);

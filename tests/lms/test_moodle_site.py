@@ -202,6 +202,13 @@ def test_an_outage_loses_nothing_and_what_is_unchanged_is_not_sent_again(moodle,
     assert recorder.batches == []
 
 
+def test_a_batch_that_a_proxy_finds_too_large_is_halved(moodle, recorder):
+    recorder.max_events = 4
+    course = moodle.add_course(PEOPLE)
+    moodle.connect(recorder.address, course)
+    assert recorder.latest("question").keys() == {*course.entries.values()} - {course.entries["description"]}
+
+
 def test_a_category_connects_its_courses_and_no_others(moodle, recorder):
     category = moodle.do("category")
     inside, _outside = moodle.add_course(PEOPLE, category=category), moodle.add_course(PEOPLE)

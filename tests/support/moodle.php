@@ -240,7 +240,7 @@ class actions {
         $best = $question->get_correct_response() ?? [];
         return match (true) {
             $question instanceof qtype_essay_question => ['answer' => 'Both are half.', 'answerformat' => FORMAT_PLAIN],
-            $right && $question->name === 'numerical' => ['answer' => '0,5 m'],
+            $right && $question->name === 'numerical' => ['answer' => '0.5 m'],
             $right || !$best => $best,
             $question instanceof qtype_multichoice_multi_question => array_slice($best, 1),
             $question instanceof qtype_multichoice_single_question,

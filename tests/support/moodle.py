@@ -35,7 +35,7 @@ class MoodleSite:
     def cron(self, task="send"):
         script = Path(self.folder) / "admin" / "cli" / "scheduled_task.php"
         done = self._php(script, f"--execute=\\local_recourse\\task\\{task}")
-        assert "Could not read" not in done.stdout, done.stdout
+        assert "Could not send" not in done.stdout, done.stdout
         assert "local/recourse" not in done.stderr, done.stderr
         return done.stdout
 
@@ -118,6 +118,7 @@ class Recorder(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _RecordingHandler)
         self.batches = []
         self.status = 200
+        self.max_events = 1000
         self.secret = secrets.token_hex(24)
         self.address = f"http://127.0.0.1:{self.server_port}/ingest/lms?secret={self.secret}"
 
@@ -139,9 +140,10 @@ class Recorder(ThreadingHTTPServer):
 class _RecordingHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         batch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
+        status = 413 if len(batch["events"]) > self.server.max_events else self.server.status
+        if status == 200:
             self.server.batches.append(batch)
-        self.send_response(self.server.status)
+        self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps({"received": len(batch["events"])}).encode())
 

@@ -128,7 +128,8 @@ class connection {
         $reply = json_decode($text);
         $status = $curl->get_info()['http_code'];
         if ($status != 200 || ($reply->received ?? null) !== count($events)) {
-            throw new unreachable_exception(trim("HTTP $status " . (is_string($reply->error ?? null) ? $reply->error : '')));
+            $cause = is_string($reply->error ?? null) ? $reply->error : '';
+            throw new unreachable_exception(trim("HTTP $status $cause"), $status == 413);
         }
     }
 

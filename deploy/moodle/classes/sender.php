@@ -76,7 +76,7 @@ class sender {
     }
 
     /**
-     * Sends marks, and sets aside any whose snapshot cannot be built.
+     * Sends marks, halving a batch that cannot be built or is too large. One that fails alone is set aside.
      *
      * @param \stdClass[] $marks
      * @throws unreachable_exception
@@ -84,17 +84,17 @@ class sender {
     private function send_or_postpone(array $marks): void {
         try {
             $this->send($marks);
-        } catch (unreachable_exception $e) {
-            throw $e;
         } catch (\Throwable $e) {
+            if ($e instanceof unreachable_exception && !$e->toolarge) {
+                throw $e;
+            }
             abort_all_db_transactions();
-            foreach ($marks as $mark) {
-                if (count($marks) > 1) {
-                    $this->send_or_postpone([$mark]);
-                } else {
-                    mtrace("Could not read $mark->kind $mark->itemid in course $mark->courseid: " . $e->getMessage());
-                    outbox::postpone($mark);
-                }
+            if (count($marks) > 1) {
+                array_map([$this, 'send_or_postpone'], array_chunk($marks, (int) ceil(count($marks) / 2)));
+            } else {
+                $mark = reset($marks);
+                mtrace("Could not send $mark->kind $mark->itemid in course $mark->courseid: " . $e->getMessage());
+                outbox::postpone($mark);
             }
         }
     }

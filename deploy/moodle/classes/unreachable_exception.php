@@ -28,8 +28,13 @@ class unreachable_exception extends \moodle_exception {
      * Constructor.
      *
      * @param string $cause
+     * @param bool $toolarge
      */
-    public function __construct(string $cause) {
+    public function __construct(
+        string $cause,
+        /** @var bool Whether a smaller request might get through. */
+        public bool $toolarge = false
+    ) {
         parent::__construct('unreachable', 'local_recourse', '', $cause);
     }
 }
