@@ -58,6 +58,7 @@ class OwnTerms:
     attempts: int | None
     attempts_used: int
     has_unfinished_attempt: bool
+    can_review: bool  # they have a finished attempt, and may see its right answers
 
 
 @dataclass(frozen=True)

@@ -187,6 +187,7 @@ def _access(data: Any, _item: int, _now: datetime) -> _Meaning:
             _limit(each.get("attempts")),
             int(each.get("used", 0)),
             bool(each.get("unfinished")),
+            bool(each.get("reviewable")),
         )
         for each in (*data["quizzes"], *data["assignments"])
     )

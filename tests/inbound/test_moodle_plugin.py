@@ -179,6 +179,8 @@ def test_people_have_their_true_roles_and_what_they_can_open(service, source):
         access = snapshots.load_access(db, [ben])[ben]
     own = next(each for each in access.terms if each.assessment == MODULES["deferredfeedback"])
     assert (own.attempts, own.attempts_used, own.closes_at is not None) == (5, 1, True)
+    assert [each.can_review for each in access.terms if each.assessment == MODULES["exam"]] == [False]
+    assert own.can_review
     assert (access.unavailable, access.practice) == ((MODULES["exam"],), (ENTRIES["warmup"],))
 
     send(service, source, [latest("member", USERS["Nico"]) | {"data": None}])
@@ -208,7 +210,7 @@ def test_the_course_has_its_dates_assessments_texts_and_categories(service, sour
     assert questions[ENTRIES["truefalse"]] == ["truefalse, corrected", "1/3 > 1/2", ["Fractions"]]
     assert questions[ENTRIES["gapselect"]][1:] == ["0.1 is a ___ and 0.01 is a ___.", ["Numbers/Decimals"]]
     assert questions[ENTRIES["single"]][2] == ["Fractions"]  # though it is tagged "easy"
-    assert questions[ENTRIES["unsorted"]][2] == sorted(f"quiz:{MODULES[name]}" for name in BEHAVIOURS)
+    assert questions[ENTRIES["unsorted"]][2] == [f"quiz:{MODULES['deferredfeedback']}"]
     assert ENTRIES["description"] not in questions
     assert {kind for _, kind, _ in found["activity"]} == {"quiz", "assign", "page"}
 

@@ -53,7 +53,7 @@ def load_reported(db: Connection, course_id: int) -> ReportedContents:
             own = path[-1:]
         else:
             quizzes = [quiz for quiz in homes[question.key] if quiz.visible] or homes[question.key]
-            own = [Named(syllabus.QUIZ_PREFIX + quiz.key, quiz.name) for quiz in quizzes]
+            own = [Named(syllabus.QUIZ_PREFIX + quiz.key, quiz.name) for quiz in quizzes[:1]]
             reported.concepts.update(own)
         reported.concepts_of[question.key] = tuple(sorted({concept.id for concept in own}))
     return reported

@@ -68,6 +68,7 @@ class access extends base {
             'attempts' => self::optional($quiz->settings->attempts),
             'used' => count($quiz->attempts),
             'unfinished' => $quiz->has_unfinished_attempt(),
+            'reviewable' => (bool) $quiz->reviewable_usages(),
         ];
     }
 
