@@ -45,7 +45,7 @@ def import_file(
     ] = None,
     concepts_from: Annotated[
         Literal["tags", "categories"] | None,
-        typer.Option(help="For moodle-questions. By default, a question's tags or else its category."),
+        typer.Option(help="For moodle-questions. By default, a question's category."),
     ] = None,
     quiz: Annotated[
         str | None, typer.Option(metavar="ID", help="For moodle-grades: the id in the quiz's URL.")
@@ -70,7 +70,9 @@ def import_file(
         questions=questions.replace(",", " ").split(),
     )
     ignored = result.ignored_columns if as_json else ", ".join(result.ignored_columns) or None
-    show(vars(result) | {"ignored_columns": ignored}, as_json)
+    summary = asdict(result)
+    marks = summary.pop("marks") or {}
+    show(summary | {"ignored_columns": ignored} | marks, as_json)
 
 
 @app.command()

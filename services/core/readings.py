@@ -10,6 +10,7 @@ from services.core.snapshots import Snapshot
 
 Role = Literal["student", "teacher", "other"]
 FinalResult = Literal["pass", "fail", "withdrawn"]
+AttemptState = Literal["finished", "abandoned", "needs marking"]
 Format = Literal["xapi", "caliper", "canvas", "snapshot"]
 
 YEARS = range(1971, 2200)
@@ -51,6 +52,15 @@ class Scored(NamedTuple):
     assessment: str
     score: float
     max_score: float
+
+
+class AttemptReport(NamedTuple):
+    """What one statement shows of a whole quiz attempt. Its answers' verdicts are checked against it."""
+
+    quiz: str
+    attempt: int
+    state: AttemptState
+    score_share: float | None = None  # from 0 to 1
 
 
 class EnrolmentChange(NamedTuple):
@@ -98,7 +108,7 @@ class LearningOutcome(NamedTuple):
     name: str | None
 
 
-Fact = Answered | Activity | Scored | EnrolmentChange
+Fact = Answered | Activity | Scored | AttemptReport | EnrolmentChange
 Description = QuestionTitle | Assessment | LearningOutcome
 
 

@@ -93,6 +93,7 @@ class Upload:
     assessment_lines: Mapping[str, int] = field(default_factory=dict)
     shows_assessments: bool = False  # those that are not known to be hidden
     from_question_bank: bool = False  # so the names are the ones that Moodle's events carry
+    from_grades_report: bool = False  # so its marks are Moodle's own, and its times lack the seconds
     answers: Sequence[AnswerRow] = ()
     answer_details: Sequence[str] = ()  # the optional fields of AnswerRow that the file speaks for
     activity: Sequence[ActivityRow] = ()

@@ -2,10 +2,11 @@
 
 import re
 
-from services.core.readings import Activity, Answered, Assessment, Reading
+from services.core.readings import Activity, Answered, Assessment, AttemptReport, Reading, Scored
+from services.events.moodle_doubts import RESPONSE, is_abandoned, trusted_verdict
 from services.events.statement import ENGAGEMENT, Statement, agent_id
 from services.events.texts import one_line
-from services.events.values import dig, listed, ordinal, web_address
+from services.events.values import dig, listed, ordinal, truth, web_address
 
 COURSE = re.compile(r"/course/view\.php\?id=(\d+)")
 MODULE = re.compile(r"/mod/(\w+)/(?:view\.php\?id=(\d+))?")
@@ -15,7 +16,6 @@ QUESTION = re.compile(r"/question/question\.php\?(?:.*&)?id=(\d+)")
 LESSON_PAGE = re.compile(r"/mod/lesson/view\.php\?id=\d+&pageid=(\d+)")
 ATTEMPT_PATH = "/mod/quiz/attempt.php"
 SECTION_PATH = "/course/section.php"  # a replay names the section that the module is in by then
-RESPONSE = "http://learninglocker.net/xapi/cmi/{}/response"
 SURVEYS = frozenset({"choice", "feedback", "questionnaire", "survey"})
 ANONYMOUS = "anonymous"
 
@@ -34,7 +34,11 @@ def read(statement: Statement, reading: Reading) -> Reading:
         reading.facts = (Activity(kind or "navigation"),)
     # A quiz's `scored` is manual marking, which the plugin reads from the wrong question.
     marked = statement.verb == "scored" and kind != "quiz"
-    if (
+    if module and kind == "quiz" and statement.verb == "completed":
+        if ending := _end_of_attempt(statement, module.assessment):
+            reading.facts += ending
+            reading.descriptions = (module,)
+    elif (
         module
         and (marked or statement.verb == "completed")
         and (scores := statement.scores(module.assessment))
@@ -62,6 +66,28 @@ def _module(statement: Statement) -> tuple[str | None, Assessment | None]:
     return kind, Assessment(module, name, web_address(site and f"{site}/mod/{kind}/view.php?id={module}"))
 
 
+def _attempt(statement: Statement) -> int:
+    """Read the id of the quiz attempt, or 0 if the statement names none."""
+    things = (statement.object, *statement.context)
+    return ordinal(next((found[1] for thing in things if (found := ATTEMPT.search(thing.id))), 0))
+
+
+def _end_of_attempt(statement: Statement, quiz: str) -> tuple[Scored | AttemptReport, ...]:
+    attempt, scores = _attempt(statement), statement.scores(quiz)
+    if is_abandoned(statement) or truth(dig(statement.body, "result", "completion")) is False:
+        return (AttemptReport(quiz, attempt, "abandoned"),) if attempt else ()
+    if not (attempt and scores):
+        return scores
+    share = min(max(scores[0].score / scores[0].max_score, 0), 1)
+    return (*scores, AttemptReport(quiz, attempt, "finished", share))
+
+
+def _is_written_essay(statement: Statement) -> bool:
+    """Say whether the answer waits for a teacher's mark. An essay that was left blank does not."""
+    is_essay = dig(statement.object.definition, "interactionType") == "long-fill-in"
+    return is_essay and dig(statement.body, "result", "response") != "" and statement.correct is None
+
+
 def _response(statement: Statement) -> str | None:
     """Read the response. `result.response` turns the choice 2/6 into 26, but an extension keeps it."""
     extensions = dig(statement.body, "result", "extensions")
@@ -79,12 +105,12 @@ def _answer(statement: Statement, reading: Reading, kind: str | None, quiz: Asse
         question = f"lesson-{found[1]}"
     if not question:
         return reading.reject("malformed: the answer names no question")
-    attempt = next((found[1] for thing in statement.context if (found := ATTEMPT.search(thing.id))), 0)
+    attempt = _attempt(statement)
     reading.facts = (
         Answered(
             question,
-            statement.correct,
-            attempt=ordinal(attempt),
+            statement.correct if kind == "lesson" else trusted_verdict(statement),
+            attempt=attempt,
             quiz=quiz.assessment if quiz else None,
             response=_response(statement),
         ),
@@ -93,4 +119,6 @@ def _answer(statement: Statement, reading: Reading, kind: str | None, quiz: Asse
     reading.descriptions = (statement.object.as_question(question),)
     if quiz:
         reading.descriptions += (quiz,)
+        if attempt and _is_written_essay(statement):
+            reading.facts += (AttemptReport(quiz.assessment, attempt, "needs marking"),)
     return reading

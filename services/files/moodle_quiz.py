@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from services.core.errors import InputError
@@ -13,48 +13,48 @@ from services.core.language import _, ngettext
 from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
 from services.events import texts
 from services.events.values import MAX_ID_LENGTH, identifier, label
-from services.files import cells
+from services.files import cells, moodle_categories
 from services.files.frameworks import related_links
 from services.files.table import Table, check_size, read_table
 
 ConceptSource = Literal["tags", "categories"]
 
 QUESTION_COMMENT = re.compile(r"\s*question:\s*(\d+)\s*")
-NO_TOPIC = re.compile(r"\$\w+\$|top|Default for .*")
-MARK_HEADING = re.compile(r"(?:q\. ?(\d+)|grade) ?/ ?([\d.,]+)")
+NO_TOPIC = re.compile(r"\$\w+\$|top")
+DIFFICULTY = re.compile(
+    r"(difficulty\W*)?(very )?(easy|medium|moderate|hard|difficult)|(difficulty|level)\W*\d", re.I
+)
+MARK_HEADING = re.compile(r"(?:q\. ?(\S.*?)|grade) ?/ ?([\d.,]+)")
 ID_COLUMNS = ("student", "username", "id number", "email address")
-NO_MARK = ("-", "requires grading", "not yet graded")
+BLANK = "-"
+NO_MARK = (BLANK, "requires grading", "not yet graded")
 SKIP = "-"
 # Question types that mark the answers in their text with brackets, and what to show in their place.
 DELIMITED_TYPES = {"gapfill": texts.GAP, "wordselect": r"\1"}
 
 
+class _BankEntry(NamedTuple):
+    question: Named
+    text: str | None
+    category: list[Named]  # outermost first
+    tags: list[Named]
+
+
 def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) -> Upload:
-    """Read a question bank. A question's concepts are its tags or, when it has none, its category."""
+    """Read a question bank. A question's concept is its category, unless tags are asked for.
+
+    A bank with no category of its own has only its tags to go by, less those that rate difficulty.
+    """
+    entries = _read_entries(path)
+    use_tags = concepts_from == "tags" or not (concepts_from or any(entry.category for entry in entries))
     concepts: dict[str, Named] = {}
-    questions, question_map, pairs = [], [], []
-    question_texts: dict[str, str] = {}
-    category: list[Named] = []
-    question_id = None
-    for element in _parse_xml(path):
-        if element.tag != "question":  # the id is only in the comment before each question
-            found = QUESTION_COMMENT.fullmatch(element.text or "")
-            question_id = found[1] if found else question_id
-            continue
-        name = label(element.findtext("name/text"))
-        question, question_id = question_id or name, None
-        if element.get("type") == "category":
-            category = _category_path(element.findtext("category/text") or "")
-        elif question and element.get("type") not in ("description", "random"):
-            tagged = [*element.iterfind("tags/tag/text"), *element.iterfind("coursetags/tag/text")]
-            tags = [Named(tag, tag) for each in tagged if (tag := label(each.text))]
-            use_tags = concepts_from == "tags" or (tags and not concepts_from)
-            concepts |= {concept.id: concept for concept in (tags if use_tags else category)}
-            pairs += [] if use_tags else [(outer.id, inner.id) for outer, inner in pairwise(category)]
-            questions.append(Named(question, name and texts.without_answers(name)))
-            if text := _question_text(element):
-                question_texts[question] = text
-            question_map += [(question, concept.id) for concept in (tags if use_tags else category[-1:])]
+    question_map, pairs = [], []
+    for question, _text, category, tags in entries:
+        topics = [tag for tag in tags if concepts_from or not DIFFICULTY.fullmatch(tag.id)]
+        concepts |= {concept.id: concept for concept in (topics if use_tags else category)}
+        pairs += [] if use_tags else [(outer.id, inner.id) for outer, inner in pairwise(category)]
+        question_map += [(question.id, concept.id) for concept in (topics if use_tags else category[-1:])]
+    questions = [entry.question for entry in entries]
     return Upload(
         rows=len(questions),
         skipped_rows=len(
@@ -64,9 +64,42 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
         links=related_links(list(concepts.values()), pairs),
         questions=questions,
         question_map=list(dict.fromkeys(question_map)),
-        question_texts=question_texts,
+        question_texts={entry.question.id: entry.text for entry in entries if entry.text},
         from_question_bank=True,
     )
+
+
+def _read_entries(path: Path) -> list[_BankEntry]:
+    root = _parse_xml(path)
+    defaults = _described_as_default(root)
+    entries = []
+    category: list[Named] = []
+    question_id = None
+    for element in root:
+        if element.tag != "question":  # the id is only in the comment before each question
+            found = QUESTION_COMMENT.fullmatch(element.text or "")
+            question_id = found[1] if found else question_id
+            continue
+        name = label(element.findtext("name/text"))
+        key, question_id = question_id or name, None
+        if element.get("type") == "category":
+            category = category_concepts([each for each in _category_path(element) if each not in defaults])
+        elif key and element.get("type") not in ("description", "random"):
+            tagged = [*element.iterfind("tags/tag/text"), *element.iterfind("coursetags/tag/text")]
+            tags = [Named(tag, tag) for each in tagged if (tag := label(each.text))]
+            question = Named(key, name and texts.without_answers(name))
+            entries.append(_BankEntry(question, _question_text(element), category, tags))
+    return entries
+
+
+def _described_as_default(root: ElementTree.Element) -> set[str]:
+    """Name the outermost categories whose descriptions show that Moodle made them."""
+    return {
+        names[0]
+        for element in root.iterfind("question[@type='category']")
+        if len(names := _category_path(element)) == 1
+        and moodle_categories.has_default_description(names[0], element.findtext("info/text") or "")
+    }
 
 
 def _question_text(question: ElementTree.Element) -> str | None:
@@ -93,10 +126,15 @@ def _parse_xml(path: Path) -> ElementTree.Element:
     return root
 
 
-def _category_path(text: str) -> list[Named]:
-    """Return each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
-    parts = [" ".join(part.replace("//", "/").split()) for part in re.split(r"(?<!/)/(?!/)", text)]
-    return category_concepts([part for part in parts[:50] if part and not NO_TOPIC.fullmatch(part)])
+def _category_path(category: ElementTree.Element) -> list[str]:
+    """Name each level of the path, outermost first. Moodle doubles a slash that is part of a name."""
+    levels = re.split(r"(?<!/)/(?!/)", category.findtext("category/text") or "")
+    names = [" ".join(level.replace("//", "/").split()) for level in levels[:50]]
+    return [
+        name
+        for name in names
+        if name and not (NO_TOPIC.fullmatch(name) or moodle_categories.has_default_name(name))
+    ]
 
 
 def category_concepts(names: Sequence[str]) -> list[Named]:
@@ -122,9 +160,20 @@ def read_quiz_grades(
                 MAX_ID_LENGTH,
             )
         )
-    table = read_table(path, ("first name", "completed"), times)
+    advice = " " + _("Download the quiz's Results > Grades report with Moodle's language set to English.")
+    table = read_table(path, ("first name", "completed"), times, advice=advice)
     marked = {column: found for column in table.header if (found := MARK_HEADING.fullmatch(column))}
-    slots = sorted((column for column in marked if marked[column][1]), key=lambda each: int(marked[each][1]))
+    slots = [column for column in marked if marked[column][1]]
+    if all(marked[column][1].isdecimal() for column in slots):  # a teacher's own, such as 1a, have no order
+        slots.sort(key=lambda column: int(marked[column][1]))
+    if not slots and any(column.startswith("response ") for column in table.header):
+        raise InputError(
+            _(
+                "%(file)s is the quiz's Responses report, which has no mark for each question. "
+                "Download Results > Grades instead.",
+                file=path.name,
+            )
+        )
     if len(slots) != len(questions) or not slots:
         raise InputError(
             ngettext(
@@ -145,6 +194,8 @@ def read_quiz_grades(
     finished = {row: end for row, end in enumerate(ends) if end}
     students = _identify(table, list(finished), members)
     question_of = dict(zip(slots, questions, strict=True))
+    # An attempt can have ended and not be marked yet, and then all its cells look blank.
+    states = table.optional("status" if "status" in table.header else "state", str.lower)
     answers, scores = [], []
     for column, found in marked.items():
         try:
@@ -158,8 +209,14 @@ def read_quiz_grades(
                 )
             ) from None
         marks = table.optional(column, lambda text: None if text.lower() in NO_MARK else number(text))
+        blanks = table.optional(column, lambda text: text == BLANK)
         for row, finish in finished.items():
-            if (mark := marks[row]) is None or top <= 0 or question_of.get(column) == SKIP:
+            left_blank = blanks[row] and column in question_of and states[row] in (None, "finished")
+            if (
+                (mark := 0 if left_blank else marks[row]) is None
+                or top <= 0
+                or question_of.get(column) == SKIP
+            ):
                 continue
             if column in question_of:
                 answers.append(
@@ -170,6 +227,7 @@ def read_quiz_grades(
     return Upload(
         len(ends),
         skipped_rows=ends.count(None),
+        from_grades_report=True,
         answers=answers,
         answer_details=("quiz", "to_minute"),
         scores=scores,

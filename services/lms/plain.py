@@ -28,6 +28,9 @@ class PlainLti:
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         return subject, ()
 
+    def token_advice(self, status: int) -> str | None:
+        return None
+
     def launch_role(self, roles: list[Any]) -> Role:
         return _course_role(roles)
 

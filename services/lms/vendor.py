@@ -46,6 +46,9 @@ class LtiDialect(Protocol):
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         """Return the id that events give to a person, if it can be told, and their aliases."""
 
+    def token_advice(self, status: int) -> str | None:
+        """Say what to do when the LMS answers a request for an access token with this HTTP status."""
+
     def launch_role(self, roles: list[Any]) -> Role: ...
 
     def roster_role(self, roles: list[Any]) -> Role: ...

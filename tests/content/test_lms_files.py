@@ -50,12 +50,46 @@ def named(question, name):
     return statement
 
 
-def test_a_questions_concepts_are_its_tags_or_else_its_category(upload):
+def bank_in(path, description=""):
+    return BANK.replace(
+        "Default for DB/SQL/In//out</text></category>",
+        f"{path}</text></category><info><text>{description}</text></info>",
+    )
+
+
+def test_a_questions_concept_is_its_category_unless_tags_are_asked_for(upload):
     assert upload("moodle-questions", BANK)["rows"] == 3
-    assert syllabus().questions == {"11": ("joins", "nulls"), "12": ("SQL/In/out",), "13": ("SQL/In/out",)}
+    assert syllabus().questions == dict.fromkeys(("11", "12", "13"), ("SQL/In/out",))
+    assert syllabus().concepts == ("SQL", "SQL/In/out")
     assert syllabus().links == (Link("SQL", "SQL/In/out", "related"),)
+    upload("moodle-questions", BANK, "--concepts-from", "tags")
+    assert syllabus().questions["11"] == ("joins", "nulls")
     upload("moodle-questions", BANK, "--concepts-from", "categories")
     assert syllabus().questions["11"] == ("SQL/In/out",)
+
+
+def test_a_bank_with_no_categories_goes_by_the_tags_that_are_not_difficulties(upload):
+    bank = bank_in("Default for DB").replace("nulls", "Easy")
+    assert upload("moodle-questions", bank)["skipped_rows"] == 2
+    assert (syllabus().concepts, syllabus().questions) == (("joins",), {"11": ("joins",)})
+    upload("moodle-questions", bank, "--concepts-from", "tags")
+    assert syllabus().questions == {"11": ("Easy", "joins")}
+
+
+@pytest.mark.parametrize(
+    ("path", "description", "concepts"),
+    [
+        ("Standard für DB", "", ()),
+        ("Par défaut pour DB/Jointures", "", ("Jointures",)),
+        ("DB のデフォルト", "", ()),
+        ("Chaguo-msingi kwa DB 1", "Kategoria ya maswali katika muktadha 'DB 1'.", ()),
+        ("Standard form", "", ("Standard form",)),
+        ("Harder joins", "More on 'joins'.", ("Harder joins",)),
+    ],
+)
+def test_a_default_category_is_no_concept_in_any_language(upload, path, description, concepts):
+    upload("moodle-questions", bank_in(path, description), "--concepts-from", "categories")
+    assert syllabus().concepts == concepts
 
 
 @pytest.mark.parametrize("bank_first", [False, True])
@@ -66,7 +100,7 @@ def test_an_edited_question_is_known_by_a_name_that_only_it_has(service, source,
     ]
     for step in steps[::-1] if bank_first else steps:
         step()
-    assert history(service, "7") == [("11", ("joins", "nulls"), False)]
+    assert history(service, "7") == [("11", ("SQL/In/out",), False)]
     assert counts(service, "unmapped_answers") == (1,)
 
 
@@ -81,7 +115,7 @@ def test_a_grades_export_marks_what_events_left_unmarked_and_doubles_nothing(ser
     service.import_rows("roster", [{"student": 8, "alias": "bob@lms.test"}])
     upload("moodle-grades", GRADES, "--quiz", 1, "--questions", "11,12")
     assert sorted(history(service, "7")) == [("11", ("quiz:1",), True), ("12", ("quiz:1",), False)]
-    assert history(service, "8") == []
+    assert history(service, "8") == [("11", ("quiz:1",), False)]
     assert stored(service)["scores"] == [("2", "7", "1", 2.5, 3, at(0), None)]
     assert service.run("doctor")["sources"][0]["courses"][0]["quizzes"][0]["usable_share"] == 1
 

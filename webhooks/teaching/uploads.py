@@ -11,7 +11,6 @@ from werkzeug.utils import secure_filename
 
 from services.core.errors import InputError
 from services.core.language import N_, _
-from services.core.uploads import Upload
 from services.flows.teaching import teacher_files
 from webhooks.pages.forms import Form, read_form
 from webhooks.pages.guard import MAX_UPLOAD_MEGABYTES
@@ -46,7 +45,7 @@ UPLOADS = {
     "activity": UploadKind(N_("Activity"), ["student", "type", "time"], ["count"]),
     "moodle-questions": UploadKind(
         N_("Moodle question bank"),
-        hint=N_("from Question bank > Export, in Moodle XML format; tags or categories become concepts"),
+        hint=N_("from Question bank > Export, in Moodle XML format; its categories become concepts"),
     ),
     "moodle-grades": UploadKind(
         N_("Moodle quiz grades"), hint=N_("from the quiz's Results > Grades > Download, in English")
@@ -74,7 +73,7 @@ class UploadForm(Form):
 
 
 @blueprint.get("/uploads")
-def form(problem: str | None = None, read: Upload | None = None) -> str:
+def form(problem: str | None = None, uploaded: teacher_files.UploadedFile | None = None) -> str:
     page = teacher_files.load_uploads_page(g.course)
     return render_template(
         "teaching/setup_uploads.html",
@@ -82,7 +81,7 @@ def form(problem: str | None = None, read: Upload | None = None) -> str:
         page=page,
         megabytes=MAX_UPLOAD_MEGABYTES,
         problem=problem,
-        read=read,
+        uploaded=uploaded,
     )
 
 
@@ -101,7 +100,7 @@ def upload() -> str | tuple[str, int]:
         path = Path(folder) / f"upload{Path(secure_filename(f'x{file.filename}')).suffix[:10]}"
         file.save(path)
         try:
-            return form(read=teacher_files.upload_file(g.course, fields.kind, path, **options))
+            return form(uploaded=teacher_files.upload_file(g.course, fields.kind, path, **options))
         except InputError as error:
             problem = str(error).replace(str(path), path.name)
     for option, field in FIELD_WORDS.items():

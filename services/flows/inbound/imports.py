@@ -10,7 +10,7 @@ from services.core.uploads import Upload
 from services.events.values import MAX_ID_LENGTH, identifier
 from services.files import frameworks, kinds, moodle_quiz
 from services.files.cells import DateOrder, Times
-from services.flows.inbound.uploads import apply_upload
+from services.flows.inbound.uploads import MarkChanges, apply_upload
 from services.store import courses, sources
 from services.store.database import snapshot
 from services.store.people import rosters
@@ -29,14 +29,15 @@ class ImportSummary:
     rows: int
     skipped_rows: int
     ignored_columns: list[str]
+    marks: MarkChanges | None
 
 
 def import_file(kind: str, path: Path, source: str, course: str, **options: Any) -> ImportSummary:
     upload = read_upload(kind, path, source, course, **options)
     with snapshot() as db:
         source_id = sources.get_source(db, source).id
-    apply_upload(source_id, course, upload)
-    return ImportSummary(kind, upload.rows, upload.skipped_rows, list(upload.ignored_columns))
+    marks = apply_upload(source_id, course, upload)
+    return ImportSummary(kind, upload.rows, upload.skipped_rows, list(upload.ignored_columns), marks)
 
 
 def read_upload(

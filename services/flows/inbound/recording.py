@@ -11,6 +11,7 @@ from services.core.changes import CourseChange
 from services.core.readings import (
     Answered,
     Assessment,
+    AttemptReport,
     EnrolmentChange,
     Fact,
     LearningOutcome,
@@ -20,7 +21,7 @@ from services.core.readings import (
 )
 from services.core.records import LIVE, REWRITE
 from services.flows.content.reported_contents import merge_versions
-from services.flows.inbound import snapshot_recording
+from services.flows.inbound import marking, snapshot_recording
 from services.store import courses, sources
 from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
@@ -68,7 +69,9 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         remapped, moved = merge_versions(db, course_id)
         changes, students = changes | remapped, students | moved
     outranked = snapshots.drop_outranked(db, kept.enrolment_ids.union(*added.values()))
-    all_touched = (replayed, kept.lost_facts, added, outranked, _apply_voids(db, source_id, readings))
+    voided = _apply_voids(db, source_id, readings)
+    all_touched = (replayed, kept.lost_facts, added, outranked, voided)
+    students |= _settle_marks(db, placed, added, [replayed, outranked, voided])
 
     answering, standing = (
         {enrolment for touched in all_touched for enrolment in touched.get(kind, ())}
@@ -80,6 +83,20 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         replanning.replan_students(db, students, REWRITE)
     else:
         replanning.replan_students(db, students, LIVE, added.get(Answered))
+
+
+def _settle_marks(db: Connection, placed: list[Placed], added: Touched, lost: list[Touched]) -> set[int]:
+    """Settle the quizzes that the batch tells of. Which quiz a deleted fact was in is not known."""
+    kinds = (Answered, AttemptReport, Scored)
+    gaining = {enrolment for kind in kinds for enrolment in added.get(kind, ())}
+    losing = {enrolment for touched in lost for kind in kinds for enrolment in touched.get(kind, ())}
+    quizzes = {
+        fact.quiz
+        for each in placed
+        for fact in each.reading.facts
+        if isinstance(fact, Answered | AttemptReport) and fact.quiz
+    }
+    return marking.settle_marks(db, gaining - losing, quizzes) | marking.settle_marks(db, losing)
 
 
 def _without_erased(db: Connection, source_id: int, readings: Readings) -> Readings:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -15,26 +16,42 @@ from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
 from services.flows.content.assessment_edits import save_assessments
 from services.flows.content.reported_contents import merge_versions
 from services.flows.content.syllabus_edits import save_syllabus
+from services.flows.inbound.marking import settle_marks
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.store import courses, sources
 from services.store.content import assessments, curricula, placements, questions
-from services.store.inbound import facts, snapshots
+from services.store.inbound import facts, marks, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
 
-def apply_upload(source_id: int, course_key: str, upload: Upload) -> None:
-    """Store an upload, and create its course if that is new."""
+@dataclass(frozen=True)
+class MarkChanges:
+    """What a Grades report did to the answers that count."""
+
+    changed_marks: int  # from right to wrong, or from wrong to right
+    added_marks: int  # of answers that were unmarked or unknown
+
+
+def apply_upload(source_id: int, course_key: str, upload: Upload) -> MarkChanges | None:
+    """Store an upload, and create its course if that is new. For a Grades report, returns what it did."""
     with transaction() as db:
+        if upload.from_grades_report:  # it corrects events, so it must not miss those being interpreted
+            sources.lock_source(db, source_id)
         if upload.by_teacher:
             _refuse_mixed_ids(db, courses.ensure_course(db, source_id, course_key), upload)
         # A long import of facts must not hold up the source's live events, and needs no lock.
-        if upload.answers or upload.activity or upload.scores:
-            _save_facts(db, courses.ensure_course(db, source_id, course_key), upload)
+        if upload.answers or upload.activity or upload.scores or upload.from_grades_report:
+            course = courses.ensure_course(db, source_id, course_key)
+            enrolment_of = _enrol(db, course, upload)
+            if upload.from_grades_report:
+                return _save_grades(db, course, upload, enrolment_of)
+            _save_facts(db, course, upload, enrolment_of)
         else:
             sources.lock_source(db, source_id)
             _save_setup(db, courses.ensure_course(db, source_id, course_key), upload)
+    return None
 
 
 def _refuse_mixed_ids(db: Connection, course: Course, upload: Upload) -> None:
@@ -72,10 +89,26 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
         changes |= curricula.save_course(db, course, upload.course)
     replanning.record_changes(db, changes)
+    # An edited question's name, an alias or a time zone can show that a grade and an event are one answer.
+    if upload.questions or upload.question_map or upload.roster or upload.course:
+        replanning.replan_students(db, settle_marks(db, marks.with_grades(db, course.id)), REWRITE)
 
 
-def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
-    enrolment_of = _enrol(db, course, upload)
+def _save_grades(
+    db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]
+) -> MarkChanges:
+    students, quizzes = set(enrolment_of.values()), {row.quiz for row in upload.answers if row.quiz}
+    before = marks.counted_marks(db, students, quizzes)
+    _save_facts(db, course, upload, enrolment_of)
+    replanning.replan_students(db, settle_marks(db, students), REWRITE)
+    after = marks.counted_marks(db, students, quizzes)
+    return MarkChanges(
+        changed_marks=sum(before[key] != after[key] for key in before.keys() & after.keys()),
+        added_marks=len(after.keys() - before.keys()),
+    )
+
+
+def _save_facts(db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]) -> None:
     if upload.by_teacher:
         enrolments.keep_roster_keys(db, enrolment_of)
     if upload.activity:
@@ -88,18 +121,19 @@ def _save_facts(db: Connection, course: Course, upload: Upload) -> None:
     if upload.scores:
         due_dates = (Assessment(key, due_at=due_at) for key, due_at in upload.due_dates.items())
         assessments.describe_assessments(db, ((course.id, None, each) for each in due_dates))
-        marks = (
+        scores = (
             (
                 enrolment_of[row.student],
                 row.time,
                 assessment_of[course.id, row.assessment],
                 row.score,
                 row.max_score,
+                upload.from_grades_report,
             )
             for row in upload.scores
             if row.student in enrolment_of
         )
-        facts.import_facts(db, Scored, marks)
+        facts.import_facts(db, Scored, scores, ("to_minute",))
     if upload.answers:
         _save_answers(db, course, upload, enrolment_of)
     outranked = snapshots.drop_outranked(db, enrolment_of.values())

@@ -10,7 +10,7 @@ from services.core.language import _
 from services.core.records import Course, SourceKind
 from services.core.uploads import Upload
 from services.flows.course_settings import source_of
-from services.flows.inbound.uploads import apply_upload
+from services.flows.inbound.uploads import MarkChanges, apply_upload
 from services.flows.teaching.course_setup import review_again
 from services.lms import vendor_of
 from services.store.content import outcomes, questions
@@ -23,6 +23,12 @@ class UploadsPage:
     quiz_names: Mapping[str, str]  # of each quiz that events have shown, by its id
 
 
+@dataclass(frozen=True)
+class UploadedFile:
+    read: Upload
+    marks: MarkChanges | None
+
+
 def load_uploads_page(course: Course) -> UploadsPage:
     own = vendor_of(source_of(course).kind).export_kinds
     exported = [kind for lms in SourceKind for kind in vendor_of(lms).export_kinds]
@@ -32,8 +38,8 @@ def load_uploads_page(course: Course) -> UploadsPage:
         )
 
 
-def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload:
-    """Import a teacher's file, and return what was read."""
+def upload_file(course: Course, kind: str, path: Path, **options: Any) -> UploadedFile:
+    """Import a teacher's file, and return what was read and what it changed."""
     # The readers are heavy, and most web processes never need them.
     from services.flows.inbound.imports import read_upload
 
@@ -43,9 +49,10 @@ def upload_file(course: Course, kind: str, path: Path, **options: Any) -> Upload
         raise InputError(
             _("Only an operator can import aliases or a `course` file. Remove the `alias` column.")
         )
-    apply_upload(course.source_id, course.key, replace(_with_known_outcomes(course, upload), by_teacher=True))
+    own = replace(_with_known_outcomes(course, upload), by_teacher=True)
+    marks = apply_upload(course.source_id, course.key, own)
     review_again(course)
-    return upload
+    return UploadedFile(upload, marks)
 
 
 def _with_known_outcomes(course: Course, upload: Upload) -> Upload:

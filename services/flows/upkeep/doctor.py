@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from services.core.records import Course, Source
+from services.flows.lti.rosters import roster_problem
 from services.store import courses, sources, totals
 from services.store.content import syllabus
 from services.store.database import snapshot
@@ -92,9 +93,10 @@ def _examine_course(db: Connection, course: Course) -> CourseReport:
         quizzes=checkup.quiz_coverage(db, course),
         problems=[],
     )
-    return replace(
-        report, problems=list(_course_problems(course, report, checkup.unlinked_people(db, course)))
-    )
+    problems = list(_course_problems(course, report, checkup.unlinked_people(db, course)))
+    if problem := roster_problem(db, course):
+        problems.append(f"The last fetch of its roster had a problem. {problem}")
+    return replace(report, problems=problems)
 
 
 def _course_problems(course: Course, report: CourseReport, unlinked: int) -> Iterator[str]:

@@ -10,8 +10,8 @@ import jwt
 from services.core.language import _, format_number
 from services.core.lti import Participant, Platform
 from services.core.secrets import new_secret
-from services.events.values import number
-from services.lms.http import CallError, fetch, origin
+from services.events.values import dig, number
+from services.lms.http import CallError, call, fetch, origin
 from services.lms.lti.claims import read_member
 from services.lms.lti.keys import ALGORITHM
 from services.lms.vendor import LtiDialect
@@ -83,8 +83,16 @@ class RosterClient:
             ),
             "scope": ROSTER_SCOPE,
         }
-        granted = fetch(_("an access token"), "POST", platform.token_url, data=form).json()
-        token = granted.get("access_token")
+        reply = call("POST", platform.token_url, data=form)
+        if not 200 <= reply.status < 300:
+            problem = _(
+                "%(site)s answered HTTP %(status)s when asked for an access token.",
+                site=origin(platform.token_url),
+                status=reply.status,
+            )
+            raise CallError(" ".join(filter(None, [problem, self.dialect.token_advice(reply.status)])))
+        granted = reply.json()
+        token = dig(granted, "access_token")
         if not (isinstance(token, str) and token.isascii() and token.isprintable()):
             raise CallError(_("The LMS granted no access token for the roster."))
         _tokens[platform.id] = token, now + (number(granted.get("expires_in")) or 0) - 60

@@ -5,14 +5,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, text
 
-from services.core.readings import RETRACTION, Activity, Answered, EnrolmentChange, Scored
+from services.core.readings import RETRACTION, Activity, Answered, AttemptReport, EnrolmentChange, Scored
 from services.core.records import Course
 from services.core.uploads import is_local
 from services.store.bulk import copy_rows
 from services.store.content.assessments import LOCAL_FLAGS
-from services.store.tables.inbound import activity, answers, scores, standings
+from services.store.tables.inbound import activity, answers, attempt_reports, scores, standings
 
-TABLES = {Answered: answers, Activity: activity, Scored: scores, EnrolmentChange: standings}
+TABLES = {
+    Answered: answers,
+    Activity: activity,
+    Scored: scores,
+    AttemptReport: attempt_reports,
+    EnrolmentChange: standings,
+}
 # What an imported row is known by, beside its enrolment and time, and what a later import may correct.
 _IMPORTED = {
     answers: ("question, attempt", "correct"),

@@ -16,6 +16,7 @@ _MAPPED = """
     WHERE course_id = e.course_id AND key = {} AND concepts IS NOT NULL OFFSET 0
 """
 # An imported answer gives way to an event of the same second or, from a grades export, of the same minute.
+# That event has the export's mark by then: see `flows.inbound.marking`.
 COUNTED_ANSWERS = f"""
     SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
         a.quiz, a.correct, a.occurred_at, a.attempt,
@@ -33,7 +34,7 @@ COUNTED_ANSWERS = f"""
     FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
     LEFT JOIN LATERAL ({_MAPPED.format("a.question")}) map ON true
     LEFT JOIN LATERAL ({_MAPPED.format("a.question || nullif(a.part, '')")}) of_part ON true
-    WHERE a.correct IS NOT NULL AND (NOT a.if_mapped OR map.key IS NOT NULL)
+    WHERE a.correct IS NOT NULL AND NOT a.merged AND (NOT a.if_mapped OR map.key IS NOT NULL)
         AND (a.event_id IS NOT NULL OR a.attempt >= (
             SELECT count(sent.event_id) FROM answers sent  -- as a filter, it would tempt the wrong index
             WHERE sent.enrolment_id = a.enrolment_id AND sent.correct IS NOT NULL

@@ -134,7 +134,14 @@ answers = _fact(
     Column("if_mapped", Boolean, nullable=False, server_default=false()),
     Column("response", Text),  # what the student answered
     Column("to_minute", Boolean, nullable=False, server_default=false()),  # its time may lack the seconds
+    # A Grades report or the attempt's score has replaced an event's mark, which `sent_correct` then keeps.
+    Column("overruled", Boolean, nullable=False, server_default=false()),
+    Column("sent_correct", Boolean),
+    # A row of a Grades report whose mark now counts in the event of the same answer.
+    Column("merged", Boolean, nullable=False, server_default=false()),
 )
+
+Index("answers_weighed_idx", answers.c.enrolment_id, postgresql_where=text("to_minute OR overruled"))
 
 Index(
     "answers_imported_response_idx",
@@ -164,6 +171,17 @@ scores = _fact(
     belongs_to("assessment_id", "assessments"),
     Column("score", Double, nullable=False),
     Column("max_score", Double, nullable=False),
+    Column("occurred_at", Moment, nullable=False),
+    Column("to_minute", Boolean, nullable=False, server_default=false()),  # from a Grades report
+)
+
+attempt_reports = _fact(
+    "attempt_reports",
+    (),
+    Column("quiz", Text, nullable=False),
+    Column("attempt", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("score_share", Double),
     Column("occurred_at", Moment, nullable=False),
 )
 

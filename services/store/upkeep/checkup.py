@@ -70,7 +70,10 @@ def unmapped_questions(db: Connection, course: Course) -> list[UnmappedQuestion]
 
 
 def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
-    """Count each quiz's answers that events left unmarked. The rest are read only if there are any."""
+    """Count each quiz's answers that came unmarked, or whose verdict was withheld.
+
+    The rest are read only if there are any.
+    """
 
     def by_quiz(condition: str) -> str:
         return f"""
