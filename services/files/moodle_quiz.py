@@ -28,6 +28,7 @@ MARK_HEADING = re.compile(r"(?:q\. ?(\S.*?)|grade) ?/ ?([\d.,]+)")
 ID_COLUMNS = ("student", "username", "id number", "email address")
 BLANK = "-"
 NO_MARK = (BLANK, "requires grading", "not yet graded")
+UNMARKED_STATES = ("in progress", "overdue", "submitted", "never submitted")
 SKIP = "-"
 # Question types that mark the answers in their text with brackets, and what to show in their place.
 DELIMITED_TYPES = {"gapfill": texts.GAP, "wordselect": r"\1"}
@@ -211,7 +212,7 @@ def read_quiz_grades(
         marks = table.optional(column, lambda text: None if text.lower() in NO_MARK else number(text))
         blanks = table.optional(column, lambda text: text == BLANK)
         for row, finish in finished.items():
-            left_blank = blanks[row] and column in question_of and states[row] in (None, "finished")
+            left_blank = blanks[row] and column in question_of and states[row] not in UNMARKED_STATES
             if (
                 (mark := 0 if left_blank else marks[row]) is None
                 or top <= 0

@@ -254,4 +254,5 @@ def test_a_real_moodles_statements_against_its_own_marks(service, source, upload
     report = (data_dir / "moodle/exports/quiz1-grades.csv").read_text()
     assert upload("moodle-grades", report, "--quiz", 1, "--questions", QUIZ_1)["changed_marks"] == 3
     assert disagreements(service, data_dir) == (88, [])
+    assert unmarked(service) == 3 + 4  # in a deleted attempt, and in the other quiz
     assert [row[3] for row in stored(service)["scores"] if row[1:3] == ("6", "1")] == [10]

@@ -87,7 +87,7 @@ def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
     never_marked = """correct IS NULL AND (
         SELECT true FROM answers marked
         WHERE marked.enrolment_id = sent.enrolment_id AND marked.question = sent.question
-            AND marked.event_id IS NULL
+            AND marked.event_id IS NULL AND NOT marked.merged
             AND marked.occurred_at BETWEEN sent.occurred_at - interval '61 s' AND sent.occurred_at
         LIMIT 1
     ) IS NULL"""
