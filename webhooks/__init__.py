@@ -4,7 +4,7 @@ from flask import Flask
 
 from services.core.logs import configure_logging
 from services.core.settings import settings_or_exit
-from webhooks import api, errors, health, intake, lti, teaching
+from webhooks import api, errors, health, intake, lti, menu, teaching
 from webhooks.learning import views as learning
 from webhooks.pages import display
 
@@ -13,7 +13,7 @@ def create_app() -> Flask:
     configure_logging(settings_or_exit().log_level)
     app = Flask(__name__)
     errors.register(app)
-    for area in (api, health, intake, learning, lti):
+    for area in (api, health, intake, learning, lti, menu):
         app.register_blueprint(area.blueprint)
     api.spec.register(app)
     display.register(app)

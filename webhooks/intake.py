@@ -34,7 +34,7 @@ def receive(address: str) -> Response:
         return jsonify(version=XAPI_VERSIONS[:-1] if older else XAPI_VERSIONS)
     if STATEMENTS.fullmatch(resource):
         return _statements(name)
-    if resource == "moodle" and request.method == "POST":
+    if resource in intake.PLUGIN_KINDS and request.method == "POST":
         return jsonify(received=intake.receive_snapshots(name, _secret(), _body))
     if resource:
         abort(404, "Send xAPI to the source's url + /statements, and Caliper or Canvas events to its url.")

@@ -31,7 +31,7 @@ require(__DIR__ . '/../../config.php');
 
 $PAGE->set_context(context_system::instance());
 $claims = connection::get()?->verify('recourse-note', optional_param('token', '', PARAM_RAW));
-[$status, $reply] = $claims ? note::deliver($claims) : [401, ['error' => get_string('notetoken', 'local_recourse')]];
+[$status, $reply] = $claims ? note::deliver($claims) : note::refuse(401, 'notetoken');
 
 http_response_code($status);
 header('Content-Type: application/json');

@@ -139,7 +139,7 @@ def send_test(
     to: Annotated[str, typer.Option(metavar="ID", help="The LMS's numeric id of a user, such as your own.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Send one message through a source's Moodle or Canvas, to check the address and the token."""
+    """Send one message on each of a source's channels to Moodle or Canvas, to check that it works."""
     from services.flows.outbound import channels
 
     channels.send_test(source, to)
@@ -168,11 +168,20 @@ def list_channels(as_json: JsonOption = False) -> None:
 
 @channel_app.command("disable")
 def disable_channel(channel_id: IdArgument, as_json: JsonOption = False) -> None:
-    """Turn a channel off. Setting it up again turns it on."""
+    """Turn a channel off. `enable`, or setting it up again, turns it on."""
     from services.flows.outbound import channels
 
-    channels.disable_channel(channel_id)
+    channels.set_disabled(channel_id, disabled=True)
     show({"disabled": channel_id}, as_json)
+
+
+@channel_app.command("enable")
+def enable_channel(channel_id: IdArgument, as_json: JsonOption = False) -> None:
+    """Turn a channel on again."""
+    from services.flows.outbound import channels
+
+    channels.set_disabled(channel_id, disabled=False)
+    show({"enabled": channel_id}, as_json)
 
 
 @deliveries_app.command("failed")

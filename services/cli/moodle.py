@@ -16,6 +16,9 @@ def moodle_plugin(
     as_json: JsonOption = False,
 ) -> None:
     """Write the Moodle plugin as a zip, for Site administration > Plugins > Install plugins."""
-    from services.lms.moodle.package import write_plugin_zip
+    from services.core.records import SourceKind
+    from services.lms import vendor_of
 
-    show({"out": out, "files": write_plugin_zip(out)}, as_json)
+    plugin = vendor_of(SourceKind.MOODLE).plugin
+    assert plugin
+    show({"out": out, "files": plugin.write_zip(out)}, as_json)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from services.core.readings import Role
-from services.lms.vendor import LtiDialect, Messenger
+from services.lms.vendor import LtiDialect, Messenger, Plugin
 
 COURSE_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
 TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
@@ -45,13 +45,17 @@ class PlainVendor:
     sends_statement_ids = True
     sends_json_media_type = True
     signs_events = False
-    has_plugin = False
     lti: LtiDialect = PlainLti()
     messenger: Messenger | None = None
+    plugin: Plugin | None = None
 
     @property
     def sends_messages(self) -> bool:
         return self.messenger is not None
+
+    @property
+    def has_plugin(self) -> bool:
+        return self.plugin is not None
 
 
 def _course_role(roles: list[Any]) -> Role:

@@ -1,10 +1,13 @@
 """All that differs from one LMS to another. `PlainVendor` and `PlainLti` give the usual answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
 from services.core.readings import Role
+from services.core.snapshots import PluginSite
 
 
 class Vendor(Protocol):
@@ -14,7 +17,6 @@ class Vendor(Protocol):
     sends_statement_ids: bool
     sends_json_media_type: bool  # with its Caliper events
     signs_events: bool
-    has_plugin: bool  # of ours, which sends snapshots
 
     @property
     def lti(self) -> "LtiDialect": ...
@@ -24,6 +26,12 @@ class Vendor(Protocol):
 
     @property
     def sends_messages(self) -> bool: ...
+
+    @property
+    def plugin(self) -> "Plugin | None": ...
+
+    @property
+    def has_plugin(self) -> bool: ...
 
 
 class LtiDialect(Protocol):
@@ -56,10 +64,12 @@ class LtiDialect(Protocol):
 
 @dataclass(frozen=True)
 class Message:
+    id: str  # the same on every retry
     recipient: str  # the LMS's numeric user id
     course: str | None
     subject: str
     text: str
+    sender: str | None = None  # a teacher's user id. Only a plugin can send as them
 
 
 class Messenger(Protocol):
@@ -72,10 +82,43 @@ class Messenger(Protocol):
         """Return the text as it is sent, which is what `max_bytes` limits."""
 
     def send(self, site: str, token: str, message: Message) -> None:
-        """Send a message or raise a `CallError`. Sending it again delivers it twice."""
+        """Send a message or raise a `CallError`. Only a `TransientError` makes it safe to send again."""
 
     def course_url(self, site: str, course: str, link_id: str | None) -> str:
         """Return the LMS's page from which a teacher or a student opens Recourse."""
 
     def reply_url(self, site: str, course: str, user_id: str, name: str) -> str:
         """Return the LMS's page on which someone writes to this user."""
+
+
+@dataclass(frozen=True)
+class MenuLaunch:
+    """Someone who opened Recourse from a course's menu. Ids are those that the plugin's snapshots use."""
+
+    id: str
+    made_at: datetime  # by the LMS's clock
+    expires_at: datetime
+    course: str
+    person: str
+    name: str | None
+    role: Literal["teacher", "student"]
+
+
+class Plugin(Protocol):
+    """Our own plugin in an LMS. It sends snapshots, signs launches and takes signed notes."""
+
+    @property
+    def messenger(self) -> Messenger:
+        """Return the messenger whose token is the site's signing key. It drops a repeated message."""
+
+    def write_zip(self, path: Path) -> int:
+        """Write the package that the LMS installs, and return how many files it has."""
+
+    def read_site(self, url: str, secret: str) -> PluginSite:
+        """Check the address that the plugin gave, and derive its signing key from the source's secret."""
+
+    def launch_url(self, site: str, course: str) -> str:
+        """Return the plugin's page from which a teacher or a student opens Recourse."""
+
+    def verify_launch(self, token: str, sites: Sequence[PluginSite]) -> MenuLaunch:
+        """Read a launch that one of the sites signed, or raise an `AuthenticationError`."""

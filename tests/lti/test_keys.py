@@ -6,6 +6,8 @@ import pytest
 from services.core.settings import secret_key, settings
 from services.core.vault import WrongKeyError
 from services.flows.lti import signing_keys
+from services.flows.upkeep import background
+from services.store.database import snapshot
 from tests.support.lms import TOKEN
 
 
@@ -87,3 +89,21 @@ def test_secrets_are_encrypted_and_their_key_rotates(service, lms, set_keys):
     set_keys(new)
     assert signing_keys.signing_key() == signing
     assert service.run("reencrypt") == {"secrets": 4}
+
+
+def test_a_plugins_key_is_checked_and_encrypted_again_like_other_secrets(service, site, set_keys):
+    def unreadable():
+        with snapshot() as db:
+            return background.unreadable_secrets(db)
+
+    old, new = "o" * 32, "n" * 32
+    set_keys(old)
+    site.post()
+    set_keys(new)
+    assert unreadable() == 1
+    with pytest.raises(WrongKeyError):
+        service.run("reencrypt")
+    set_keys(new, old)
+    assert service.run("reencrypt") == {"secrets": 1}
+    set_keys(new)
+    assert (unreadable(), site.launch().status) == (0, 200)

@@ -4,6 +4,7 @@ from services.flows import course_settings
 from services.flows.outbound import messages
 from services.flows.transaction import transaction
 from services.store.database import snapshot
+from tests.lti.plugin_site import connected_site
 
 
 class Classroom:
@@ -51,3 +52,12 @@ class Classroom:
 @pytest.fixture
 def classroom(service, lms):
     return lambda kind="moodle": Classroom(service, lms, kind)
+
+
+@pytest.fixture
+def site(service, monkeypatch):
+    """A Moodle whose plugin has connected and sent course 2."""
+    monkeypatch.setenv("no_proxy", "*")
+    with connected_site(service) as connected:
+        connected.send_course()
+        yield connected

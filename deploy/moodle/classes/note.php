@@ -19,6 +19,8 @@ namespace local_recourse;
 /**
  * A teacher's note to a student. It is an ordinary message between the two, so that a reply works.
  *
+ * What has no teacher, such as a digest, is a notice.
+ *
  * @package    local_recourse
  * @copyright  2027 The Recourse authors
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
@@ -33,8 +35,11 @@ class note {
     public static function deliver(\stdClass $claims): array {
         global $CFG, $DB;
         require_once($CFG->dirroot . '/message/lib.php');
-        foreach (['jti', 'course', 'from', 'to', 'text'] as $name) {
-            if (!is_string($claims->$name ?? null) || trim($claims->$name) === '') {
+        // A notice needs no sender, and a test no course.
+        $needed = ['jti', 'to', 'text', ...(isset($claims->from) ? ['from', 'course'] : [])];
+        foreach (['jti', 'course', 'from', 'to', 'subject', 'text'] as $name) {
+            $value = $claims->$name ?? '';
+            if (!is_string($value) || (trim($value) === '' && in_array($name, $needed))) {
                 return self::refuse(400, 'noteclaim', $name);
             }
         }
@@ -42,47 +47,99 @@ class note {
         if ($messageid = $DB->get_field('local_recourse_note', 'messageid', ['digest' => $digest])) {
             return [200, ['message' => (int) $messageid]];
         }
-        if (!courses::is_connected((int) $claims->course)) {
-            return self::refuse(403, 'notconnected');
-        }
-        $context = \context_course::instance((int) $claims->course);
-        $teacher = \core_user::get_user((int) $claims->from);
-        $student = \core_user::get_user((int) $claims->to);
-        if (!$teacher || $teacher->deleted || $teacher->suspended || !has_capability('local/recourse:teach', $context, $teacher)) {
-            return self::refuse(403, 'noteteacher');
-        }
-        if (!$student || !is_enrolled($context, $student, '', true)) {
-            return self::refuse(403, 'notestudent');
-        }
-        \core\session\manager::set_user($teacher);
-        if (!$CFG->messaging || !\core_message\api::can_send_message($student->id, $teacher->id)) {
-            return self::refuse(403, 'noteblocked');
+        $recipient = \core_user::get_user((int) $claims->to);
+        $teacher = isset($claims->from) ? \core_user::get_user((int) $claims->from) : null;
+        if ($refusal = self::check($claims, $teacher, $recipient)) {
+            return self::refuse(403, $refusal);
         }
 
+        $html = self::html($claims->subject ?? '', $claims->text);
         $transaction = $DB->start_delegated_transaction();
-        if (!$messageid = message_post_message($teacher, $student, self::html($claims->text), FORMAT_HTML)) {
-            $transaction->allow_commit();
-            return self::refuse(403, 'noteblocked');
+        $messageid = $teacher
+            ? message_post_message($teacher, $recipient, $html, FORMAT_HTML)
+            : self::notify($recipient, $claims);
+        if ($messageid) {
+            $DB->insert_record('local_recourse_note', ['digest' => $digest, 'messageid' => $messageid]);
         }
-        $DB->insert_record('local_recourse_note', ['digest' => $digest, 'messageid' => $messageid]);
         $transaction->allow_commit();
-        return [200, ['message' => (int) $messageid]];
+        return $messageid ? [200, ['message' => (int) $messageid]] : self::refuse(403, 'noteblocked');
+    }
+
+    /**
+     * Checks that Moodle allows a note, and becomes its teacher.
+     *
+     * @param \stdClass $claims
+     * @param \stdClass|false|null $teacher false if unknown, and null for a notice
+     * @param \stdClass|false $recipient
+     * @return string|null the language string that says why not
+     */
+    private static function check(\stdClass $claims, $teacher, $recipient): ?string {
+        global $CFG;
+        if (isset($claims->course) && !courses::is_connected((int) $claims->course)) {
+            return 'notconnected';
+        }
+        $context = isset($claims->course) ? \context_course::instance((int) $claims->course) : null;
+        $isactive = fn($user) => $user && $user->id > 0 && !$user->deleted && !$user->suspended;
+        $teaches = fn($user) => $isactive($user) && has_capability('local/recourse:teach', $context, $user);
+        if ($teacher !== null && !$teaches($teacher)) {
+            return 'noteteacher';
+        }
+        // A manager teaches without being enrolled, and gets digests.
+        $belongs = fn($user) => !$context || is_enrolled($context, $user, '', true) || (!$teacher && $teaches($user));
+        if (!$isactive($recipient) || !$belongs($recipient)) {
+            return 'notestudent';
+        }
+        if ($teacher) {
+            \core\session\manager::set_user($teacher);
+        }
+        $allowed = $CFG->messaging && (!$teacher || \core_message\api::can_send_message($recipient->id, $teacher->id));
+        return $allowed ? null : 'noteblocked';
+    }
+
+    /**
+     * Sends what has no teacher as a notification from the no-reply user, so that Moodle offers no reply.
+     *
+     * @param \stdClass $recipient
+     * @param \stdClass $claims
+     * @return int|false the notification's id
+     */
+    private static function notify(\stdClass $recipient, \stdClass $claims) {
+        $notice = new \core\message\message();
+        $notice->component = 'moodle';
+        $notice->name = 'instantmessage';
+        $notice->notification = 1;
+        $notice->courseid = (int) ($claims->course ?? SITEID);
+        $notice->userfrom = \core_user::get_noreply_user();
+        $notice->userto = $recipient;
+        $notice->subject = $claims->subject ?? get_string('pluginname', 'local_recourse');
+        $notice->smallmessage = s($notice->subject);
+        $notice->fullmessage = $claims->text;
+        $notice->fullmessageformat = FORMAT_PLAIN;
+        $notice->fullmessagehtml = self::html('', $claims->text);
+        if (isset($claims->course)) {
+            $notice->contexturl = (new \moodle_url('/local/recourse/launch.php', ['course' => $notice->courseid]))->out(false);
+            $notice->contexturlname = get_string('pluginname', 'local_recourse');
+        }
+        return message_send($notice);
     }
 
     /**
      * Turns plain text into HTML that keeps its lines, and whose addresses are links.
      *
+     * Recourse writes the same HTML to see whether a note is within Moodle's limit.
+     *
+     * @param string $subject
      * @param string $text
      * @return string
      */
-    private static function html(string $text): string {
-        $parts = preg_split('~(https?://[^\s<>"]*[^\s<>".,;:!?)])~', $text, -1, PREG_SPLIT_DELIM_CAPTURE);
-        $html = '';
-        foreach ($parts as $index => $part) {
-            $part = htmlspecialchars($part, ENT_QUOTES | ENT_SUBSTITUTE);
-            $html .= $index % 2 ? "<a href=\"$part\">$part</a>" : nl2br($part);
+    private static function html(string $subject, string $text): string {
+        $escape = fn($part) => htmlspecialchars($part, ENT_QUOTES | ENT_SUBSTITUTE);
+        $html = $subject === '' ? '' : "<b>{$escape($subject)}</b>\n\n";
+        $parts = preg_split('~(https?://[^\s<>"]*[^\s<>".,;:!?)\'])~u', $text, -1, PREG_SPLIT_DELIM_CAPTURE);
+        foreach (array_map($escape, $parts) as $index => $part) {
+            $html .= $index % 2 ? "<a href=\"$part\">$part</a>" : $part;
         }
-        return "<p>$html</p>";
+        return str_replace("\n", '<br>', $html);
     }
 
     /**
@@ -93,7 +150,7 @@ class note {
      * @param string|null $detail
      * @return array
      */
-    private static function refuse(int $status, string $identifier, ?string $detail = null): array {
-        return [$status, ['error' => get_string($identifier, 'local_recourse', $detail)]];
+    public static function refuse(int $status, string $identifier, ?string $detail = null): array {
+        return [$status, ['error' => get_string($identifier, 'local_recourse', $detail), 'code' => $identifier]];
     }
 }

@@ -10,16 +10,16 @@ from services.core.readings import Format, RawEvent
 from services.core.records import Source
 from services.core.secrets import digest
 from services.core.settings import settings
-from services.core.snapshots import PluginSite
 from services.events import caliper, canvas, moodle_plugin, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
-from services.lms import vendor_of
-from services.lms.moodle.plugin import signing_key
+from services.lms import VENDORS, vendor_of
 from services.store import sources
 from services.store.database import snapshot
 from services.store.inbound import events, plugin_sites
+from services.store.outbound import channels
 
+PLUGIN_KINDS = frozenset(kind for kind, vendor in VENDORS.items() if vendor.has_plugin)
 NO_SECRET = "Send the source's secret as the Basic password or as a Bearer token."
 WRONG_SECRET = "The secret is wrong for this source."
 
@@ -54,14 +54,16 @@ def receive_events(name: str, secret: str | None, body: Body, check_caliper: Cal
 def receive_snapshots(name: str, secret: str | None, body: Body) -> int:
     """Store a batch from the Moodle plugin, and note its site. Returns how many snapshots there were."""
     source, key = _authenticate(name, secret)
-    if not (secret and vendor_of(source.kind).has_plugin):
+    if not (secret and (plugin := vendor_of(source.kind).plugin)):
         raise InputError(f"Source {name!r} is of kind {source.kind}. Add one of kind moodle for the plugin.")
     batch = moodle_plugin.split(parse_json(body()))
+    site = plugin.read_site(batch.site_url, secret)
     with transaction() as db:
         if not sources.find_source_by_secret(db, key):
             raise AuthenticationError(WRONG_SECRET)
         new = events.store_events(db, source.id, "snapshot", batch.events, backfill=batch.is_past)
-        plugin_sites.save_site(db, source.id, PluginSite(batch.site_url, signing_key(secret)))
+        plugin_sites.save_site(db, source.id, key, site)
+        channels.save_plugin_channel(db, source.id, site.url)
     if new:
         queue.events_received(new)
     return len(batch.events)

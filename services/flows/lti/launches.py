@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError, NotFoundError
-from services.core.language import _
+from services.core.language import N_, _
 from services.core.lti import Launch, Participant, Platform
 from services.core.records import Course
 from services.core.secrets import digest, new_secret
@@ -27,6 +27,8 @@ from services.store.people import access
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 PAGE_LIFETIMES = {"teacher": timedelta(hours=8), "student": timedelta(hours=2)}
+ALREADY_USED = N_("This launch was already used or has expired. Open Recourse again from your course.")
+ERASED = N_("Your records were erased from Recourse, so it cannot be opened for you.")
 
 
 def begin_login(request: Mapping[str, str]) -> str:
@@ -66,14 +68,12 @@ def complete_launch(state: str, token: str) -> str:
     # The login is used up here, whatever becomes of the launch.
     with transaction() as db:
         if (login := take_login(db, digest(state))) is None:
-            raise AuthenticationError(
-                _("This launch was already used or has expired. Open Recourse again from your course.")
-            )
+            raise AuthenticationError(_(ALREADY_USED))
         deployments = find_platforms(db, issuer=login.issuer, client_id=login.client_id)
     platform, deployment_id, claims = verify_launch(token, deployments, login.nonce)
     launch = read_launch(platform, vendor_of(platform.kind).lti, claims)
     if (role := launch.participant.role) != "teacher":
-        _close_teacher_pages(platform, launch)
+        _demote(platform, launch)
     if role == "other":
         raise AuthenticationError(_("Recourse opens only for this course's own instructors and students."))
     with transaction() as db:
@@ -86,18 +86,26 @@ def complete_launch(state: str, token: str) -> str:
         person_id = _enrol(db, platform, course, launch.participant, role)
         if role == "teacher":
             _record_teacher_launch(db, platform, course, launch)
-        return new_page_link(db, course.id, person_id=person_id, role=role, lifetime=PAGE_LIFETIMES[role])
+        return open_pages(db, course, person_id, role)
 
 
-def _close_teacher_pages(platform: Platform, launch: Launch) -> None:
-    """Revoke the links of someone whom the LMS no longer calls a teacher here, even if their launch fails."""
+def open_pages(db: Connection, course: Course, person_id: int, role: PageRole) -> str:
+    """Return a new address of the pages that a launch opens."""
+    return new_page_link(db, course.id, person_id=person_id, role=role, lifetime=PAGE_LIFETIMES[role])
+
+
+def close_teacher_pages(db: Connection, course: Course, key: str) -> None:
+    """Revoke the links of someone whom the LMS no longer calls a teacher here."""
+    if (stored := members.course_members(db, course.id, key).get(key)) and stored.launched_as_teacher:
+        members.set_launched_as_teacher(db, {stored.id: False})
+        access.revoke_teacher_links(db, course.id, [stored.person_id])
+
+
+def _demote(platform: Platform, launch: Launch) -> None:
+    """Close the person's teacher pages, even if their launch then fails."""
     with transaction() as db:
-        if not (course := courses.find_course(db, platform.source_id, launch.course)):
-            return
-        key = _member(db, platform, launch.participant)[0].id
-        if (stored := members.course_members(db, course.id, key).get(key)) and stored.launched_as_teacher:
-            members.set_launched_as_teacher(db, {stored.id: False})
-            access.revoke_teacher_links(db, course.id, [stored.person_id])
+        if course := courses.find_course(db, platform.source_id, launch.course):
+            close_teacher_pages(db, course, _member(db, platform, launch.participant)[0].id)
 
 
 def _member(db: Connection, platform: Platform, participant: Participant) -> tuple[Member, bool]:
@@ -127,9 +135,7 @@ def _enrol(
         # A teacher who previews the course as a student stays a teacher.
         member = member if promoted or stored is None else member._replace(role=None)
         if not save_roster(db, course, [member], ("role", "left") if promoted else ()):
-            raise AuthenticationError(
-                _("Your records were erased from Recourse, so it cannot be opened for you.")
-            )
+            raise AuthenticationError(_(ERASED))
         stored = members.course_members(db, course.id, member.id)[member.id]
     if role == "teacher" and not stored.launched_as_teacher:
         members.set_launched_as_teacher(db, {stored.id: True})

@@ -1,16 +1,17 @@
 """What operators do with channels, failed deliveries and stored secrets."""
 
 from dataclasses import dataclass
+from uuid import uuid4
 
 from services.core.deliveries import Channel, Delivery, ListedChannel
 from services.core.errors import InputError, NotFoundError
 from services.core.language import format_list
 from services.core.records import WorkKind
 from services.core.vault import decrypt, encrypt
+from services.flows.outbound import messengers
 from services.flows.transaction import transaction
 from services.lms import VENDORS, vendor_of
 from services.lms.http import origin, site_url
-from services.lms.messaging import messenger_of
 from services.lms.vendor import Message
 from services.lms.webhooks import new_webhook_secret
 from services.store import courses, jobs, sources
@@ -40,15 +41,19 @@ def set_messenger(source_name: str, url: str, token: str) -> Channel:
 
 
 def send_test(source_name: str, recipient: str) -> None:
-    """Send one message now, and raise whatever the LMS answers if that fails."""
+    """Send one message now on each of the source's messengers, and raise the LMS's answer if one fails."""
     if not recipient.isdecimal():
         raise InputError(f"--to takes the LMS's numeric id of a user, not {recipient!r}.")
     with snapshot() as db:
-        if (channel := channels.messenger(db, sources.get_source(db, source_name).id)) is None:
-            raise NotFoundError(f"{source_name!r} cannot send messages. Run `recourse channel messages`.")
-        token = decrypt(channels.secret(db, channel.id))
-    message = Message(recipient, None, "A test", "Recourse can send messages here.")
-    messenger_of(vendor_of(channel.kind)).send(channel.url, token, message)
+        source_id = sources.get_source(db, source_name).id
+        if not (active := channels.messengers(db, source_id)):
+            raise NotFoundError(
+                f"{source_name!r} cannot send messages. Run `recourse channel messages`, "
+                "or `recourse channel enable` if its channel is turned off."
+            )
+        inboxes = [messengers.load_inbox(db, source_id, channel) for channel in active]
+    for inbox in inboxes:
+        inbox.send(Message(uuid4().hex, recipient, None, "A test", "Recourse can send messages here."))
 
 
 def set_webhook(source_name: str, url: str) -> NewWebhook:
@@ -66,9 +71,9 @@ def list_channels() -> list[ListedChannel]:
         return channels.list_channels(db)
 
 
-def disable_channel(channel_id: int) -> None:
+def set_disabled(channel_id: int, *, disabled: bool) -> None:
     with transaction() as db:
-        channels.disable_channel(db, channel_id)
+        channels.set_disabled(db, channel_id, disabled=disabled)
 
 
 def troubled_deliveries(source: str | None, course: str | None, limit: int) -> list[Delivery]:

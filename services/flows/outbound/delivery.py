@@ -1,22 +1,23 @@
 """Sending what is in the outbox."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import structlog
 from sqlalchemy import Connection, Row
 from sqlalchemy.exc import OperationalError
 
-from services.core.deliveries import DeliveryState
+from services.core.deliveries import Channel, DeliveryState
 from services.core.language import _
 from services.core.records import WorkKind
 from services.core.tallies import tally
 from services.core.vault import WrongKeyError, decrypt
+from services.flows.outbound import messengers
 from services.flows.transaction import transaction
-from services.lms import vendor_of
 from services.lms.http import CallError, TransientError, UncertainError
-from services.lms.messaging import messenger_of
 from services.lms.vendor import Message
 from services.lms.webhooks import GoneError, send_webhook
 from services.store import jobs
@@ -35,7 +36,8 @@ log = structlog.get_logger()
 def deliver_batch() -> None:
     with transaction() as db:
         for lost in outbox.abandoned(db):
-            error = TransientError if lost.kind == "webhook" else UncertainError
+            repeat_is_harmless = lost.channel_kind in ("webhook", channels.PLUGIN)
+            error = TransientError if repeat_is_harmless else UncertainError
             _record(db, lost, error(_("The worker stopped while sending this.")))
     deadline = time.monotonic() + _TURN_SECONDS
     while _deliver_next() and time.monotonic() < deadline:
@@ -50,10 +52,12 @@ def _deliver_next() -> bool:
     with transaction() as db:
         if (claimed := outbox.claim(db, LEASE)) is None:
             return False
-        recipient = None if claimed.kind == "webhook" else _recipient(db, claimed)
+        send = _prepare(db, claimed)
     failure: CallError | None = None
     try:
-        _send(claimed, recipient)
+        if claimed.disabled:
+            raise CallError(_("The channel is turned off."))
+        send()
     except CallError as error:
         failure = error
     except WrongKeyError as error:
@@ -66,26 +70,32 @@ def _deliver_next() -> bool:
         time.sleep(1)
 
 
-def _recipient(db: Connection, claimed: Row) -> str | None:
-    messenger = messenger_of(vendor_of(claimed.channel_kind))
-    return outbox.user_id(db, claimed.person_id, from_lti_subject=messenger.lti_subject_is_user_id)
-
-
-def _send(claimed: Row, recipient: str | None) -> None:
-    if claimed.disabled:
-        raise CallError(_("The channel is turned off."))
-    secret = decrypt(claimed.secret)
+def _prepare(db: Connection, claimed: Row) -> Callable[[], None]:
+    """Load what a delivery needs, and return the call that sends it."""
     if claimed.kind == "webhook":
-        overlaps = claimed.earlier_secret and claimed.secret_age < SECRET_OVERLAP
-        secrets = [secret, decrypt(claimed.earlier_secret)] if overlaps else [secret]
-        send_webhook(claimed.url, secrets, f"msg_{claimed.public_id.hex}", claimed.body)
-    elif recipient is None:
+        return partial(_post_webhook, claimed)
+    channel = Channel(claimed.channel_id, claimed.channel_kind, claimed.url)
+    recipient = messengers.find_user_id(db, channels.source_kind(db, claimed.source_id), claimed.person_id)
+    return partial(_send_message, claimed, messengers.load_inbox(db, claimed.source_id, channel), recipient)
+
+
+def _post_webhook(claimed: Row) -> None:
+    secret = decrypt(claimed.secret)
+    overlaps = claimed.earlier_secret and claimed.secret_age < SECRET_OVERLAP
+    secrets = [secret, decrypt(claimed.earlier_secret)] if overlaps else [secret]
+    send_webhook(claimed.url, secrets, f"msg_{claimed.public_id.hex}", claimed.body)
+
+
+def _send_message(claimed: Row, inbox: messengers.Inbox, recipient: str | None) -> None:
+    if recipient is None:
         raise CallError(
             _("The recipient's user id in the LMS is not known. It comes with the course's roster.")
         )
-    else:
-        message = Message(recipient, claimed.course, claimed.subject, claimed.body)
-        messenger_of(vendor_of(claimed.channel_kind)).send(claimed.url, secret, message)
+    inbox.send(
+        Message(
+            claimed.public_id.hex, recipient, claimed.course, claimed.subject, claimed.body, claimed.sender
+        )
+    )
 
 
 def _record(db: Connection, claimed: Row, failure: CallError | None) -> None:
@@ -98,7 +108,7 @@ def _record(db: Connection, claimed: Row, failure: CallError | None) -> None:
     elif isinstance(failure, UncertainError):
         state, pause = "uncertain", FIRST_WAIT
     elif isinstance(failure, GoneError):
-        channels.disable_channel(db, claimed.channel_id)
+        channels.set_disabled(db, claimed.channel_id, disabled=True)
     channels.set_ready(db, claimed.channel_id, pause)
     outbox.record(db, claimed, state, None if failure is None else str(failure), wait)
     if state == "pending":

@@ -111,7 +111,7 @@ def _queue(
     subject: str,
     due_at: datetime | None,
 ) -> None:
-    if (channel := channels.messenger(db, course.source_id)) is None:
+    if (channel := channels.course_messenger(db, course)) is None:
         return
     link = course_link(db, course, channel)
     invitation = _("To see who needs help and what to do, open Recourse in your course:")

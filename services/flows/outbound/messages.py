@@ -9,20 +9,21 @@ from services.core.deliveries import CourseChannels, Delivery, DeliveryKind, Dig
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _
 from services.core.records import Course, WorkKind
-from services.flows.outbound.signatures import sign_for_each
+from services.flows.outbound.messengers import find_user_id
+from services.flows.outbound.signatures import name_author, sign_for_each
 from services.lms import vendor_of
 from services.lms.messaging import check_message
 from services.store import jobs
 from services.store.outbound import digests, outbox
-from services.store.outbound.channels import active_channels, messenger
+from services.store.outbound.channels import PLUGIN, course_messenger, source_kind, webhooks
 
 MAX_KEY_LENGTH = 100
 MAX_LISTED = 100
 
 
 def channels(db: Connection, course: Course) -> CourseChannels:
-    kinds = [channel.kind for channel in active_channels(db, course.source_id)]
-    return CourseChannels(next((kind for kind in kinds if kind != "webhook"), None), kinds.count("webhook"))
+    inbox = source_kind(db, course.source_id) if course_messenger(db, course) else None
+    return CourseChannels(inbox, len(webhooks(db, course.source_id)))
 
 
 def send_message(
@@ -36,7 +37,7 @@ def send_message(
     key: str,
 ) -> int:
     """Queue a message to each recipient, and return how many are new. The same `key` sends nothing twice."""
-    if (channel := messenger(db, course.source_id)) is None:
+    if (channel := course_messenger(db, course)) is None:
         raise InputError(
             _(
                 "Recourse cannot send messages in this LMS: no messaging channel is set up. "
@@ -53,11 +54,15 @@ def send_message(
     if not (text := "\n".join(text.strip().splitlines())):
         raise InputError(_("The message is empty."))
     subject, letters = " ".join(subject.split()), []
-    for person, signature in sign_for_each(db, course, channel, author_person_id, recipients).items():
+    kind, sender = source_kind(db, course.source_id), None
+    if channel.kind == PLUGIN and author_person_id:
+        sender = find_user_id(db, kind, author_person_id)
+    author_lines = [] if sender else name_author(db, course, channel, author_person_id)
+    for person, signature in sign_for_each(db, course, channel, author_lines, recipients).items():
         body = f"{text}\n\n{signature}"
-        check_message(vendor_of(channel.kind), subject, body)
+        check_message(vendor_of(kind), subject, body)
         letters.append(Letter(channel.id, f"message:{key}", person, subject, body))
-    return queue_letters(db, course, "message", letters)
+    return queue_letters(db, course, "message", letters, sender=sender)
 
 
 def queue_letters(
@@ -66,8 +71,9 @@ def queue_letters(
     kind: DeliveryKind,
     letters: Iterable[Letter],
     due_at: datetime | None = None,
+    sender: str | None = None,
 ) -> int:
-    if added := outbox.add(db, course.id, kind, letters, due_at):
+    if added := outbox.add(db, course.id, kind, letters, due_at, sender):
         jobs.kinds_to_wake(db).add(WorkKind.DELIVER)
     return added
 

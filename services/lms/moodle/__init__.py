@@ -2,6 +2,7 @@
 
 from services.lms.moodle.lti import MoodleLti
 from services.lms.moodle.messages import MoodleMessenger
+from services.lms.moodle.plugin import MoodlePlugin
 from services.lms.plain import PlainVendor
 
 
@@ -10,6 +11,6 @@ class Moodle(PlainVendor):
     export_kinds: tuple[str, ...] = ("moodle-questions", "moodle-grades", "moodle-competencies")
     roster_calls_staff_learners = True  # its non-editing teachers
     sends_statement_ids = False
-    has_plugin = True
     lti = MoodleLti()
     messenger = MoodleMessenger()
+    plugin = MoodlePlugin()

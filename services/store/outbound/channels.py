@@ -8,13 +8,24 @@ from sqlalchemy.dialects.postgresql import insert
 
 from services.core.deliveries import Channel, ListedChannel
 from services.core.errors import NotFoundError
+from services.core.records import Course
+from services.store.inbound.plugin_sites import reports_course
 from services.store.tables.courses import sources
+from services.store.tables.inbound import plugin_sites
 from services.store.tables.lti import lti_keys
 from services.store.tables.outbound import channels, deliveries
 
+PLUGIN = "plugin"  # the kind of the channel that our own plugin brings
+_ENCRYPTED = (
+    channels.c.secret,
+    channels.c.earlier_secret,
+    lti_keys.c.secret,
+    plugin_sites.c.signing_key,
+)
+
 
 def save_channel(db: Connection, source_id: int, kind: str, url: str, secret: bytes) -> int:
-    """Add a channel, or replace its secret. A source has one messenger, and one webhook for each address."""
+    """Add a channel, or replace its secret. A source has one LMS token, and one webhook for each address."""
     new = insert(channels).values(source_id=source_id, kind=kind, url=url, secret=secret)
     fresh = {
         "url": url,
@@ -28,7 +39,7 @@ def save_channel(db: Connection, source_id: int, kind: str, url: str, secret: by
         new = new.on_conflict_do_update(index_elements=["source_id", "kind", "url"], set_=overlapping)
     else:
         new = new.on_conflict_do_update(
-            index_elements=["source_id"], index_where=text("kind <> 'webhook'"), set_=fresh
+            index_elements=["source_id", "kind"], index_where=text("kind <> 'webhook'"), set_=fresh
         )
     channel_id = db.execute(new.returning(channels.c.id)).scalar_one()
     # What was waiting out a wrong token or address need wait no longer.
@@ -37,8 +48,23 @@ def save_channel(db: Connection, source_id: int, kind: str, url: str, secret: by
     return channel_id
 
 
-def disable_channel(db: Connection, channel_id: int) -> None:
-    if not db.execute(update(channels).where(channels.c.id == channel_id).values(disabled=True)).rowcount:
+def save_plugin_channel(db: Connection, source_id: int, url: str) -> None:
+    """Add the plugin's channel, or follow its site to a new address. What is turned off stays off."""
+    stored = select(*channels.c["kind", "url", "disabled"]).filter_by(source_id=source_id)
+    rows = db.execute(stored.where(channels.c.kind != "webhook")).all()
+    if any((row.kind, row.url) == (PLUGIN, url) for row in rows):
+        return  # as for nearly every batch, which then locks no channel
+    disabled = any(row.disabled for row in rows)
+    new = insert(channels).values(source_id=source_id, kind=PLUGIN, url=url, disabled=disabled)
+    db.execute(
+        new.on_conflict_do_update(
+            index_elements=["source_id", "kind"], index_where=text("kind <> 'webhook'"), set_={"url": url}
+        )
+    )
+
+
+def set_disabled(db: Connection, channel_id: int, *, disabled: bool) -> None:
+    if not db.execute(update(channels).where(channels.c.id == channel_id).values(disabled=disabled)).rowcount:
         raise NotFoundError(f"There is no channel {channel_id}. See `recourse channel list`.")
 
 
@@ -53,8 +79,33 @@ def active_channels(db: Connection, source_id: int) -> list[Channel]:
     return [Channel(*row) for row in db.execute(found.order_by(channels.c.id))]
 
 
+def messengers(db: Connection, source_id: int) -> list[Channel]:
+    return [each for each in active_channels(db, source_id) if each.kind != "webhook"]
+
+
 def messenger(db: Connection, source_id: int) -> Channel | None:
-    return next((each for each in active_channels(db, source_id) if each.kind != "webhook"), None)
+    """Find the source's messenger that reaches the most courses: an operator's, or else the plugin's."""
+    return min(messengers(db, source_id), key=lambda each: each.kind == PLUGIN, default=None)
+
+
+def course_messenger(db: Connection, course: Course) -> Channel | None:
+    """Find a course's messenger: the plugin's if it reports the course, or else an operator's."""
+    able = [
+        each
+        for each in messengers(db, course.source_id)
+        if each.kind != PLUGIN or reports_course(db, course.id)
+    ]
+    return max(able, key=lambda each: each.kind == PLUGIN, default=None)
+
+
+def plugin_site_url(db: Connection, course: Course) -> str | None:
+    """Return the address of the site whose plugin reports the course, even if its channel is off."""
+    url = db.scalar(select(channels.c.url).filter_by(source_id=course.source_id, kind=PLUGIN))
+    return url if url and reports_course(db, course.id) else None
+
+
+def source_kind(db: Connection, source_id: int) -> str:
+    return db.execute(select(sources.c.kind).where(sources.c.id == source_id)).scalar_one()
 
 
 def secret(db: Connection, channel_id: int) -> bytes:
@@ -74,11 +125,10 @@ def list_channels(db: Connection) -> list[ListedChannel]:
 def rewrite_secrets(db: Connection, rewrite: Callable[[bytes], bytes]) -> int:
     """Pass every encrypted value in the database through `rewrite`. Returns how many there are."""
     count = 0
-    for column in (channels.c.secret, channels.c.earlier_secret, lti_keys.c.secret):
+    for column in _ENCRYPTED:
         table = column.table
-        stored = select(table.c.id, column).where(column.is_not(None)).with_for_update(key_share=True)
-        for row_id, secret in db.execute(stored.order_by(table.c.id)).all():
-            count += db.execute(
-                update(table).where(table.c.id == row_id).values({column: rewrite(secret)})
-            ).rowcount
+        [key] = table.primary_key
+        stored = select(key, column).where(column.is_not(None)).with_for_update(key_share=True)
+        for row_id, secret in db.execute(stored.order_by(key)).all():
+            count += db.execute(update(table).where(key == row_id).values({column: rewrite(secret)})).rowcount
     return count

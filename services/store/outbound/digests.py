@@ -62,7 +62,8 @@ def subscribers(db: Connection, course_id: int, digest: Literal["daily", "weekly
         SELECT person_id FROM enrolments LEFT JOIN digest_choices USING (course_id, person_id)
         WHERE course_id = :course AND role = 'teacher' AND confirmed AND (left_at IS NULL OR left_at > now())
             AND coalesce({digest}, EXISTS (
-                SELECT FROM standings WHERE enrolment_id = enrolments.id AND event_id IS NULL))
+                SELECT FROM standings WHERE enrolment_id = enrolments.id AND event_id IS NULL
+                UNION ALL SELECT FROM lti_members WHERE enrolment_id = enrolments.id AND launched_as_teacher))
     """
     return list(db.scalars(text(statement), {"course": course_id}))
 

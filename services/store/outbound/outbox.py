@@ -30,19 +30,27 @@ _STOPPED = deliveries.c.state.in_(["failed", "uncertain"])
 
 
 def add(
-    db: Connection, course_id: int, kind: DeliveryKind, letters: Iterable[Letter], due_at: datetime | None
+    db: Connection,
+    course_id: int,
+    kind: DeliveryKind,
+    letters: Iterable[Letter],
+    due_at: datetime | None,
+    sender: str | None,
 ) -> int:
     """Queue the letters, and return how many were new."""
-    columns = "course_id, kind, due_at, channel_id, key, person_id, subject, body"
+    columns = "course_id, kind, due_at, sender, channel_id, key, person_id, subject, body"
     due_at = due_at or db.scalar(select(func.now()))
-    rows = ((course_id, kind, due_at, *letter) for letter in letters)
+    rows = ((course_id, kind, due_at, sender, *letter) for letter in letters)
     return len(insert_rows(db, deliveries, columns, rows, "ON CONFLICT DO NOTHING RETURNING id"))
 
 
 def abandoned(db: Connection) -> Sequence[Row]:
     """List the deliveries whose worker stopped while sending them."""
-    statement = f"SELECT id, channel_id, kind, attempts, events FROM deliveries WHERE {_ABANDONED}"
-    return db.execute(text(f"{statement} FOR UPDATE SKIP LOCKED")).all()
+    statement = f"""
+        SELECT d.id, channel_id, d.kind, attempts, events, c.kind AS channel_kind
+        FROM deliveries d JOIN channels c ON c.id = channel_id WHERE {_ABANDONED} FOR UPDATE OF d SKIP LOCKED
+    """
+    return db.execute(text(statement)).all()
 
 
 def claim(db: Connection, lease: timedelta) -> Row | None:
@@ -55,7 +63,7 @@ def claim(db: Connection, lease: timedelta) -> Row | None:
             AND d.state = 'pending' AND c.id = d.channel_id AND courses.id = d.course_id
         RETURNING d.id, d.channel_id, d.kind, d.attempts, d.public_id, d.person_id, d.events,
             d.subject, d.body, courses.key AS course, c.kind AS channel_kind, c.url, c.disabled, c.secret,
-            c.earlier_secret, now() - c.secret_set_at AS secret_age
+            c.source_id, d.sender, c.earlier_secret, now() - c.secret_set_at AS secret_age
     """
     return db.execute(text(statement), {"lease": lease}).first()
 
@@ -85,6 +93,7 @@ def user_id(db: Connection, person_id: int, *, from_lti_subject: bool) -> str | 
     """Return the number by which the LMS addresses a person, if we know it.
 
     Where events name people by username, a key may be a number and yet be someone else's user id.
+    Our own plugin always names people by their user id.
     """
     statement = """
         SELECT coalesce(
@@ -92,6 +101,8 @@ def user_id(db: Connection, person_id: int, *, from_lti_subject: bool) -> str | 
              WHERE person_id = people.id AND :from_lti_subject AND starts_with(alias, :prefix)
              HAVING count(*) = 1),
             CASE WHEN NOT EXISTS (SELECT FROM lti_platforms WHERE source_id = sources.id AND match_by <> 'id')
+                OR EXISTS (SELECT FROM enrolments JOIN snapshots ON enrolment_id = enrolments.id
+                    WHERE person_id = people.id)
                 THEN key END)
         FROM people JOIN sources ON sources.id = source_id WHERE people.id = :person
     """

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
+    ForeignKey,
     Index,
     Integer,
     LargeBinary,
@@ -111,7 +112,13 @@ snapshots = Table(
 plugin_sites = Table(
     "plugin_sites",
     metadata,
-    belongs_to("source_id", "sources", primary_key=True),
+    Column(
+        "secret_digest",
+        LargeBinary,
+        ForeignKey("source_secrets.digest", ondelete="CASCADE"),
+        primary_key=True,
+    ),
+    belongs_to("source_id", "sources"),
     Column("url", Text, nullable=False),
     Column("signing_key", LargeBinary, nullable=False),  # encrypted
     stamp("heard_at"),

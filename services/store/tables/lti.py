@@ -52,6 +52,15 @@ lti_logins = Table(
 )
 
 
+# Launches from the plugin's menu, each of which works once.
+used_launches = Table(
+    "used_launches",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("expires_at", Moment, nullable=False, index=True),
+)
+
+
 lti_keys = Table(
     "lti_keys",
     metadata,

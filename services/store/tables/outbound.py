@@ -26,13 +26,15 @@ channels = Table(
     belongs_to("source_id", "sources"),
     Column("kind", Text, nullable=False),
     Column("url", Text, nullable=False),
-    Column("secret", LargeBinary, nullable=False),  # encrypted
+    Column("secret", LargeBinary),  # encrypted; the plugin's channel signs with its site's key instead
     Column("earlier_secret", LargeBinary),  # a webhook also signs with this for a while
     stamp("secret_set_at"),
     Column("disabled", Boolean, nullable=False, server_default=false()),
     stamp("ready_at"),  # when it last finished a delivery, or when its pause ends
     UniqueConstraint("source_id", "kind", "url"),
-    Index("channels_messenger_idx", "source_id", unique=True, postgresql_where=text("kind <> 'webhook'")),
+    Index(
+        "channels_messenger_idx", "source_id", "kind", unique=True, postgresql_where=text("kind <> 'webhook'")
+    ),
 )
 
 DISPOSABLE = "state = 'sent' AND kind <> 'message'"
@@ -47,6 +49,7 @@ deliveries = Table(
     Column("kind", Text, nullable=False),
     Column("key", Text, nullable=False),
     Column("public_id", Uuid, nullable=False, server_default=func.gen_random_uuid()),
+    Column("sender", Text),  # the LMS's id of the teacher whom the plugin sends it from
     Column("subject", Text, nullable=False),
     Column("body", Text, nullable=False),
     Column("events", ARRAY(BigInteger), nullable=False, server_default="{}"),  # that led to it, for the log

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 
 import orjson
-from sqlalchemy import Connection, Row, delete, or_, select, text
+from sqlalchemy import Connection, Row, delete, or_, select, text, union_all
 from sqlalchemy.dialects.postgresql import insert
 
+from services.store.tables.inbound import plugin_sites
 from services.store.tables.lti import lti_keys
 from services.store.tables.outbound import channels
 from services.store.tables.upkeep import workers
@@ -44,7 +45,8 @@ def group_validity(db: Connection) -> float | None:
 
 
 def encrypted_secrets(db: Connection) -> Sequence[bytes]:
-    return db.scalars(select(channels.c.secret).union_all(select(lti_keys.c.secret))).all()
+    columns = channels.c.secret, lti_keys.c.secret, plugin_sites.c.signing_key
+    return db.scalars(union_all(*(select(each).where(each.is_not(None)) for each in columns))).all()
 
 
 def seconds_since_received(db: Connection, event_ids: Collection[int]) -> Sequence[float]:
