@@ -38,7 +38,7 @@ def reach(name: str, label: str, model: TracingModel, syllabus: Syllabus) -> dic
 
     def drilling_works(moment: Moment, plan: Plan, concept: str) -> bool:
         drilled = Counterfactual(concept, plan.mastery, plan.goal, (), False)
-        pool = find_candidates(moment.past, drilled, (), (), questions).pools[concept]
+        pool = find_candidates(moment.past, drilled, (), (), questions, lambda _: True).pools[concept]
         probe = Probe(model, [moment.past], [typical(plan.target)], neighbours, practice=pool)
         tails = [pool[:count] for count in range(len(pool) + 1)]
         return bool(probability(probe.extended(np.zeros(len(tails), dtype=int), tails)).max() >= plan.goal)

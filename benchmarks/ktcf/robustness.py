@@ -19,11 +19,12 @@ OTHERS = {
 
 
 def followed(history: History, plan: Plan, syllabus: Syllabus) -> History:
-    done = [
-        Answer(question, syllabus.questions.get(question, (step.concept,)), True, history[-1].time)
+    practice = [
+        (question, syllabus.questions.get(question, (step.concept,)))
         for step in plan.steps
         for question in step.questions or [None] * step.correct_answers
     ]
+    done = [Answer(*item, True, history[-1].time + later) for later, item in enumerate(practice, start=1)]
     return [*history, *done]
 
 

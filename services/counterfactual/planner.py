@@ -1,6 +1,7 @@
 """From histories to study plans, in three batched stages."""
 
 from collections.abc import Collection, Container, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -8,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from services.core.errors import InputError
+from services.core.hand_ins import NeutralHistory
 from services.core.learning import Counterfactual, History, Need, Plan, Syllabus, Trace
 from services.core.thresholds import check_threshold
 from services.counterfactual.graph import ConceptGraph
@@ -74,20 +76,27 @@ class Planner:
         Mastery is the chance of getting a typical new question on a concept right.
         """
         model = self._model_for(histories)
-        return in_batches(partial(self._trace, model), histories, max(model.batch_size // TRACE_COST, 1))
+        neutral = [NeutralHistory(history).answers for history in histories]
+        return in_batches(partial(self._trace, model), neutral, max(model.batch_size // TRACE_COST, 1))
 
     def explain(
         self, histories: Sequence[History], needs: Sequence[Sequence[Need]]
     ) -> list[list[Counterfactual]]:
         """Find, for each need, the fewest wrong answers on related concepts that keep it from its goal."""
-        wanted = [(history, need) for history, own in zip(histories, needs, strict=True) for need in own]
-        cases = [self._case(history, need) for history, need in wanted]
+        students = zip(map(NeutralHistory, histories), needs, strict=True)
+        wanted = [(neutral, need) for neutral, own in students for need in own]
+        cases = [self._case(neutral.answers, need) for neutral, need in wanted]
         solutions = solve(self._model_for(histories), cases, self._graph, self._neighbours, self._solver)
         found = (
             Counterfactual(
-                need.concept, need.mastery, case.goal, result.flips, result.valid, result.timed_out
+                need.concept,
+                need.mastery,
+                case.goal,
+                neutral.to_given(result.flips),
+                result.valid,
+                result.timed_out,
             )
-            for (_, need), case, result in zip(wanted, cases, solutions, strict=True)
+            for (neutral, need), case, result in zip(wanted, cases, solutions, strict=True)
         )
         return _regrouped(found, needs)
 
@@ -103,15 +112,18 @@ class Planner:
         `excluded` holds the concepts that each student is not to practise, and `reachable` the questions
         that they can open. Without it, every question of the syllabus may be set.
         """
-        jobs = [
-            SizingTask(
-                history, found, excluded[row] if excluded else (), reachable[row] if reachable else None
-            )
-            for row, (history, own) in enumerate(zip(histories, counterfactuals, strict=True))
-            for found in own
-        ]
+        neutrals, jobs = [NeutralHistory(history) for history in histories], []
+        for row, (neutral, own) in enumerate(zip(neutrals, counterfactuals, strict=True)):
+            unwanted, can_open = excluded[row] if excluded else (), reachable[row] if reachable else None
+            for found in own:
+                reordered = replace(found, flips=neutral.from_given(found.flips))
+                jobs.append(SizingTask(neutral.answers, reordered, unwanted, can_open))
         model = self._model_for(histories)
-        return _regrouped(in_batches(partial(self._plan, model), jobs, model.batch_size), counterfactuals)
+        plans = _regrouped(in_batches(partial(self._plan, model), jobs, model.batch_size), counterfactuals)
+        return [
+            [replace(plan, evidence=neutral.to_given(plan.evidence)) for plan in own]
+            for neutral, own in zip(neutrals, plans, strict=True)
+        ]
 
     def _model_for(self, histories: Sequence[History]) -> TracingModel:
         return self._model if len(histories) >= GPU_STUDENTS else self._on_cpu
