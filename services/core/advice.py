@@ -76,6 +76,8 @@ class PlanProgress(BaseModel):
     right: tuple[str, ...]  # the plan's own questions that are now right
     reachable: dict[str, str | None]  # those that the student can open
     mistakes: tuple[dict[str, str | None], ...]  # for each step, the wrong answers to go over
+    hosted: tuple[str, ...] = ()  # those of its own that the LMS lets them practise outside any quiz
+    secret: tuple[str, ...] = ()  # those that they have not answered, and cannot freely look at
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class LinkedQuestion(BaseModel):
 class PracticeQuestion(LinkedQuestion):
     right: bool
     reachable: bool = Field(description="The student can open it now.")
+    hosted: bool = Field(description="Its `url` opens a practice page, with it and the step's later ones.")
+    secret: bool = Field(description="The student has not seen it. Do not show them its name or text.")
 
 
 class NamedStep(AdviceStep):

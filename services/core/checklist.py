@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from services.core.advice import AdviceStep, PlanProgress, StoredPlan
 from services.core.learning import Answer, History
@@ -62,20 +63,23 @@ def describe_progress(
     steps: Sequence[AdviceStep], ticks: Sequence[Sequence[Answer]], history: History, reach: Reach
 ) -> PlanProgress:
     named = [question for step in steps for question in step.questions]
+    answered = {answer.question for answer in history}
     solved = {answer.question for answer in history if answer.correct}
 
     def mistakes(step: AdviceStep) -> dict[str, str | None]:
         missed = (
             a.question for a in reversed(history) if step.concept in a.concepts and a.question not in solved
         )
-        latest = list(dict.fromkeys(filter(None, missed)))[:MISTAKES_PER_STEP]
-        return {question: reach.sat_in(question) for question in latest}
+        sat_in = ((question, reach.sat_in(question)) for question in dict.fromkeys(filter(None, missed)))
+        return dict(islice((each for each in sat_in if each[1] not in reach.unreviewable), MISTAKES_PER_STEP))
 
     return PlanProgress(
         done=tuple(map(len, ticks)),
         right=tuple(question for question in named if question in solved),
         reachable={question: reach.assessment_for(question) for question in named if question in reach},
         mistakes=tuple(mistakes(step) if step.review else {} for step in steps),
+        hosted=tuple(question for question in named if question in reach.hosted),
+        secret=tuple(each for each in named if each not in answered and not reach.can_look_at(each)),
     )
 
 

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+
+from services.core.snapshots import OwnTerms, StudentAccess
 
 CLASS_SHARE = 0.5
 """The class has come to something once this share of the students who answer at all have been there."""
@@ -76,21 +78,54 @@ class Reach:
     visited: Visited
     attempts_used: Mapping[str, int]  # by assessment
     now: datetime
+    own_terms: Mapping[str, Terms] = field(default_factory=dict)  # in place of the course's, by assessment
+    hosted: frozenset[str] = frozenset()  # the questions that the LMS lets them practise outside any quiz
+    unreviewable: frozenset[str] = frozenset()  # the assessments whose results the LMS keeps from them
+
+    def with_access(self, access: StudentAccess) -> "Reach":
+        """Take the LMS's own word on what this student can open."""
+
+        def terms_of(own: OwnTerms) -> Terms:
+            hidden = own.assessment in access.unavailable or self._terms(own.assessment).visible is False
+            # It may be an exam, whose first attempt a plan must not spend.
+            unspent = own.attempts is not None and not own.attempts_used
+            return Terms(own.opens_at, own.closes_at, own.attempts, visible=not (hidden or unspent))
+
+        finished = {own.assessment: own.attempts_used - own.has_unfinished_attempt for own in access.terms}
+        return replace(
+            self,
+            attempts_used={**self.attempts_used, **finished},
+            own_terms={own.assessment: terms_of(own) for own in access.terms},
+            hosted=frozenset(access.practice),
+            unreviewable=frozenset(own.assessment for own in access.terms if not own.can_review),
+        )
 
     def __contains__(self, question: object) -> bool:
+        if question in self.hosted:
+            return True
         if str(question) in self.contents.assessments_of:
             return self.assessment_for(str(question)) is not None
         return question in self.visited.questions or question in self.contents.visited_by_class.questions
 
     def assessment_for(self, question: str) -> str | None:
         """Choose an open assessment that holds the question, one with unlimited attempts if there is one."""
+        if question in self.hosted:
+            return None
         homes = [key for key in self.contents.assessments_of.get(question, ()) if self._is_open(key)]
         return min(homes, key=lambda key: self._terms(key).attempts is not None, default=None)
 
     def sat_in(self, question: str) -> str | None:
-        """Find an assessment that holds the question, and that the student has been to."""
+        """Find an assessment that holds the question and that the student has sat, reviewable if any is."""
         homes = self.contents.assessments_of.get(question, ())
-        return next((key for key in homes if key in self.visited.assessments), None)
+        sat = (key for key in homes if key in self.visited.assessments)
+        return min(sat, key=lambda key: key in self.unreviewable, default=None)
+
+    def can_look_at(self, question: str) -> bool:
+        """Say whether the student could read the question now without using up an attempt."""
+        if question in self.hosted:
+            return True
+        home = self.assessment_for(question)
+        return home is not None and self._terms(home).is_published and self._terms(home).attempts is None
 
     def _is_open(self, assessment: str) -> bool:
         terms = self._terms(assessment)
@@ -103,4 +138,4 @@ class Reach:
         )
 
     def _terms(self, assessment: str) -> Terms:
-        return self.contents.terms.get(assessment) or Terms()
+        return self.own_terms.get(assessment) or self.contents.terms.get(assessment) or Terms()

@@ -5,6 +5,8 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+ENTRY_PREFIX = "entry-"  # keeps a bank entry's id apart from the ids of its versions
+
 
 class SnapshotKind(StrEnum):
     COURSE = "course"

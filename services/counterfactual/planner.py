@@ -47,6 +47,7 @@ class SizingTask(NamedTuple):
     found: Counterfactual
     excluded: Collection[str]
     reachable: Container[str] | None
+    preferred: Container[str]
 
 
 class Planner:
@@ -106,18 +107,21 @@ class Planner:
         counterfactuals: Sequence[Sequence[Counterfactual]],
         excluded: Sequence[Collection[str]] | None = None,
         reachable: Sequence[Container[str]] | None = None,
+        preferred: Sequence[Container[str]] | None = None,
     ) -> list[list[Plan]]:
         """Turn each counterfactual into practice to do.
 
         `excluded` holds the concepts that each student is not to practise, and `reachable` the questions
-        that they can open. Without it, every question of the syllabus may be set.
+        that they can open. Without it, every question of the syllabus may be set. The `preferred` ones go
+        before others that are as good.
         """
         neutrals, jobs = [NeutralHistory(history) for history in histories], []
         for row, (neutral, own) in enumerate(zip(neutrals, counterfactuals, strict=True)):
             unwanted, can_open = excluded[row] if excluded else (), reachable[row] if reachable else None
+            handiest = preferred[row] if preferred else ()
             for found in own:
                 reordered = replace(found, flips=neutral.from_given(found.flips))
-                jobs.append(SizingTask(neutral.answers, reordered, unwanted, can_open))
+                jobs.append(SizingTask(neutral.answers, reordered, unwanted, can_open, handiest))
         model = self._model_for(histories)
         plans = _regrouped(in_batches(partial(self._plan, model), jobs, model.batch_size), counterfactuals)
         return [
@@ -205,7 +209,7 @@ class Planner:
         return plans
 
     def _candidates(self, job: SizingTask) -> Candidates:
-        history, found, excluded, reachable = job
+        history, found, excluded, reachable, preferred = job
         related = self._related(found.target).difference(excluded)
         prerequisites = {concept for concept in related if self._graph.precedes(concept, found.target)}
 
@@ -213,7 +217,7 @@ class Planner:
             question, concepts = item
             return (reachable is None or question in reachable) and not any(c in excluded for c in concepts)
 
-        return find_candidates(history, found, related, prerequisites, self._questions, can_be_set)
+        return find_candidates(history, found, related, prerequisites, self._questions, can_be_set, preferred)
 
     def _path(self, practice: Practice, target: str) -> list[str]:
         return self._ordered(frozenset(step for step, _ in practice), target)

@@ -1,7 +1,7 @@
 """Which concepts may be steps of a plan, and how a sized plan is written down."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -35,6 +35,7 @@ def find_candidates(
     prerequisites: Collection[str],
     questions: Mapping[str, Sequence[Item]],
     can_be_set: Callable[[Item], bool],
+    preferred: Container[str] = (),
 ) -> Candidates:
     """Choose the related concepts that may be steps, with the questions left on each.
 
@@ -63,6 +64,7 @@ def find_candidates(
         left = [item for item in questions[step] if item[0] not in solved and can_be_set(item)]
         if step != found.target:  # a question on the target counts towards the target's own step
             left = [item for item in left if found.target not in item[1]]
+        left.sort(key=lambda item: item[0] not in preferred)
         left.sort(key=lambda item: (last_missed.get(item[0], -1), not taught.issuperset(item[1])))
         return left[:MAX_ANSWERS]
 

@@ -22,6 +22,7 @@ from services.core.readings import (
     Scored,
 )
 from services.core.snapshots import (
+    ENTRY_PREFIX,
     BankQuestion,
     CourseOutline,
     Membership,
@@ -36,7 +37,6 @@ from services.core.uploads import fault_in_dates
 from services.events import texts
 from services.events.values import NO_TIME, check_batch, dig, fingerprint, label, number, to_json, web_address
 
-ENTRY_PREFIX = "entry-"  # keeps a bank entry's id apart from the ids of its versions
 TICK = timedelta(microseconds=1)
 FULL_MARKS = 0.999999  # Moodle's own line between right and partly right
 RIGHT = frozenset({"gradedright", "mangrright"})

@@ -36,7 +36,7 @@ class UncertainError(CallError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     status: int
     headers: httpx.Headers
     next_url: str | None
@@ -78,7 +78,7 @@ def site_url(url: str) -> str:
     return url.rstrip("/")
 
 
-def call(method: str, url: str, *, seconds: float | None = None, **content: Any) -> Reply:
+def call(method: str, url: str, *, seconds: float | None = None, **content: Any) -> HttpReply:
     site, seconds = origin(url), seconds or TIMEOUT_SECONDS
     timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
     # Built without the client, so that it carries none of the cookies that earlier replies set.
@@ -105,7 +105,7 @@ def call(method: str, url: str, *, seconds: float | None = None, **content: Any)
         ) from None
 
 
-def fetch(what: str, method: str, url: str, **options: Any) -> Reply:
+def fetch(what: str, method: str, url: str, **options: Any) -> HttpReply:
     """Call, and insist on success and a JSON object. `what` names the thing asked for."""
     reply = call(method, url, **options)
     if not 200 <= reply.status < 300:
@@ -128,7 +128,7 @@ def fetch(what: str, method: str, url: str, **options: Any) -> Reply:
     return reply
 
 
-def _read(response: httpx.Response, deadline: float) -> Reply:
+def _read(response: httpx.Response, deadline: float) -> HttpReply:
     body = bytearray()
     try:
         for chunk in response.iter_bytes():
@@ -141,7 +141,7 @@ def _read(response: httpx.Response, deadline: float) -> Reply:
                 )
     finally:
         response.close()
-    return Reply(
+    return HttpReply(
         response.status_code, response.headers, response.links.get("next", {}).get("url"), bytes(body)
     )
 

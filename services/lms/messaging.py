@@ -3,7 +3,7 @@
 from services.core.errors import InputError, TooLargeError
 from services.core.language import _, format_number, ngettext
 from services.events.values import UNSTORABLE
-from services.lms.http import CallError, Reply, TransientError, UncertainError
+from services.lms.http import CallError, HttpReply, TransientError, UncertainError
 from services.lms.vendor import Messenger, Vendor
 
 MAX_SUBJECT_LENGTH = 255
@@ -42,7 +42,7 @@ def check_message(vendor: Vendor, subject: str, text: str) -> None:
         )
 
 
-def check_status(lms: str, reply: Reply, reason: str | None = None) -> None:
+def check_status(lms: str, reply: HttpReply, reason: str | None = None) -> None:
     """Raise the kind of `CallError` that a reply's status means, unless it is a success."""
     if 200 <= reply.status < 300:
         return

@@ -120,5 +120,8 @@ class Plugin(Protocol):
     def launch_url(self, site: str, course: str) -> str:
         """Return the plugin's page from which a teacher or a student opens Recourse."""
 
+    def practice_url(self, site: str, course: str, questions: Sequence[str]) -> str:
+        """Return the plugin's page that asks these questions in turn."""
+
     def verify_launch(self, token: str, sites: Sequence[PluginSite]) -> MenuLaunch:
         """Read a launch that one of the sites signed, or raise an `AuthenticationError`."""

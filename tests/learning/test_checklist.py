@@ -20,8 +20,10 @@ def test_a_sent_plan_is_ticked_off_and_stays_as_finished(room):
         "Have a go",
     ):
         assert words in page.text
-    assert f"Next: answer Verse {first} in Practice quiz" in page.text and "%" not in page.text
-    assert {page.find("a", f"Verse {each}")["href"] for each in questions} == {"https://lms.example/practice"}
+    assert f"Next: answer Which line scans in {first}? in Practice quiz" in page.text and "%" not in page.text
+    links = {page.find("a", f"Which line scans in {each}?")["href"] for each in questions}
+    assert links == {"https://lms.example/practice"}
+    assert "Verse" not in page.text  # a question's name is for teachers
     assert page.find("a", "Read about Poetry")["href"] == "https://lms.example/poem"
 
     room.answer([(first, True)])
@@ -38,12 +40,12 @@ def test_a_closed_question_is_not_named_and_a_review_is_ticked_by_hand(room):
     room.close_quizzes()
     page = room.own_page()
     assert f"{len(questions)} questions have closed" in page.text and "Next:" not in page.text
-    assert not any(f"Verse {each}" in page.text for each in questions)
+    assert not any(f"scans in {each}" in page.text for each in questions)
 
     room.send("Go over it instead.")
     page = room.own_page()
     assert len(page.soup.select(".plan")) == 1 and "a plan that has ended" in page.text
-    assert "Verse 40" in page.text and "Verse 41" in page.text
+    assert "scans in 40" in page.text and "scans in 41" in page.text
     assert "1 of 1 done" in page.press("I've gone over this").text
     assert "0 of 1 done" in page.press("I've gone over this").press("Undo").text
     ticked = page.press("I've gone over this")

@@ -1,12 +1,17 @@
 """A plan sets only what its student can open now."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from services.core.advice import AdviceStep
+from services.core.checklist import describe_progress
+from services.core.learning import Answer
 from services.core.reach import CourseContents, Reach, Terms, Visited, visited_by_class
+from services.core.snapshots import OwnTerms, StudentAccess
 from services.flows.students.course_changes import follow_the_clock
 from services.local import moodle
 from tests.support.course import START
@@ -40,6 +45,42 @@ def test_an_assessment_is_open_by_its_terms_or_else_once_someone_has_been_there(
 def test_a_shared_question_does_not_open_the_exam_that_also_holds_it():
     contents = CourseContents({"shared": ["exam", "quiz"], "secret": ["exam"]})
     assert "secret" not in Reach(contents, contents.locate(["quiz"], ["shared"]), {}, NOW)
+
+
+def reach_with(*, unavailable=(), practice=(), stated=None, **own):
+    """What a student can open of a quiz that has closed for the class, by the LMS's word on them."""
+    contents = CourseContents({"q": ["quiz"]}, {"quiz": Terms(closes_at=NOW - HOUR, visible=stated)})
+    terms = replace(OwnTerms("quiz", None, None, None, None, 0, False, False), **own)
+    return Reach(contents, Visited(), {"quiz": 9}, NOW).with_access(
+        StudentAccess(unavailable, (terms,), practice)
+    )
+
+
+@pytest.mark.parametrize(
+    ("own", "is_open", "can_look"),
+    [
+        ({"closes_at": NOW + HOUR}, True, True),
+        ({"closes_at": NOW}, False, False),
+        ({"unavailable": ("quiz",)}, False, False),
+        ({"stated": False}, False, False),
+        ({"attempts": 1}, False, False),
+        ({"attempts": 2, "attempts_used": 1}, True, False),
+        ({"attempts": 2, "attempts_used": 2}, False, False),
+        ({"attempts": 2, "attempts_used": 2, "has_unfinished_attempt": True}, True, False),
+        ({"attempts": 1, "attempts_used": 1, "practice": ("q",)}, True, True),
+    ],
+)
+def test_the_word_of_the_lms_on_one_student_stands(own, is_open, can_look):
+    reach = reach_with(**own)
+    assert ("q" in reach, reach.can_look_at("q")) == (is_open, can_look)
+
+
+@pytest.mark.parametrize("can_review", [True, False])
+def test_no_mistake_is_named_from_a_quiz_whose_results_are_withheld(can_review):
+    reach = replace(reach_with(can_review=can_review), visited=Visited(frozenset({"quiz"})))
+    step = AdviceStep(concept="sums", correct_answers=0, review=True)
+    history = [Answer(question="q", concepts=("sums",), correct=False, time=0)]
+    assert describe_progress([step], [()], history, reach).mistakes == ({"q": "quiz"} if can_review else {},)
 
 
 @given(st.integers(0, 40), st.integers(1, 40))
@@ -89,15 +130,15 @@ def test_plans_follow_the_class_and_not_one_student_who_runs_ahead(service, sit)
 
 def test_when_attempts_run_out_the_step_is_to_go_over_the_mistakes(service, sit):
     sit(1, 1, [0, 0, 0, 1])
-    service.sql("UPDATE assessments SET attempts = 2, url = 'https://lms.example/1'")
+    service.sql("UPDATE assessments SET attempts = 2")
     service.sql("UPDATE courses SET revision = revision + 1")
     sit(1, 1, [0, 0, 0, 1])  # a resend is no attempt
-    assert {each["url"] for each in step_of(service)["practice"]} == {"https://lms.example/1"}
+    assert {each["url"] for each in step_of(service)["practice"]} == {"https://moodle.example.edu/mod/quiz/view.php?id=1"}
     sit(1, 1, [0, 0, 0, 1], attempt=2)
     step = step_of(service)
     assert (step["review"], step["correct_answers"], step["questions"]) == (True, 0, [])
     assert {(each["question"], each["url"]) for each in step["mistakes"]} == {
-        (q, "https://lms.example/1") for q in ("10", "11", "12")
+        (q, "https://moodle.example.edu/mod/quiz/view.php?id=1") for q in ("10", "11", "12")
     }
 
 

@@ -66,7 +66,7 @@ def test_a_dropped_step_gives_a_new_plan_until_it_is_allowed_again(service, toda
             [s["concept"] for s in p["steps"]] for p in service.items("plans") if p["target"] == "pow"
         )
 
-    monkeypatch.setattr("services.flows.teaching.teacher_actions._WAIT_SECONDS", 0)  # no worker is running
+    monkeypatch.setattr("services.flows.waiting.WAIT_SECONDS", 0)  # no worker is running
     ada = today.follow("Ada").press("Not taught yet: Multiplying")
     assert "New plans are on their way" in ada.text
     assert steps() == ["pow"]

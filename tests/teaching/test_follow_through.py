@@ -8,7 +8,7 @@ from tests.support.pages import Page, page_of_person, teacher_page
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("services.flows.teaching.teacher_actions._WAIT_SECONDS", 0)  # no worker is running
+    monkeypatch.setattr("services.flows.waiting.WAIT_SECONDS", 0)  # no worker is running
 
 
 def answer(service, marks, student=7):

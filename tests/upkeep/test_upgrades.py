@@ -233,7 +233,7 @@ def test_waiting_work_ends_as_it_did_under_the_release(service, lms, upgraded):
             for each in (expected["api"], now)
         )
         both = before.keys() & after.keys()
-        assert len(both) >= 0.7 * len(before)
+        assert both >= {plan["student"] for plan in expected["api"][url]["items"] if plan["mastery"] < 0.4}
         assert (
             differences({student: before[student] for student in both}, after, ignoring=CIRCUMSTANCES) == []
         )

@@ -68,6 +68,15 @@ class student_quiz {
     }
 
     /**
+     * Says whether the student can see the quiz, and it is between its opening and closing times for them.
+     *
+     * @return bool
+     */
+    public function is_open(): bool {
+        return $this->is_shown() && !$this->has_closed();
+    }
+
+    /**
      * Says whether the quiz has no more use for keeping any question from this student.
      *
      * @return bool
@@ -82,9 +91,8 @@ class student_quiz {
      * @return bool
      */
     public function is_finished_with(): bool {
-        $closed = $this->settings->timeclose && $this->settings->timeclose <= time();
         $usedup = $this->settings->attempts && count($this->attempts) >= $this->settings->attempts;
-        return $this->is_shown() && !$this->has_unfinished_attempt() && ($closed || $usedup);
+        return $this->is_shown() && !$this->has_unfinished_attempt() && ($this->has_closed() || $usedup);
     }
 
     /**
@@ -95,8 +103,7 @@ class student_quiz {
      * @return int[]
      */
     public function reviewable_usages(): array {
-        $closed = $this->settings->timeclose && $this->settings->timeclose <= time();
-        $when = $closed ? display_options::AFTER_CLOSE : display_options::LATER_WHILE_OPEN;
+        $when = $this->has_closed() ? display_options::AFTER_CLOSE : display_options::LATER_WHILE_OPEN;
         $options = display_options::make_from_quiz($this->settings, $when);
         if (!$this->is_shown() || !$options->attempt || !$options->rightanswer) {
             return [];
@@ -105,6 +112,15 @@ class student_quiz {
             return [];
         }
         return array_column(array_filter($this->attempts, fn($attempt) => $attempt->state === quiz_attempt::FINISHED), 'uniqueid');
+    }
+
+    /**
+     * Says whether the student's own closing time has passed.
+     *
+     * @return bool
+     */
+    private function has_closed(): bool {
+        return $this->settings->timeclose && $this->settings->timeclose <= time();
     }
 
     /**

@@ -79,10 +79,11 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
     )
     students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
     replanning.record_changes(db, changes)
+    refresh = facts.with_answers(db, kept.with_new_access)
     if backfill:
-        replanning.replan_students(db, students, REWRITE)
+        replanning.replan_students(db, students, REWRITE, refresh=refresh)
     else:
-        replanning.replan_students(db, students, LIVE, added.get(Answered))
+        replanning.replan_students(db, students, LIVE, added.get(Answered), refresh=refresh)
 
 
 def _settle_marks(db: Connection, placed: list[Placed], added: Touched, lost: list[Touched]) -> set[int]:

@@ -24,6 +24,7 @@ class KeptSnapshots:
     lost_facts: Mapping[type, set[int]] = field(default_factory=dict)  # the enrolments, by kind of fact
     earlier_contents: dict[int, ReportedContents] = field(default_factory=dict)  # by course
     latest_time: datetime | None = None
+    with_new_access: set[int] = field(default_factory=set)  # the enrolments that can now open other things
 
 
 def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> KeptSnapshots:
@@ -48,6 +49,7 @@ def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading])
         facts.delete_facts(db, void),
         earlier_contents,
         max(each.taken_at for each in placed),
+        {it.enrolment_id for it in placed if it.enrolment_id and it.snapshot.kind == SnapshotKind.ACCESS},
     )
 
 

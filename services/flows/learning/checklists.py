@@ -14,8 +14,8 @@ _START_OF_TEXT = 110  # characters
 
 @dataclass(frozen=True)
 class ListedQuestion:
+    key: str
     label: str
-    hint: str | None  # the start of its text, where the label is its name
     url: str | None
     right: bool
 
@@ -95,18 +95,19 @@ def _as_step(step: NamedStep, has_progress: bool) -> ChecklistStep:
         done_elsewhere=max(step.done - len(right), 0),
         finished=step.finished,
         review=step.review,
-        practice=_by_quiz(listed, right),
+        practice=_by_quiz(listed, right, secret={each.question for each in listed if each.secret}),
         closed=sum(not each.reachable for each in left) if has_progress else 0,
-        mistakes=_by_quiz(step.mistakes, set()),
+        mistakes=_by_quiz(step.mistakes, right=set(), secret=set()),
     )
 
 
-def _by_quiz(questions: Iterable[LinkedQuestion], right: set[str]) -> list[QuizQuestions]:
+def _by_quiz(questions: Iterable[LinkedQuestion], right: set[str], secret: set[str]) -> list[QuizQuestions]:
     grouped = defaultdict(list)
     for each in questions:
-        start = _start_of(each.text) if each.text else None
-        label = each.name or start or _("Question %(id)s", id=each.question)
-        listed = ListedQuestion(label, None if start == label else start, each.url, each.question in right)
+        # Its text comes before its name, which the LMS keeps from students and which may give the answer.
+        label = _start_of(each.text) if each.text else each.title
+        shown = _("a question that you have not seen yet") if each.question in secret else label
+        listed = ListedQuestion(each.question, shown, each.url, each.question in right)
         grouped[each.assessment, each.assessment_name].append(listed)
     return [QuizQuestions(name, own) for (_key, name), own in grouped.items()]
 

@@ -120,6 +120,7 @@ def size(batch: JobBatch) -> None:
         [each.counterfactuals for each in diagnoses.values()],
         [excluded[key] for key in diagnoses],
         [reaches[key] for key in diagnoses],
+        [reaches[key].hosted for key in diagnoses],
     )
     with batch.finish() as (db, held):
         _start_again(db, batch, held - diagnoses.keys())

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from services.core.reach import CourseContents, Reach, Visited
 from services.core.records import Course
 from services.store.content import contents
+from services.store.inbound import snapshots
 from services.store.students import visits
 
 
@@ -20,7 +21,9 @@ def load_reaches(db: Connection, course: Course, enrolment_ids: Collection[int])
         key: known.locate(row.assessments, row.loose_questions)
         for key, row in visits.load_visits(db, enrolment_ids).items()
     }
-    return {key: Reach(known, visited.get(key, Visited()), used[key], now) for key in enrolment_ids}
+    reaches = {key: Reach(known, visited.get(key, Visited()), used[key], now) for key in enrolment_ids}
+    reported = snapshots.load_access(db, enrolment_ids)
+    return reaches | {key: reaches[key].with_access(access) for key, access in reported.items()}
 
 
 # Any change to the contents raises the course's revision.

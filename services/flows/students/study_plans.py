@@ -8,7 +8,9 @@ from sqlalchemy import Connection, Row
 from services.core.advice import AdviceStep, PlanProgress, StudyPlan
 from services.core.checklist import is_step_finished
 from services.core.records import Course
+from services.lms import vendor_of
 from services.store.content import contents, questions, syllabus
+from services.store.outbound import channels
 from services.store.students import plans
 
 
@@ -48,6 +50,8 @@ class CourseNames:
         self._concepts = syllabus.concept_details(db, course)
         self._assessments = contents.assessment_details(db, course.id)
         self._questions = questions.question_details(db, course.id, question_keys)
+        self._course_key, self._site = course.key, channels.plugin_site_url(db, course)
+        self._plugin = vendor_of(channels.source_kind(db, course.source_id)).plugin if self._site else None
 
     def plan(self, row: Row, progress: PlanProgress) -> StudyPlan:
         steps = zip(row.advice["steps"], progress.done, progress.mistakes, strict=True)
@@ -69,9 +73,12 @@ class CourseNames:
         progress: PlanProgress,
         reviewed: Collection[str],
     ) -> dict[str, Any]:
+        hosted = [key for key in step["questions"] if key in progress.hosted and key not in progress.right]
         practice = [
             self._question(key, progress.reachable.get(key))
             | {"right": key in progress.right, "reachable": key in progress.reachable}
+            | {"hosted": key in hosted, "secret": key in progress.secret}
+            | ({"url": self._practice_url(hosted[hosted.index(key) :])} if key in hosted else {})
             for key in step["questions"]
         ]
         return (
@@ -84,6 +91,11 @@ class CourseNames:
                 "mistakes": [self._question(*mistake) for mistake in mistakes.items()],
             }
         )
+
+    def _practice_url(self, question_keys: Sequence[str]) -> str | None:
+        if not (self._plugin and self._site):
+            return None
+        return self._plugin.practice_url(self._site, self._course_key, question_keys)
 
     def _concept(self, key: str) -> dict[str, Any]:
         name, url = self._concepts.get(key, (None, None))

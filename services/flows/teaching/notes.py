@@ -86,9 +86,10 @@ def _step_lines(number: int, step: NamedStep) -> list[str]:
         for url, name in _places(step.mistakes)
     ]
     to_do = [question for question in step.practice if question.reachable and not question.right]
-    return lines + [
-        _("Practise in %(place)s: %(link)s", place=name, link=url) for url, name in _places(to_do)
-    ]
+    # The first link to the practice page leads on to the others.
+    lines += [_("Practise here: %(link)s", link=question.url) for question in to_do if question.hosted][:1]
+    in_quizzes = _places([question for question in to_do if not question.hosted])
+    return lines + [_("Practise in %(place)s: %(link)s", place=name, link=url) for url, name in in_quizzes]
 
 
 def _places(questions: Sequence[LinkedQuestion]) -> list[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """What a teacher can do about a plan."""
 
-import time
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
@@ -12,8 +11,8 @@ from services.core.language import _
 from services.core.records import LIVE, Course, Visitor
 from services.flows.teaching.students import load_student
 from services.flows.transaction import transaction
+from services.flows.waiting import wait_for_new_plans
 from services.store.content import syllabus
-from services.store.database import snapshot
 from services.store.students import plans, replanning
 from services.store.teaching import plan_actions
 
@@ -24,7 +23,6 @@ _SET_ASIDE = {
     Verdict.NOT_USEFUL: timedelta(days=365),
     Verdict.WRONG: timedelta(days=365),
 }
-_WAIT_SECONDS = 3
 
 
 def get_open_plan(db: Connection, course: Course, enrolment_id: int, plan_id: int) -> StudyPlan:
@@ -54,14 +52,14 @@ def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -
         plan_actions.drop_step(db, enrolment_id, concept)
         plan_actions.log_action(db, plan.id, plan.revision, "dropped_step", visitor.person_id)
         replanning.replan_students(db, [enrolment_id], LIVE)
-    _wait_for_new_plans(visitor.course, enrolment_id)
+    wait_for_new_plans(visitor.course, enrolment_id)
 
 
 def restore_step(visitor: Visitor, enrolment_id: int, concept: str) -> None:
     with transaction() as db:
         plan_actions.restore_step(db, load_student(db, visitor.course, enrolment_id).id, concept)
         replanning.replan_students(db, [enrolment_id], LIVE)
-    _wait_for_new_plans(visitor.course, enrolment_id)
+    wait_for_new_plans(visitor.course, enrolment_id)
 
 
 def set_taught(course: Course, concept: str, *, taught: bool) -> None:
@@ -83,14 +81,4 @@ def take_back(visitor: Visitor, enrolment_id: int, plan_id: int) -> None:
         replanning.replan_students(db, [enrolment_id], LIVE)
         plans.close_plans(db, {plan.id: PlanState.WITHDRAWN})
         plan_actions.log_action(db, plan.id, plan.revision, "taken_back", visitor.person_id)
-    _wait_for_new_plans(visitor.course, enrolment_id)
-
-
-def _wait_for_new_plans(course: Course, enrolment_id: int) -> None:
-    """Wait briefly for the student's plans. If they take longer, the page says that they are on their way."""
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while time.monotonic() < deadline:
-        with snapshot() as db:
-            if not replanning.is_being_planned(db, course.id, enrolment_id):
-                return
-        time.sleep(0.05)
+    wait_for_new_plans(visitor.course, enrolment_id)

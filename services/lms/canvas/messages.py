@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from services.core.language import _
 from services.events.values import dig, label
-from services.lms.http import Reply, TransientError, UncertainError, call
+from services.lms.http import HttpReply, TransientError, UncertainError, call
 from services.lms.messaging import check_status
 from services.lms.vendor import Message
 
@@ -40,7 +40,7 @@ class CanvasMessenger:
         return f"{site}/conversations?{urlencode(query)}"
 
 
-def _stated_reason(reply: Reply) -> str | None:
+def _stated_reason(reply: HttpReply) -> str | None:
     body = reply.json()
     match dig(body, "errors") or body:
         case [{"message": str(reason)} as first, *_others]:

@@ -11,9 +11,9 @@ import jwt
 
 from services.core.errors import AuthenticationError, InputError
 from services.core.language import N_, _
-from services.core.snapshots import PluginSite
+from services.core.snapshots import ENTRY_PREFIX, PluginSite
 from services.events.values import identifier, label
-from services.lms.http import CallError, Reply, TransientError, UncertainError, call, origin
+from services.lms.http import CallError, HttpReply, TransientError, UncertainError, call, origin
 from services.lms.messaging import check_status
 from services.lms.moodle.messages import MoodleMessenger
 from services.lms.moodle.package import write_plugin_zip
@@ -61,7 +61,7 @@ class PluginMessenger(MoodleMessenger):
             raise TransientError(str(error)) from None  # the plugin drops a repeat
 
 
-def _check_reply(reply: Reply) -> None:
+def _check_reply(reply: HttpReply) -> None:
     match reply.status, reply.json():
         case 200, {"message": int()}:
             return
@@ -94,6 +94,10 @@ class MoodlePlugin:
 
     def launch_url(self, site: str, course: str) -> str:
         return f"{site}/local/recourse/launch.php?course={course}"
+
+    def practice_url(self, site: str, course: str, questions: Sequence[str]) -> str:
+        entries = ",".join(question.removeprefix(ENTRY_PREFIX) for question in questions)
+        return f"{site}/local/recourse/practice.php?course={course}&questions={entries}"
 
     def verify_launch(self, token: str, sites: Sequence[PluginSite]) -> MenuLaunch:
         for site in sites:

@@ -45,10 +45,15 @@ def replan_students(
     enrolment_ids: Collection[int],
     options: JobOptions,
     events: Mapping[int, Sequence[int]] | None = None,
+    *,
+    refresh: Collection[int] = (),
 ) -> None:
-    """Queue these students, each with the live events behind the request, and recount their answers."""
+    """Queue these students, each with the live events behind the request, and recount their answers.
+
+    Those in `refresh` have the same answers as before. They are queued here so that all jobs lock in order.
+    """
     requests = {key: JobRequest(options, events=(events or {}).get(key, ())) for key in enrolment_ids}
-    enqueue_students(db, WorkKind.TRACE, requests)
+    enqueue_students(db, WorkKind.TRACE, dict.fromkeys(refresh, JobRequest(REFRESH)) | requests)
     # Whatever changes a student's answers comes here, and now holds the lock on their job.
     recount(db, enrolment_ids)
 

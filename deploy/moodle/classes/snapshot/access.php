@@ -65,6 +65,8 @@ class access extends base {
      */
     private static function quiz(student_quiz $quiz): array {
         return ['module' => (int) $quiz->cm->id] + course::dates('quiz', $quiz->settings) + [
+            // It makes the snapshot differ, and so be sent, when one of this student's own dates passes.
+            'open' => $quiz->is_open(),
             'attempts' => self::optional($quiz->settings->attempts),
             'used' => count($quiz->attempts),
             'unfinished' => $quiz->has_unfinished_attempt(),
