@@ -11,7 +11,7 @@ import pytest
 from services.core.errors import InputError
 from services.events.moodle_doubts import EVENT_INFO, RESPONSE
 from services.local.moodle import answered, completed_quiz
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 from tests.support.inbound import at, deliver, history, interpret, stored, voiding
 from tests.support.pages import teacher_page
 from tests.support.pages import upload as upload_on_page

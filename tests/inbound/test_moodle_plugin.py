@@ -15,7 +15,7 @@ from services.lms.moodle.plugin import signing_key
 from services.local import moodle as xapi
 from services.store.database import snapshot
 from services.store.inbound import plugin_sites, snapshots
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 from tests.support.moodle_term import BEHAVIOURS, load_recording, own_marks, play_term
 
 TERM = load_recording()

@@ -133,7 +133,9 @@ def test_when_attempts_run_out_the_step_is_to_go_over_the_mistakes(service, sit)
     service.sql("UPDATE assessments SET attempts = 2")
     service.sql("UPDATE courses SET revision = revision + 1")
     sit(1, 1, [0, 0, 0, 1])  # a resend is no attempt
-    assert {each["url"] for each in step_of(service)["practice"]} == {"https://moodle.example.edu/mod/quiz/view.php?id=1"}
+    assert {each["url"] for each in step_of(service)["practice"]} == {
+        "https://moodle.example.edu/mod/quiz/view.php?id=1"
+    }
     sit(1, 1, [0, 0, 0, 1], attempt=2)
     step = step_of(service)
     assert (step["review"], step["correct_answers"], step["questions"]) == (True, 0, [])

@@ -14,7 +14,7 @@ from services.flows.inbound.uploads import apply_upload
 from services.flows.people import access
 from services.flows.upkeep import operations, privacy
 from services.local.moodle import answered
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 from tests.support.inbound import at, interpret, voiding
 
 NAMES = ("events", "rejected_events", "answers", "unmapped_answers")

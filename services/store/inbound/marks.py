@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, text
 
 from services.core.readings import AttemptState
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 
 # A Grades report drops the seconds, and the event can come a second after the attempt's end.
 SAME_MINUTE = timedelta(seconds=61)

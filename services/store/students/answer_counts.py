@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, text
 
 from services.core.changes import Effect
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 
 _ANSWERS_OF_ENROLMENT = f"""
     SELECT count(*) AS answers, count(*) FILTER (WHERE NOT mapped) AS unmapped,

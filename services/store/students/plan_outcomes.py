@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, text
 
 from services.core.records import Course
 from services.core.shares import Share
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 
 NOTICED_AFTER = timedelta(days=1)
 HORIZON = timedelta(weeks=2)

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, text
 
 from services.core.records import Course
-from services.store.students.histories import COUNTED_ANSWERS
+from services.store.inbound.counting import COUNTED_ANSWERS
 
 
 @dataclass(frozen=True)
