@@ -38,7 +38,7 @@ COURSE = "1"
 JOINING = (datetime(2020, 7, 1, tzinfo=UTC), datetime(2021, 1, 1, tzinfo=UTC))
 FIRST_DAY = datetime(2020, 7, 27, tzinfo=UTC)
 WEEKS, FOLLOWED, ANSWERS_A_SECOND, MASTERED = (3, 6, 9), 500, 20, 0.75
-_TICKS = text("SELECT id, progress->'right' FROM plans WHERE id = ANY(:ids)")
+_TICKS = text("SELECT id, progress->'right', state FROM plans WHERE id = ANY(:ids)")
 
 
 def quiz_numbers() -> dict[str, int]:
@@ -94,7 +94,10 @@ def send_plans(plans: Sequence[StudyPlan]) -> None:
 def follow(
     stack: Stack, sender: Sender, plans: Sequence[StudyPlan], quiz_of: Mapping[str, int]
 ) -> list[float]:
-    """Answer each plan's questions rightly, the students taking turns, and time each answer's tick."""
+    """Answer each plan's questions rightly, the students taking turns, and time each answer's tick.
+
+    A plan can be achieved early, by answers to another on its concept. That ends the wait too.
+    """
     to_do: dict[str, dict[str, int]] = defaultdict(dict)
     for plan in plans:
         to_do[plan.student] |= {question: plan.id for step in plan.steps for question in step.questions}
@@ -105,9 +108,13 @@ def follow(
     def watch() -> None:
         with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as db:
             while not finished.wait(0.02):
-                for plan_id, right in db.execute(_TICKS, {"ids": [plan_id for plan_id, _ in list(waiting)]}):
-                    acknowledged = (waiting.pop((plan_id, question), None) for question in right or ())
-                    waits.extend(time.monotonic() - at for at in acknowledged if at)
+                pending = list(waiting)
+                rows = db.execute(_TICKS, {"ids": [plan_id for plan_id, _ in pending]})
+                plan_of = {plan_id: (right or (), state) for plan_id, right, state in rows}
+                for plan_id, question in pending:
+                    right, state = plan_of[plan_id]
+                    if question in right or state == "achieved":
+                        waits.append(time.monotonic() - waiting.pop((plan_id, question)))
 
     watcher, started = threading.Thread(target=watch), time.monotonic()
     watcher.start()
