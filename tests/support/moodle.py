@@ -93,6 +93,16 @@ class MoodleCourse:
         client.post("/login/index.php", data=form | {"username": self.username(name), "password": PASSWORD})
         return client
 
+    def sign_in(self, browser, name):
+        """Open the course's page in a browser, as one of its people."""
+        page = browser.new_page()
+        page.goto(f"{self.site.url}/course/view.php?id={self.id}")
+        page.fill("#username", self.username(name))
+        page.fill("#password", PASSWORD)
+        page.click("#loginbtn")
+        page.wait_for_url("**/course/view.php*")
+        return page
+
     def practice_url(self, *questions):
         entries = ",".join(str(self.entries[each]) for each in questions)
         return f"{self.site.url}/local/recourse/practice.php?course={self.id}&questions={entries}"
