@@ -12,8 +12,10 @@ from webhooks.teaching import (
     notices,
     replies,
     setup,
+    students,  # noqa: F401 (it adds its routes to those of `views`)
     uploads,
     views,
+    writing,  # noqa: F401 (it adds its routes to those of `actions`)
 )
 
 guard.protect(views.blueprint, "teacher")

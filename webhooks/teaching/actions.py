@@ -1,15 +1,13 @@
-"""What a teacher does about plans: verdicts, dropped steps, and notes to students."""
+"""What a teacher does about plans: verdicts and dropped steps."""
 
 from typing import Literal
 
-from flask import Blueprint, g, render_template, request
-from pydantic import Field
+from flask import Blueprint, g, request
 from werkzeug import Response
 
 from services.core.advice import Verdict
-from services.core.errors import InputError
-from services.flows.teaching import course_setup, notes, teacher_actions
-from webhooks.pages.forms import Form, RowId, read_form
+from services.flows.teaching import course_setup, teacher_actions
+from webhooks.pages.forms import Form, read_form
 from webhooks.teaching.notices import redirect_with_notice
 from webhooks.teaching.views import STUDENT
 
@@ -21,16 +19,6 @@ PLAN = f"{STUDENT}/plans/<int:plan_id>"
 class VerdictForm(Form):
     verdict: Verdict | None = None
     back: Literal["today", "student"] = "student"
-
-
-class NoteForm(Form):
-    key: str = Field(max_length=100)
-    to: list[RowId]
-    subject: str = ""
-    text: str = ""
-    plan_student: RowId | None = None
-    plan: RowId | None = None
-    revision: int = Field(0, ge=0, lt=2**31)
 
 
 @blueprint.post(f"{PLAN}/verdict")
@@ -78,45 +66,3 @@ def mark_taught() -> Response:
 def mark_as_staff(enrolment_id: int) -> Response:
     course_setup.set_role(g.course, enrolment_id, student=False)
     return redirect_with_notice("staff", "teach.students")
-
-
-@blueprint.get(f"{PLAN}/share")
-def share_plan(enrolment_id: int, plan_id: int) -> str:
-    return _preview(notes.draft_for_plan(g.course, enrolment_id, plan_id))
-
-
-@blueprint.get(f"{STUDENT}/write")
-def write_to_student(enrolment_id: int) -> str:
-    return _preview(notes.draft_for_student(g.course, enrolment_id))
-
-
-@blueprint.get("/groups/<int:group_id>/write")
-def write_to_group(group_id: int) -> str:
-    return _preview(notes.draft_for_group(g.course, group_id))
-
-
-@blueprint.get("/write")
-def write_about_concept() -> str:
-    return _preview(notes.draft_for_concept(g.course, request.args["concept"]))
-
-
-@blueprint.post("/send")
-def send() -> Response | tuple[str, int]:
-    form = read_form(NoteForm)
-    plan = (
-        notes.PreviewedPlan(form.plan_student, form.plan, form.revision)
-        if form.plan_student and form.plan
-        else None
-    )
-    draft = notes.Draft(form.to, form.subject, form.text, plan, form.key)
-    try:
-        notes.send(g.visitor, draft)
-    except InputError as error:  # back to the preview, so that the teacher's text is not lost
-        return _preview(draft, problem=str(error)), 400
-    return redirect_with_notice("sent", "teach.today")
-
-
-def _preview(draft: notes.Draft, problem: str | None = None) -> str:
-    return render_template(
-        "teaching/compose.html", problem=problem, page=notes.load_compose_page(g.course, draft)
-    )

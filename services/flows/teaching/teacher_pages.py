@@ -1,32 +1,27 @@
-"""What each of the teacher's pages shows. Every function reads one course, and only that course."""
+"""What Today and Groups show. Every function reads one course, and only that course."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, Row
 
-from services.core.advice import MasteryOnDay, StudyPlan
+from services.core.advice import StudyPlan
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review
 from services.flows.cohorts import weekly_results
-from services.flows.learning.replies import Reply, load_replies_from, load_waiting_replies
-from services.flows.outbound import messages
+from services.flows.learning.replies import Reply, load_waiting_replies
 from services.flows.students.study_plans import name_plans
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
-from services.flows.teaching.paging import Paged, paginate
-from services.flows.teaching.students import Student, load_student, load_students, with_plans
-from services.store.content import questions
-from services.store.content.links import list_links
+from services.flows.teaching.student_pages import count_stuck
+from services.flows.teaching.students import Student, load_students, with_plans
 from services.store.database import snapshot
 from services.store.students import answer_counts, replanning
-from services.store.teaching import classroom, follow_through, plan_actions, sent_notes
+from services.store.teaching import follow_through, plan_actions
 
 FIRST_STUDENTS = 5
 FIRST_CONCEPTS = 3
 FIRST_UNDER_WAY = 8
-CLOSED_PLANS = 10
 
 
 @dataclass(frozen=True)
@@ -70,42 +65,10 @@ class TodayPage:
 
 
 @dataclass(frozen=True)
-class StudentListPage:
-    facts: CourseFacts
-    students: Paged[Student]
-
-
-@dataclass(frozen=True)
-class StudentPage:
-    facts: CourseFacts
-    student: Student
-    review: Review | None
-    timeline: Sequence[MasteryOnDay]
-    links: Sequence[Row]  # between concepts: source, target and kind
-    questions: Mapping[str, Row]  # the name and URL of each
-    dropped_concepts: Sequence[str]
-    closed_plans: Sequence[classroom.ClosedPlan]
-    notes: Sequence[Row]
-    undelivered: bool  # a message may not have reached their inbox
-    updating: bool  # their plans are being redone
-    replies: Sequence[Reply]
-
-
-@dataclass(frozen=True)
 class GroupsPage:
     review: Review | None
     groups: Sequence[GroupCard]
     ungrouped: Sequence[Student]  # at risk, and in no group
-
-
-@dataclass(frozen=True)
-class HeatMapPage:
-    facts: CourseFacts
-    students: Paged[Student]
-    concepts: Sequence[str]  # those that most are stuck on come first
-    mastery: Mapping[int, Mapping[str, float]]  # by student, then concept
-    stuck: Counter[str]  # how many of the whole class need help with each concept
-    strong: float  # the mastery from which a cell has the darkest colour
 
 
 def load_today_page(course: Course) -> TodayPage:
@@ -120,7 +83,7 @@ def load_today_page(course: Course) -> TodayPage:
             facts=load_course_facts(db, course),
             review=review,
             first_students=with_plans(db, course, waiting[:FIRST_STUDENTS]),
-            first_concepts=_count_stuck(students).most_common(FIRST_CONCEPTS),
+            first_concepts=count_stuck(students).most_common(FIRST_CONCEPTS),
             without_practice=follow_through.count_without_practice(db, course.id),
             untaught=plan_actions.list_untaught(db, course.id),
             under_way=_plans_under_way(db, course, under_way, students),
@@ -136,46 +99,6 @@ def load_today_page(course: Course) -> TodayPage:
         )
 
 
-def load_student_list_page(
-    course: Course, *, search: str = "", concept: str = "", group: int | None = None, page: int = 1
-) -> StudentListPage:
-    """Load the students who match the search, are stuck on the concept and are in the group, where given."""
-    with snapshot() as db:
-        found = [
-            student
-            for student in load_students(db, course, weekly_results.latest_review(db, course))
-            if search.casefold() in f"{student.name}\n{student.shown_key}".casefold()
-            and (not concept or concept in student.needs_help)
-            and (not group or (student.group and student.group.id == group))
-        ]
-        shown = paginate(found, page)
-        return StudentListPage(
-            facts=load_course_facts(db, course),
-            students=replace(shown, items=with_plans(db, course, shown.items)),
-        )
-
-
-def load_student_page(course: Course, enrolment_id: int) -> StudentPage:
-    with snapshot() as db:
-        review = weekly_results.latest_review(db, course, enrolment_id=enrolment_id)
-        student = load_student(db, course, enrolment_id, review)
-        deliveries = messages.recent_messages(db, course, enrolment_id)
-        return StudentPage(
-            facts=load_course_facts(db, course),
-            student=student,
-            review=review,
-            timeline=classroom.mastery_over_time(db, enrolment_id),
-            links=list_links(db, course.curriculum_id),
-            questions=questions.question_details(db, course.id),
-            dropped_concepts=plan_actions.dropped_concepts(db, [enrolment_id])[enrolment_id],
-            closed_plans=classroom.list_closed_plans(db, enrolment_id, limit=CLOSED_PLANS),
-            notes=sent_notes.list_notes(db, course.id, student.person_id),
-            undelivered=any(delivery.state in ("failed", "uncertain") for delivery in deliveries),
-            updating=replanning.is_being_planned(db, course.id, enrolment_id),
-            replies=load_replies_from(db, course, enrolment_id),
-        )
-
-
 def load_groups_page(course: Course) -> GroupsPage:
     with snapshot() as db:
         review = weekly_results.latest_review(db, course)
@@ -187,23 +110,6 @@ def load_groups_page(course: Course) -> GroupsPage:
     )
 
 
-def load_heat_map_page(course: Course, *, page: int) -> HeatMapPage:
-    with snapshot() as db:
-        students = load_students(db, course, weekly_results.latest_review(db, course))
-        shown = paginate(students, page)
-        mastery = classroom.latest_mastery(db, [student.id for student in shown.items])
-        stuck = _count_stuck(students)
-        answered = {concept for own in mastery.values() for concept in own} | stuck.keys()
-        return HeatMapPage(
-            facts=load_course_facts(db, course),
-            students=shown,
-            concepts=sorted(answered, key=lambda concept: (-stuck[concept], concept)),
-            mastery=mastery,
-            stuck=stuck,
-            strong=max(0.8, (1 + course.threshold) / 2),
-        )
-
-
 def _plans_under_way(
     db: Connection, course: Course, rows: Sequence[Row], students: Sequence[Student]
 ) -> list[PlanUnderWay]:
@@ -212,11 +118,6 @@ def _plans_under_way(
         PlanUnderWay(by_id[row.enrolment_id], plan, row.closed_at, row.superseded)
         for row, plan in zip(rows, name_plans(db, course, rows) if rows else (), strict=True)
     ]
-
-
-def _count_stuck(students: Sequence[Student]) -> Counter[str]:
-    """Count the students who need help with each concept. Ties keep the order of the concepts' keys."""
-    return Counter(sorted(concept for student in students for concept in student.needs_help))
 
 
 def _group_cards(review: Review | None, students: Sequence[Student]) -> list[GroupCard]:
