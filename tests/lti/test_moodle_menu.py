@@ -1,0 +1,168 @@
+"""Launches and notes between Recourse and a running Moodle."""
+
+import time
+import uuid
+
+import httpx
+import jwt
+import pytest
+
+from services.core.settings import settings
+from services.lms.moodle.messages import MoodleMessenger
+from services.lms.moodle.plugin import signing_key
+from tests.lti.plugin_site import COURSE, PluginSite, open_launch
+from tests.support.lms import serving
+from tests.support.moodle import PASSWORD, form_fields
+from tests.support.pages import teacher_page
+from webhooks import create_app
+
+PEOPLE = {"Tess": "editingteacher", "Ada": "student", "Ben": "student"}
+
+
+@pytest.fixture
+def site(service, servers, moodle, monkeypatch):
+    """The stand-in for Moodle. Its source is served at Recourse's address, for the real one to connect to."""
+    monkeypatch.setenv("no_proxy", "*")
+    with serving(create_app(), servers.port):
+        yield PluginSite(service)
+
+
+@pytest.fixture
+def course(service, moodle, site):
+    made = moodle.add_course(PEOPLE)
+    moodle.connect(f"{settings().public_url}/ingest/lms?secret={site.secret}", made)
+    service.settle()
+    return made
+
+
+@pytest.fixture
+def sign_in(browser, course):
+    """Open the course's page in a browser, as one of its people."""
+    pages = []
+
+    def open_course(name):
+        pages.append(page := browser.new_page())
+        page.goto(f"{course.site.url}/course/view.php?id={course.id}")
+        page.fill("#username", course.username(name))
+        page.fill("#password", PASSWORD)
+        page.click("#loginbtn")
+        page.wait_for_url("**/course/view.php*")
+        return page
+
+    yield open_course
+    for page in pages:
+        page.close()
+
+
+def launch_token(course, name):
+    form = course.log_in(name).get(f"/local/recourse/launch.php?course={course.id}")
+    return form_fields(form, "#local-recourse-launch")["token"]
+
+
+def messages_from(course, name):
+    sql = f"SELECT conversationid, smallmessage FROM {{messages}} WHERE useridfrom = {course.users[name]}"
+    return course.site.do("query", sql=sql)
+
+
+def write_to_ada(service, home, text):
+    home.follow("Students").follow("Ada").follow("Write").press("Send", subject="Joins & <more>", text=text)
+    service.settle()
+
+
+def test_a_student_replies_to_their_teachers_note_and_follows_its_link(service, course, sign_in):
+    tess = sign_in("Tess")
+    tess.goto(tess.get_attribute(".secondary-navigation a[href*='recourse/launch']", "href"))
+    tess.get_by_role("link", name="Students", exact=True).click()
+    tess.get_by_role("link", name="Ada Example").click()
+    tess.get_by_role("link", name="Write to student").click()
+    tess.fill("textarea", "Try these: 1 < 2.")
+    tess.get_by_role("button", name="Send").click()
+    tess.wait_for_load_state()
+    service.settle()
+
+    ada = sign_in("Ada")
+    ada.goto(f"{course.site.url}/message/index.php?id={course.users['Tess']}")
+    note = ada.locator("[data-region=message]").filter(has_text="Try these: 1 < 2.")
+    assert "Tess Example" in note.inner_text() and "would not reach" not in note.inner_text()
+    ada.locator("textarea[data-region=send-message-txt]:visible").fill("Thank you.")
+    with ada.expect_response("**/*core_message_send_*"):
+        ada.locator("[data-action=send-message]:visible").click()
+    [sent], [reply] = messages_from(course, "Tess"), messages_from(course, "Ada")
+    assert reply["conversationid"] == sent["conversationid"] and "Thank you." in reply["smallmessage"]
+
+    ada.goto(note.locator("a").get_attribute("href"))
+    ada.wait_for_url("**/learn/**")
+    assert "Try these: 1 < 2." in ada.inner_text("main")
+
+
+def test_what_has_no_teacher_arrives_as_a_notification(service, course):
+    write_to_ada(service, teacher_page(service, course.id), "From an operator's link.")
+    write_to_ada(service, open_launch(service, launch_token(course, "Tess")), "From Tess.")
+    open_launch(service, launch_token(course, "Ada")).press("Send", text="Thank you.")
+    service.settle()
+    service.run("channel", "test", "--source", "lms", "--to", course.users["Ben"])
+    assert service.sql("SELECT state FROM deliveries") == [("sent",)] * 3
+
+    shown = (
+        "SELECT subject FROM {notifications} n JOIN {message_popup_notifications} p ON notificationid = n.id"
+    )
+    subjects = {
+        name: [each["subject"] for each in course.site.do("query", sql=f"{shown} WHERE useridto = {user}")]
+        for name, user in course.users.items()
+    }
+    assert subjects == {
+        "Ada": ["Joins & <more>"],
+        "Tess": ["Numbers & sense: a student has replied"],
+        "Ben": ["A test"],
+    }
+
+
+def test_moodle_stores_the_html_that_was_measured_and_a_repeat_adds_nothing(service, course):
+    text = "It's <b>é</b>\n\nhttps://example.edu/a?b=1&c='2'. (http://example.edu)"
+    write_to_ada(service, open_launch(service, launch_token(course, "Tess")), text)
+    service.sql("UPDATE deliveries SET state = 'pending'")
+    service.settle()
+    [(subject, body, state, attempts)] = service.sql("SELECT subject, body, state, attempts FROM deliveries")
+    [message] = messages_from(course, "Tess")
+    assert (state, attempts) == ("sent", 2)
+    assert message["smallmessage"].replace("&#039;", "&#x27;") == MoodleMessenger().body(subject, body)
+
+
+def test_a_launch_works_before_the_first_cron_and_through_a_rotation(service, moodle, course):
+    new = moodle.add_course(PEOPLE)
+    moodle.do("configure", settings={"courses": f"{course.shortname}\n{new.shortname}"})
+    page = open_launch(service, launch_token(new, "Tess")).follow("Open Recourse")
+    address = service.run("source", "rotate", "lms")["plugin_address"]
+    assert "/teach/" in open_launch(service, launch_token(course, "Tess")).url
+    moodle.connect(address, course, new)
+    service.settle()
+    write_to_ada(service, page.follow("Today"), "With the new key.")
+    assert len(messages_from(new, "Tess")) == 1
+    assert "/learn/" in open_launch(service, launch_token(new, "Ada")).url
+
+
+def test_the_stand_in_signs_and_answers_as_the_plugin_does(moodle, course, site):
+    tess, ada, ben = (str(course.users[name]) for name in PEOPLE)
+    site.url, site.teachers, site.students = moodle.url, {tess}, {ada, ben}
+
+    def outline(token):
+        decoded = jwt.decode_complete(token, signing_key(site.secret), ["HS256"], audience="recourse-launch")
+        claims = decoded["payload"]
+        types = {name: type(value) for name, value in claims.items()}
+        return decoded["header"], types, claims["iss"], claims["role"], claims["exp"] - claims["iat"]
+
+    assert outline(site.token()) == outline(launch_token(course, "Tess"))
+
+    def note(course_id, changes):
+        claims = {"aud": "recourse-note", "exp": time.time() + 60, "jti": uuid.uuid4().hex, "text": "Hello"}
+        claims |= {"course": course_id, "from": tess, "to": ada} | changes
+        return jwt.encode({name: value for name, value in claims.items() if value}, signing_key(site.secret))
+
+    def shape(body, status):
+        return status, body.get("code"), {name: type(value) for name, value in body.items()}
+
+    notices = [{"from": None}, {"from": None, "course": None}]
+    for changes in [{}, *notices, {"from": ben}, {"to": "1"}, {"course": "99999999"}, {"aud": "other"}]:
+        form = {"token": note(str(course.id), changes)}
+        real = httpx.post(f"{moodle.url}/local/recourse/note.php", data=form, trust_env=False)
+        assert shape(real.json(), real.status_code) == shape(*site.take_note(note(COURSE, changes))), changes
