@@ -31,8 +31,12 @@ require(__DIR__ . '/../../config.php');
 
 $PAGE->set_context(context_system::instance());
 $claims = connection::get()?->verify('recourse-note', optional_param('token', '', PARAM_RAW));
-[$status, $reply] = $claims ? note::deliver($claims) : note::refuse(401, 'notetoken');
+$answer = $claims ? note::deliver($claims) : note::refuse(401, 'notetoken');
+[$status, $reply, $refusal] = array_pad($answer, 3, null);
 
 http_response_code($status);
+if ($refusal) {
+    header("Recourse-Refusal: $refusal"); // So that Recourse can say why in the teacher's language.
+}
 header('Content-Type: application/json');
 echo json_encode($reply);

@@ -61,11 +61,11 @@ class PluginSite:
             if claims["to"] not in self.teachers | self.students:
                 return _refusal(403, "notestudent")
             self.notes[claims["jti"]] = claims
-        return {"message": list(self.notes).index(claims["jti"]) + 1}, 200
+        return {"message": list(self.notes).index(claims["jti"]) + 1}, 200, {}
 
 
 def _refusal(status, code):
-    return {"error": "In the site's language.", "code": code}, status
+    return {"error": "In the site's language."}, status, {"Recourse-Refusal": code}
 
 
 def open_launch(service, token, source="lms"):

@@ -128,12 +128,14 @@ def test_moodle_stores_the_html_that_was_measured_and_a_repeat_adds_nothing(serv
     assert message["smallmessage"].replace("&#039;", "&#x27;") == MoodleMessenger().body(subject, body)
 
 
-def test_a_launch_works_before_the_first_cron_and_through_a_rotation(service, moodle, course):
+def test_a_launch_works_before_the_course_is_read_and_through_a_rotation(service, moodle, course):
     new = moodle.add_course(PEOPLE)
     moodle.do("configure", settings={"courses": f"{course.shortname}\n{new.shortname}"})
+    moodle.cron()
     page = open_launch(service, launch_token(new, "Tess")).follow("Open Recourse")
     address = service.run("source", "rotate", "lms")["plugin_address"]
     assert "/teach/" in open_launch(service, launch_token(course, "Tess")).url
+    new.add_quiz("Quiz")  # The settings page tests a new address. Here the next batch brings its key.
     moodle.connect(address, course, new)
     service.settle()
     write_to_ada(service, page.follow("Today"), "With the new key.")
@@ -158,11 +160,13 @@ def test_the_stand_in_signs_and_answers_as_the_plugin_does(moodle, course, site)
         claims |= {"course": course_id, "from": tess, "to": ada} | changes
         return jwt.encode({name: value for name, value in claims.items() if value}, signing_key(site.secret))
 
-    def shape(body, status):
-        return status, body.get("code"), {name: type(value) for name, value in body.items()}
+    def shape(body, status, headers):
+        return status, headers.get("Recourse-Refusal"), {name: type(value) for name, value in body.items()}
 
     notices = [{"from": None}, {"from": None, "course": None}]
     for changes in [{}, *notices, {"from": ben}, {"to": "1"}, {"course": "99999999"}, {"aud": "other"}]:
         form = {"token": note(str(course.id), changes)}
         real = httpx.post(f"{moodle.url}/local/recourse/note.php", data=form, trust_env=False)
-        assert shape(real.json(), real.status_code) == shape(*site.take_note(note(COURSE, changes))), changes
+        assert shape(real.json(), real.status_code, real.headers) == shape(
+            *site.take_note(note(COURSE, changes))
+        ), changes

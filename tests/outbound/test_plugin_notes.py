@@ -122,6 +122,14 @@ def test_a_refusal_reaches_the_teacher_and_can_be_sent_again(service, site, room
     assert (room.states(), len(site.notes)) == (["sent"], 1)
 
 
+def test_a_note_that_moodle_cannot_verify_waits_and_says_whom_to_ask(service, site, room):
+    site.secret = "another"
+    room.send()
+    service.settle()
+    assert room.states() == ["pending"]
+    assert "did not accept Recourse's signature" in room.troubled()[0].error
+
+
 def test_a_redirect_is_not_followed_and_a_missing_plugin_is_named(service, site, lms):
     site.mishaps += [("", 307, {"Location": f"{lms.url}/hook"}), ("", 404)]
     for reason in ("redirect", "no longer has the Recourse plugin"):

@@ -30,7 +30,7 @@ class note {
      * Delivers a note, once however often it is asked for.
      *
      * @param \stdClass $claims
-     * @return array an HTTP status and a reply
+     * @return array an HTTP status, a reply, and for a refusal its code
      */
     public static function deliver(\stdClass $claims): array {
         global $CFG, $DB;
@@ -151,6 +151,6 @@ class note {
      * @return array
      */
     public static function refuse(int $status, string $identifier, ?string $detail = null): array {
-        return [$status, ['error' => get_string($identifier, 'local_recourse', $detail), 'code' => $identifier]];
+        return [$status, ['error' => get_string($identifier, 'local_recourse', $detail)], $identifier];
     }
 }

@@ -62,12 +62,13 @@ class PluginMessenger(MoodleMessenger):
 
 
 def _check_reply(reply: HttpReply) -> None:
+    refusal = reply.headers.get("Recourse-Refusal", "")
     match reply.status, reply.json():
         case 200, {"message": int()}:
             return
-        case 403, {"code": str(code)} if code in _NOTE_REFUSALS:
-            raise CallError(_(_NOTE_REFUSALS[code]))
-        case 401, {"code": "notetoken"}:
+        case 403, _body if refusal in _NOTE_REFUSALS:
+            raise CallError(_(_NOTE_REFUSALS[refusal]))
+        case 401, _body if refusal:
             raise TransientError(
                 _(
                     "Moodle did not accept Recourse's signature. "
