@@ -54,10 +54,10 @@ def demo(
 
 def _print_plans(source: str, key: str) -> None:
     from services.flows import course_settings
-    from services.flows.teaching import teacher_pages
+    from services.flows.teaching import student_pages, teacher_pages
 
     course = course_settings.get_course(source, key)
-    students = teacher_pages.load_student_list_page(course).students.items
+    students = student_pages.load_student_list_page(course).students.items
     review, out = teacher_pages.load_groups_page(course).review, console()
     out.print(f"\n{course.name}: study plans", style="bold")
     for plan in [student.plans[0] for student in students if student.plans][:5]:

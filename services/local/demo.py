@@ -15,7 +15,7 @@ from services.flows.inbound import imports
 from services.flows.people import access
 from services.flows.students import training_schedule
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching import teacher_pages
+from services.flows.teaching import student_pages, teacher_pages
 from services.local.client import Sender, wait_until_idle, write_table
 from services.local.practice import PractisingStudents, send_first_plan
 from services.local.simulation import WEEKS, SimulatedRun, simulate
@@ -72,7 +72,7 @@ def practising_students(stack: Stack, featured: str) -> PractisingStudents:
 def _send_and_practise(stack: Stack, report: Progress) -> None:
     """Send a few students their plans, and let all but one practise."""
     course = course_settings.get_course(SOURCE, str(COURSE))
-    students = teacher_pages.load_student_list_page(course).students.items
+    students = student_pages.load_student_list_page(course).students.items
     # The first five stay on Today, for the visitor to send.
     with_work = [
         each
