@@ -1,6 +1,6 @@
 """Sources, courses and jobs, as the layers pass them around."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -25,6 +25,23 @@ class Source:
 
 
 @dataclass(frozen=True)
+class LmsSections:
+    """What the LMS says of one person's sections in a course."""
+
+    names: tuple[str, ...]
+    ids: tuple[str, ...]  # not always in the order of the names
+    limited: bool | None = None  # they may see only the people in these sections; None if it does not say
+
+
+@dataclass(frozen=True)
+class SectionLimit:
+    """The sections to which the LMS limits a tutor. With none, the tutor sees nobody."""
+
+    names: tuple[str, ...]
+    ids: tuple[str, ...]  # the LMS's own
+
+
+@dataclass(frozen=True)
 class Course:
     id: int
     source_id: int
@@ -40,6 +57,18 @@ class Course:
     locked_levers: list[str]
     self_service: bool  # students see their own plans, unsent
     revision: int  # rises with every change to the contents, model or settings behind its plans
+    # These two are not stored. They say whom the teacher who has opened its pages has in view.
+    sections: tuple[str, ...] | None = None  # a tutor's own, or the one chosen; None for everyone
+    section_limit: SectionLimit | None = None
+
+    @property
+    def is_limited(self) -> bool:
+        return self.section_limit is not None
+
+    def visible_sections(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Sort the names of sections, leaving out repeats and those beyond a tutor's limit."""
+        limit = self.section_limit
+        return tuple(sorted({name for name in names if not limit or name in limit.names}))
 
 
 @dataclass(frozen=True)

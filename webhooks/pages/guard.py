@@ -36,12 +36,14 @@ def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collectio
     @blueprint.url_defaults
     def keep_secret(_endpoint: str, values: dict[str, Any]) -> None:
         values["secret"] = g.secret
+        if section := request.args.get("section"):  # a teacher's choice holds from page to page
+            values.setdefault("section", section)
 
     @blueprint.before_request
     def admit() -> None:
         request.max_content_length = MAX_UPLOAD_MEGABYTES * 2**20
         request.max_form_parts = 50_000  # a note can go to a whole class
-        g.visitor = access.find_visitor(g.secret, role)
+        g.visitor = access.find_visitor(g.secret, role, request.args.get("section"))
         g.course = g.visitor.course
         if request.method == "POST" and _is_from_another_site():
             raise Forbidden(

@@ -1,11 +1,12 @@
 """Reading a course's weekly review. This imports no methods, so the web process can use it."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from services.core.records import Course
-from services.core.weekly import GroupResult, Quality, Review, WeeklyCard
+from services.core.weekly import GroupResult, Quality, Review, StudentRisk, WeeklyCard
 from services.flows.course_calendar import dates_of, today_in, week_start
 from services.store.cohorts import follow_ups, reviews, risk_models
 from services.store.people import opt_outs
@@ -28,15 +29,31 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
         now, then = set(group.members), set(before[number].members if number in before else ()) - hidden
         joined, left = tuple(sorted(now - then)), tuple(sorted(then - now))
         results.append(GroupResult(**vars(group), id=number, joined=joined, left=left))
-    risks = reviews.load_risks(db, review.id, enrolment_id, names=names)
+    risks = reviews.load_risks(db, review.id, None if enrolment_id is None else [enrolment_id], names=names)
+    shown_risks = [risk for risk in risks if risk.student not in hidden]
+    return _as_review(review, shown_risks, [result for result in results if result.members])
+
+
+def review_of(db: Connection, course: Course, enrolment_ids: Collection[int]) -> Review | None:
+    """Load the review in use, with only these students' risks, and with groups that list no members."""
+    if not (review := reviews.shown_review(db, course.id)):
+        return None
+    names = reviews.concept_names(db, course)
+    shown = set(enrolment_ids) - opt_outs.list_opted_out(db, course.id)
+    groups = reviews.describe_groups(db, review.id, {}, names)
+    results = [GroupResult(**vars(group), id=number) for number, group in groups.items()]
+    return _as_review(review, reviews.load_risks(db, review.id, shown, names=names), results)
+
+
+def _as_review(stored: Row, risks: Iterable[StudentRisk], groups: Iterable[GroupResult]) -> Review:
     return Review(
-        as_of=review.as_of,
-        basis=review.basis,
-        model_version=review.model_id,
-        threshold=review.threshold,
-        quality=review.quality and Quality(**review.quality),
-        risks=tuple(risk for risk in risks if risk.student not in hidden),
-        groups=tuple(result for result in results if result.members),
+        as_of=stored.as_of,
+        basis=stored.basis,
+        model_version=stored.model_id,
+        threshold=stored.threshold,
+        quality=stored.quality and Quality(**stored.quality),
+        risks=tuple(risks),
+        groups=tuple(groups),
     )
 
 

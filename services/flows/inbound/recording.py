@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from services.core.changes import CourseChange
 from services.core.readings import (
+    Activity,
     Answered,
     Assessment,
     AttemptReport,
@@ -25,7 +26,7 @@ from services.flows.inbound import marking, snapshot_recording
 from services.store import courses, sources
 from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
-from services.store.inbound import events, facts, interpretations, snapshots
+from services.store.inbound import events, facts, interpretations, last_activity, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
@@ -73,10 +74,11 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
     all_touched = (replayed, kept.lost_facts, added, outranked, voided)
     students |= _settle_marks(db, placed, added, [replayed, outranked, voided])
 
-    answering, standing = (
+    answering, active, standing = (
         {enrolment for touched in all_touched for enrolment in touched.get(kind, ())}
-        for kind in (Answered, EnrolmentChange)
+        for kind in (Answered, Activity, EnrolmentChange)
     )
+    last_activity.derive_last_activity(db, answering | active)
     students |= answering | facts.with_answers(db, enrolments.derive_standings(db, standing))
     replanning.record_changes(db, changes)
     refresh = facts.with_answers(db, kept.with_new_access)

@@ -1,7 +1,7 @@
 """Handing out secrets, tokens and links, and checking them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError, NotFoundError
 from services.core.language import _
-from services.core.records import Course, SourceKind, Visitor
+from services.core.records import Course, SectionLimit, SourceKind, Visitor
 from services.core.secrets import digest, new_secret
 from services.core.settings import settings
 from services.flows.transaction import transaction
@@ -18,7 +18,7 @@ from services.store import courses, sources
 from services.store.database import snapshot
 from services.store.learning import learners
 from services.store.lti.platforms import frame_ancestors
-from services.store.people import access, identities
+from services.store.people import access, identities, sections
 
 PageRole = Literal["teacher", "student"]
 
@@ -136,7 +136,8 @@ def _get_student(db: Connection, course: Course, key: str) -> int:
     return person_id
 
 
-def find_visitor(secret: str, role: PageRole) -> Visitor:
+def find_visitor(secret: str, role: PageRole, section: str | None = None) -> Visitor:
+    """Find who holds a link. A teacher's course has in view the `section` chosen, within any limit."""
     with snapshot() as db:
         link = access.find_link(db, digest(secret))
         if link is None or link.role != role:
@@ -144,4 +145,12 @@ def find_visitor(secret: str, role: PageRole) -> Visitor:
                 _("This link is wrong or has expired. Open Recourse again from your course.")
             )
         course = courses.course_by_id(db, link.course_id)
+        if role == "teacher":
+            limit = sections.find_limit(db, course.id, link.person_id) if link.person_id else None
+            course = _with_view(course, limit, section)
         return Visitor(course, link.person_id, frame_ancestors(db, course.source_id))
+
+
+def _with_view(course: Course, limit: SectionLimit | None, section: str | None) -> Course:
+    course = replace(course, section_limit=limit, sections=limit.names if limit else None)
+    return replace(course, sections=course.visible_sections([section])) if section else course

@@ -9,15 +9,15 @@ from services.flows.students.study_plans import read_plans
 from services.flows.teaching.students import load_students
 from services.store.content import syllabus
 from services.store.database import snapshot
-from services.store.teaching import classroom
+from services.store.teaching import classroom, student_lists
 
 ExportRows = Iterator[Sequence[Any]]
 
 
 def export_plans(course: Course) -> ExportRows:
     with snapshot() as db:
-        found = read_plans(db, course)
         shown = {student.key: student.shown_key for student in load_students(db, course, None)}
+        found = [plan for plan in read_plans(db, course) if plan.student in shown]
     yield (
         "student",
         "name",
@@ -88,6 +88,6 @@ def export_mastery(course: Course) -> ExportRows:
 
 def export_class_list(course: Course) -> ExportRows:
     with snapshot() as db:
-        students = classroom.list_students(db, course.id)
+        students = student_lists.list_students(db, course)
     yield "student", "name"
     yield from sorted((student.shown_key, student.name or "") for student in students)

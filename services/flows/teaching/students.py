@@ -1,5 +1,6 @@
 """A course's students as a teacher sees them, those who most need help first."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,8 +12,10 @@ from services.core.errors import NotFoundError
 from services.core.language import _
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review, StudentRisk, WeeklyPlan
+from services.flows.cohorts import weekly_results
 from services.flows.students.study_plans import read_plans
-from services.store.teaching import classroom
+from services.store.teaching import student_lists
+from services.store.teaching.student_lists import EVERYONE, StudentFilter, StudentOrder, StudentSummary
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,25 @@ class Student:
     key: str
     shown_key: str  # the only id that pages and exports may show
     name: str
+    has_namesake: bool
     person_id: int
     confirmed: bool  # known from more than a teacher's file
+    sections: Sequence[str]
+    last_active: date | None
+    is_quiet: bool
     needs_help: Sequence[str]
     last_answered: date | None
-    dealt_with: bool  # written to this week, or all their plans are set aside
+    urgency: float  # above zero if they need help
+    dealt_with: bool
     opted_out: bool  # so they have no mastery, plan or risk
     risk: StudentRisk | None
     group: GroupResult | None
     plans: Sequence[StudyPlan] = ()
+
+    @property
+    def label(self) -> str:
+        """Their name, with their id if a classmate has the same name."""
+        return f"{self.name} ({self.shown_key})" if self.has_namesake else self.name
 
     @property
     def at_risk(self) -> bool:
@@ -44,50 +57,71 @@ class Student:
     def plans_in_view(self) -> list[StudyPlan]:
         return [plan for plan in self.plans if not plan.is_set_aside()]
 
-    @property
-    def urgency(self) -> float:
-        """The risk of failing, plus a tenth for each of up to five concepts that need help."""
-        risk = (self.risk.risk or 0.5) if self.risk and self.at_risk else 0
-        return risk + min(len(self.needs_help), 5) / 10
+
+def find_students(
+    db: Connection,
+    course: Course,
+    wanted: StudentFilter = EVERYONE,
+    order: StudentOrder = StudentOrder.URGENCY,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Student]:
+    """Load some of the students in view, with their risks and groups but not their study plans.
+
+    Their groups do not list their members. With a limit, this is quick for a class of any size.
+    """
+    rows = student_lists.list_students(db, course, wanted, order, limit=limit, offset=offset)
+    return _as_students(db, course, rows, weekly_results.review_of(db, course, [row.id for row in rows]))
 
 
 def load_students(
-    db: Connection, course: Course, review: Review | None, enrolment_id: int | None = None
+    db: Connection, course: Course, review: Review | None, wanted: StudentFilter = EVERYONE
 ) -> list[Student]:
-    """Load the present students, the most urgent first, without their study plans."""
+    """Load all the wanted students in view, the most urgent first, with what the review says of them."""
+    return _as_students(db, course, student_lists.list_students(db, course, wanted), review)
+
+
+def load_student(db: Connection, course: Course, enrolment_id: int, review: Review | None = None) -> Student:
+    """Load one student with their study plans. One who is not in view is not found."""
+    if not (found := load_students(db, course, review, StudentFilter(ids=[enrolment_id]))):
+        raise NotFoundError(_("This course has no such student."))
+    return with_plans(db, course, found)[0]
+
+
+def _as_students(
+    db: Connection, course: Course, rows: Sequence[StudentSummary], review: Review | None
+) -> list[Student]:
     risks = {risk.student: risk for risk in review.risks} if review else {}
-    groups = {member: group for group in review.groups for member in group.members} if review else {}
-    students = [
+    groups = {group.id: group for group in review.groups} if review else {}
+    shared_names = student_lists.find_shared_names(db, course, {row.name for row in rows if row.name})
+    return [
         Student(
             id=row.id,
             key=row.key,
             shown_key=row.shown_key,
             name=row.name or _("Student %(id)s", id=row.shown_key),
+            has_namesake=row.name in shared_names,
             person_id=row.person_id,
             confirmed=row.confirmed,
+            sections=course.visible_sections(row.sections),
+            last_active=row.last_active,
+            is_quiet=row.is_quiet,
             needs_help=row.needs_help or (),
             last_answered=row.last_answered,
-            dealt_with=row.contacted or (row.plans > 0 and row.plans_in_view == 0),
+            urgency=row.urgency,
+            dealt_with=row.dealt_with,
             opted_out=row.opted_out,
             risk=risks.get(row.id),
-            group=groups.get(row.id),
+            group=groups.get(row.group_number) if row.group_number else None,
         )
-        for row in classroom.list_students(db, course.id, enrolment_id=enrolment_id)
+        for row in rows
     ]
-    return sorted(students, key=lambda student: (-student.urgency, -len(student.needs_help), student.name))
-
-
-def load_student(db: Connection, course: Course, enrolment_id: int, review: Review | None = None) -> Student:
-    """Load one student with their study plans."""
-    if not (found := load_students(db, course, review, enrolment_id)):
-        raise NotFoundError(_("This course has no such student."))
-    return with_plans(db, course, found)[0]
 
 
 def with_plans(db: Connection, course: Course, students: Sequence[Student]) -> list[Student]:
     """Return the students with their open study plans filled in."""
-    plans = read_plans(db, course, keys=[student.key for student in students])
-    return [
-        replace(student, plans=[plan for plan in plans if plan.student == student.key])
-        for student in students
-    ]
+    plans_of = defaultdict(list)
+    for plan in read_plans(db, course, keys=[student.key for student in students]):
+        plans_of[plan.student].append(plan)
+    return [replace(student, plans=plans_of[student.key]) for student in students]

@@ -1,7 +1,7 @@
 """Weekly reviews: each student's risk, and the groups with their plans."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import date, datetime
@@ -103,27 +103,40 @@ def load_groups(
     )
     for number, enrolment_id in db.execute(grouped.order_by(risks.c.enrolment_id)).all():
         members[number].append(enrolment_id)
+    return describe_groups(db, review_id, members, names)
+
+
+def describe_groups(
+    db: Connection, review_id: int, members: Mapping[int, list[int]], names: Mapping[str, str] | None
+) -> dict[int, Group]:
+    """Load the groups by number, with the members given for each number."""
     stored = (
         select(review_groups).where(review_groups.c.review_id == review_id).order_by(review_groups.c.position)
     )
     groups = {}
     for row in db.execute(stored):
-        group = _GROUP.validate_python(row.details | {"members": members[row.number]})
+        group = _GROUP.validate_python(row.details | {"members": members.get(row.number, [])})
         groups[row.number] = replace(group, plan=group.plan.with_names(names or {}))
     return groups
 
 
 def load_risks(
-    db: Connection, review_id: int, enrolment_id: int | None = None, *, names: Mapping[str, str] | None = None
+    db: Connection,
+    review_id: int,
+    enrolment_ids: Collection[int] | None = None,
+    *,
+    names: Mapping[str, str] | None = None,
 ) -> tuple[StudentRisk, ...]:
-    """Load every student's risk, or one's. Plans that are to be shown need the `names` of their concepts."""
+    """Load the risks of everyone, or of some. Plans that are to be shown need their concepts' `names`."""
     statement = """
         SELECT enrolment_id, risk, at_risk,
             ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text)
         FROM risks WHERE review_id = :review
     """
-    statement += "ORDER BY enrolment_id" if enrolment_id is None else "AND enrolment_id = :student"
-    rows = db.execute(text(statement), {"review": review_id, "student": enrolment_id}).all()
+    if enrolment_ids is not None:
+        statement += "AND enrolment_id = ANY(CAST(:students AS bigint[]))"
+    values = {"review": review_id, "students": list(enrolment_ids or ())}
+    rows = db.execute(text(f"{statement} ORDER BY enrolment_id"), values).all()
     # Many students have the same reason or plan, so each is parsed once.
     parse_reason = cache(_REASON.validate_json)
     parse_plan = cache(lambda stored: _PLAN.validate_json(stored).with_names(names or {}))

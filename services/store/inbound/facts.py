@@ -10,6 +10,7 @@ from services.core.records import Course
 from services.core.uploads import is_local
 from services.store.bulk import copy_rows
 from services.store.content.assessments import LOCAL_FLAGS
+from services.store.inbound.last_activity import derive_last_activity
 from services.store.tables.inbound import activity, answers, attempt_reports, scores, standings
 
 TABLES = {
@@ -83,6 +84,7 @@ def import_facts(
     """
     changed = set(db.scalars(text(statement)))
     db.execute(text("DROP TABLE staged"))
+    derive_last_activity(db, changed)
     return changed
 
 
@@ -94,6 +96,7 @@ def copy_facts(db: Connection, from_enrolment: int, to_enrolment: int) -> None:
             ON CONFLICT DO NOTHING
         """
         db.execute(text(statement), {"old": from_enrolment, "new": to_enrolment})
+    derive_last_activity(db, [to_enrolment])
 
 
 def move_to_zone(db: Connection, course: Course, zone: str) -> set[int]:
@@ -128,7 +131,9 @@ def move_to_zone(db: Connection, course: Course, zone: str) -> set[int]:
         WHERE course_id = :course AND joined_at IS NOT NULL
     """
     db.execute(text(statement), values)
-    return set(db.scalars(text(enrolled), values))
+    enrolment_ids = set(db.scalars(text(enrolled), values))
+    derive_last_activity(db, enrolment_ids)
+    return enrolment_ids
 
 
 def with_answers(db: Connection, enrolment_ids: Collection[int]) -> set[int]:

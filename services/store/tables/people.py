@@ -8,9 +8,11 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     case,
+    false,
     func,
     true,
 )
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -82,6 +84,11 @@ enrolments = Table(
     Column("roster_key", Text),  # the id or alias by which a teacher's file first named them
     # A teacher's file can name any id. Until the LMS or an operator agrees, it opens nothing of the person.
     Column("confirmed", Boolean, nullable=False, server_default=true()),
+    Column("roster_sections", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("lms_sections", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("lms_section_ids", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("own_sections_only", Boolean, nullable=False, server_default=false()),  # the LMS limits them
+    Column("last_active_at", Moment),  # derived from answers and activity
     UniqueConstraint("course_id", "person_id"),
 )
 
