@@ -21,6 +21,9 @@ class Verdict(StrEnum):
     SNOOZED = "snoozed"
 
 
+PAUSES = (Verdict.DONE, Verdict.SNOOZED)  # they say when to look again, and nothing of the plan's worth
+
+
 @dataclass(frozen=True)
 class MasteryOnDay:
     """A point of a student's timeline."""
@@ -93,6 +96,7 @@ class StoredPlan:
     inputs: PlanInputs
     correct_at_opening: int  # right answers on the target
     verdict: Verdict | None
+    earlier_verdict: Verdict | None
     set_aside_until: datetime | None
     assigned_at: datetime | None
     reviewed: Sequence[str]  # the steps that the student ticked by hand
@@ -156,6 +160,9 @@ class StudyPlan(Advice):
     opened_at: datetime
     updated_at: datetime
     verdict: Verdict | None = Field(description="What the teacher last said of the plan.")
+    earlier_verdict: Verdict | None = Field(
+        description="What they said before, if it still holds: `useful` goes with `done` or `snoozed`."
+    )
     set_aside_until: datetime | None
     sent: datetime | None = Field(description="When the teacher sent it.")
     assigned: datetime | None = Field(
@@ -165,6 +172,12 @@ class StudyPlan(Advice):
 
     def is_set_aside(self) -> bool:
         return self.set_aside_until is not None and self.set_aside_until > datetime.now(UTC)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """The verdicts that hold now, the latest first. All but "useful" run out."""
+        given = filter(None, (self.verdict, self.earlier_verdict))
+        return [verdict for verdict in given if verdict is Verdict.USEFUL or self.is_set_aside()]
 
     @property
     def answers_asked(self) -> int:

@@ -123,5 +123,8 @@ class Plugin(Protocol):
     def practice_url(self, site: str, course: str, questions: Sequence[str]) -> str:
         """Return the plugin's page that asks these questions in turn."""
 
+    def practice_setup_url(self, site: str, course: str) -> str:
+        """Return the plugin's page on which a teacher opens questions for practice."""
+
     def verify_launch(self, token: str, sites: Sequence[PluginSite]) -> MenuLaunch:
         """Read a launch that one of the sites signed, or raise an `AuthenticationError`."""

@@ -5,7 +5,7 @@ from typing import Literal
 from flask import Blueprint, g, request
 from werkzeug import Response
 
-from services.core.advice import Verdict
+from services.core.advice import PAUSES, Verdict
 from services.flows.teaching import course_setup, teacher_actions
 from webhooks.pages.forms import Form, read_form
 from webhooks.teaching.notices import redirect_with_notice
@@ -18,18 +18,26 @@ PLAN = f"{STUDENT}/plans/<int:plan_id>"
 
 class VerdictForm(Form):
     verdict: Verdict | None = None
+    undo: Verdict | None = None
     back: Literal["today", "student"] = "student"
 
 
 @blueprint.post(f"{PLAN}/verdict")
 def judge(enrolment_id: int, plan_id: int) -> Response:
     form = read_form(VerdictForm)
-    teacher_actions.record_verdict(g.visitor, enrolment_id, plan_id, form.verdict)
-    if form.back == "today":
-        return redirect_with_notice("judged", "teach.today")
-    return redirect_with_notice(
-        "judged", "teach.student", enrolment_id=enrolment_id, _anchor=f"plan-{plan_id}"
-    )
+    if form.verdict:
+        teacher_actions.record_verdict(g.visitor, enrolment_id, plan_id, form.verdict)
+    else:
+        teacher_actions.undo_verdict(g.visitor, enrolment_id, plan_id, form.undo)
+    notice = "judged" if form.verdict else "undone"
+    if form.back == "student":
+        return redirect_with_notice(
+            notice, "teach.student", enrolment_id=enrolment_id, _anchor=f"plan-{plan_id}"
+        )
+    if form.verdict in PAUSES:
+        # The plan has left the page with its buttons, so the notice offers the way back.
+        return redirect_with_notice(form.verdict, "teach.today", of_student=enrolment_id, of_plan=plan_id)
+    return redirect_with_notice(notice, "teach.today")
 
 
 @blueprint.post(f"{PLAN}/drop")

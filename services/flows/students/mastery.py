@@ -6,6 +6,7 @@ since points from different models would show progress that never happened.
 
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
+from statistics import fmean
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -56,6 +57,7 @@ def record_timelines(db: Connection, timelines: Mapping[int, list[Point]], redra
             "enrolment_id": key,
             "day": point.day,
             "concepts": dict(point.trace.mastery),
+            "average": fmean(point.trace.mastery.values()) if point.trace.mastery else None,
             "answers": len(point.history),
             "needs_help": [need.concept for need in point.trace.needs],
             "plans_by_threshold": _plans_by_threshold(point) if point is points[-1] else [],

@@ -74,6 +74,7 @@ def _proposal_row(
         "progress": progress.model_dump(),
         "correct_at_opening": result.correct_on(advice.target),
         "verdict": set_aside and set_aside.verdict,
+        "earlier_verdict": set_aside and set_aside.earlier_verdict,
         "set_aside_until": set_aside and set_aside.set_aside_until,
     }
 

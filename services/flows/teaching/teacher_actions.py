@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from services.core.advice import PlanState, StudyPlan, Verdict
+from services.core.advice import PAUSES, PlanState, StudyPlan, Verdict
 from services.core.changes import CourseChange, Effect
 from services.core.errors import InputError, NotFoundError
 from services.core.language import _
@@ -34,13 +34,31 @@ def get_open_plan(db: Connection, course: Course, enrolment_id: int, plan_id: in
     )
 
 
-def record_verdict(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | None) -> None:
-    """Record a verdict, or with None take it back."""
-    until = datetime.now(UTC) + _SET_ASIDE[verdict] if verdict in _SET_ASIDE else None
+def record_verdict(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict) -> None:
+    """Record a verdict. "Useful" holds beside "Done" or "Snooze"; otherwise it replaces the last."""
     with transaction() as db:
         plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
-        plan_actions.set_verdict(db, plan.id, verdict, until)
-        plan_actions.log_action(db, plan.id, plan.revision, verdict or "undone", visitor.person_id)
+        kept = [earlier for earlier in plan.verdicts if _hold_together(verdict, earlier)]
+        if verdict in _SET_ASIDE:
+            until: datetime | None = datetime.now(UTC) + _SET_ASIDE[verdict]
+        else:
+            until = plan.set_aside_until if kept else None
+        plan_actions.set_verdicts(db, plan.id, [verdict, *kept], until)
+        plan_actions.log_action(db, plan.id, plan.revision, verdict, visitor.person_id)
+
+
+def undo_verdict(visitor: Visitor, enrolment_id: int, plan_id: int, verdict: Verdict | None) -> None:
+    """Take one verdict back, or with None all of them."""
+    with transaction() as db:
+        plan = get_open_plan(db, visitor.course, enrolment_id, plan_id)
+        kept = [each for each in plan.verdicts if each is not verdict] if verdict else []
+        until = plan.set_aside_until if any(each in _SET_ASIDE for each in kept) else None
+        plan_actions.set_verdicts(db, plan.id, kept, until)
+        plan_actions.log_action(db, plan.id, plan.revision, "undone", visitor.person_id)
+
+
+def _hold_together(one: Verdict, other: Verdict) -> bool:
+    return Verdict.USEFUL in (one, other) and (one in PAUSES or other in PAUSES)
 
 
 def drop_step(visitor: Visitor, enrolment_id: int, plan_id: int, concept: str) -> None:

@@ -100,6 +100,9 @@ class MoodlePlugin:
         entries = ",".join(question.removeprefix(ENTRY_PREFIX) for question in questions)
         return f"{site}/local/recourse/practice.php?course={course}&questions={entries}"
 
+    def practice_setup_url(self, site: str, course: str) -> str:
+        return f"{site}/local/recourse/categories.php?course={course}"
+
     def verify_launch(self, token: str, sites: Sequence[PluginSite]) -> MenuLaunch:
         for site in sites:
             try:

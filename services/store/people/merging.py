@@ -72,7 +72,8 @@ def _merge_enrolments(db: Connection, old: int, new: int) -> None:
 def _merge_open_plans(db: Connection, ids: Mapping[str, int]) -> None:
     """Pass on verdicts, and close duplicates: a target has at most one assigned plan and one unassigned."""
     statement = """
-        UPDATE plans kept SET verdict = other.verdict, set_aside_until = other.set_aside_until
+        UPDATE plans kept SET verdict = other.verdict, earlier_verdict = other.earlier_verdict,
+            set_aside_until = other.set_aside_until
         FROM plans other
         WHERE (kept.enrolment_id, kept.state, other.enrolment_id, other.state) = (:new, 'open', :old, 'open')
             AND kept.target = other.target AND kept.verdict IS NULL AND other.verdict IS NOT NULL

@@ -12,8 +12,8 @@ NOTICED_AFTER = timedelta(days=1)
 HORIZON = timedelta(weeks=2)
 
 _PLANS = """
-    SELECT plans.id, enrolment_id, target, state, verdict, opened_at, closed_at, sending.sent_at,
-        greatest(sending.sent_at, opened_at + :noticed_after) AS since
+    SELECT plans.id, enrolment_id, target, state, verdict, earlier_verdict, opened_at, closed_at,
+        sending.sent_at, greatest(sending.sent_at, opened_at + :noticed_after) AS since
     FROM plans JOIN enrolments ON enrolments.id = enrolment_id AND course_id = :course AND role = 'student'
     LEFT JOIN LATERAL (
         SELECT min(created_at) AS sent_at FROM plan_actions WHERE plan_id = plans.id AND action = 'shared'
@@ -34,8 +34,9 @@ def count_plans(db: Connection, course: Course) -> Row:
             count(*) FILTER (WHERE state = 'open') AS open,
             count(*) FILTER (WHERE state = 'achieved') AS achieved,
             count(*) FILTER (WHERE state NOT IN ('open', 'achieved')) AS lapsed,
-            count(*) FILTER (WHERE verdict = 'useful') AS useful,
-            -- A plan that lapses and comes back keeps this verdict.
+            -- A plan that lapses while it is set aside comes back with its verdicts.
+            count(DISTINCT (enrolment_id, target))
+                FILTER (WHERE 'useful' IN (verdict, earlier_verdict)) AS useful,
             count(DISTINCT (enrolment_id, target))
                 FILTER (WHERE verdict IN ('not_useful', 'wrong')) AS not_useful
         FROM ({_PLANS}) plans

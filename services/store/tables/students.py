@@ -6,6 +6,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Date,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -40,10 +41,14 @@ mastery = Table(
     belongs_to("enrolment_id", "enrolments", primary_key=True),
     Column("day", Date, primary_key=True),
     Column("concepts", JSONB, nullable=False),  # concept -> mastery
+    Column("average", Double),  # of those; an earlier day may lack it
     Column("answers", Integer, nullable=False),  # that it rests on
     Column("needs_help", ARRAY(Text), nullable=False),  # the most pressing first
     Column("plans_by_threshold", ARRAY(Integer), nullable=False),  # for each of `THRESHOLD_CHOICES`
 )
+
+# An open plan that sets no question on its target, which is its last step.
+LACKS_PRACTICE = text("state = 'open' AND advice #>> '{steps,-1,correct_answers}' = '0'")
 
 plans = Table(
     "plans",
@@ -59,6 +64,7 @@ plans = Table(
     Column("inputs", JSONB, nullable=False),
     Column("correct_at_opening", Integer, nullable=False),  # answers on the target
     Column("verdict", Text),  # the teacher's latest
+    Column("earlier_verdict", Text),  # one that still holds beside it
     Column("set_aside_until", Moment),
     stamp("opened_at"),
     stamp("updated_at"),
@@ -77,6 +83,7 @@ plans = Table(
         unique=True,
         postgresql_where=text("state = 'open'"),
     ),
+    Index("plans_without_practice_idx", "enrolment_id", "target", postgresql_where=LACKS_PRACTICE),
 )
 
 # A plan as it stood each time that its steps changed.

@@ -1,7 +1,7 @@
 """Teachers' verdicts on plans, and the concepts that they left out as not taught yet."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, select, update
@@ -17,10 +17,13 @@ def log_action(db: Connection, plan_id: int, revision: int, action: str, teacher
     )
 
 
-def set_verdict(db: Connection, plan_id: int, verdict: str | None, set_aside_until: datetime | None) -> None:
-    db.execute(
-        update(plans).where(plans.c.id == plan_id).values(verdict=verdict, set_aside_until=set_aside_until)
-    )
+def set_verdicts(
+    db: Connection, plan_id: int, verdicts: Sequence[str], set_aside_until: datetime | None
+) -> None:
+    """Store the verdicts that hold: at most two, the latest first."""
+    latest, earlier = [*verdicts, None, None][:2]
+    change = update(plans).where(plans.c.id == plan_id)
+    db.execute(change.values(verdict=latest, earlier_verdict=earlier, set_aside_until=set_aside_until))
 
 
 def drop_step(db: Connection, enrolment_id: int, concept: str) -> None:
