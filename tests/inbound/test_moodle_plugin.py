@@ -395,4 +395,20 @@ def test_connecting_needs_the_secret_of_a_moodle_source_and_keeps_the_key_encryp
     key = signing_key(source["secret"])
     assert key.encode() not in bytes(sealed)
     with snapshot() as db:
-        assert plugin_sites.find_site(db, source_id) == PluginSite(SITE["url"], key)
+        assert plugin_sites.list_sites(db, source_id) == [PluginSite(SITE["url"], key)]
+
+
+def test_the_doctor_sends_a_plugins_site_to_moodle_and_not_to_files(service, source):
+    def problems():
+        [report] = service.run("doctor")["sources"]
+        return " ".join(each for part in (report, *report["courses"]) for each in part["problems"])
+
+    send(service, source, [])
+    assert "sent no course" in problems()
+    send(service, source)
+    assert "wait for marking in Moodle" in problems()
+    assert not any(words in problems() for words in ("Import", "sent no course", "plugin_address"))
+    new = service.run("source", "rotate", "lms")
+    assert "Paste the new `plugin_address`" in problems()
+    send(service, new, [])
+    assert "plugin_address" not in problems()

@@ -12,7 +12,7 @@ from services.lms.moodle.messages import MoodleMessenger
 from services.lms.moodle.plugin import signing_key
 from tests.lti.plugin_site import COURSE, PluginSite, open_launch
 from tests.support.lms import serving
-from tests.support.moodle import PASSWORD, form_fields
+from tests.support.moodle import form_fields
 from tests.support.pages import teacher_page
 from webhooks import create_app
 
@@ -35,25 +35,6 @@ def course(service, moodle, site):
     return made
 
 
-@pytest.fixture
-def sign_in(browser, course):
-    """Open the course's page in a browser, as one of its people."""
-    pages = []
-
-    def open_course(name):
-        pages.append(page := browser.new_page())
-        page.goto(f"{course.site.url}/course/view.php?id={course.id}")
-        page.fill("#username", course.username(name))
-        page.fill("#password", PASSWORD)
-        page.click("#loginbtn")
-        page.wait_for_url("**/course/view.php*")
-        return page
-
-    yield open_course
-    for page in pages:
-        page.close()
-
-
 def launch_token(course, name):
     form = course.log_in(name).get(f"/local/recourse/launch.php?course={course.id}")
     return form_fields(form, "#local-recourse-launch")["token"]
@@ -69,8 +50,8 @@ def write_to_ada(service, home, text):
     service.settle()
 
 
-def test_a_student_replies_to_their_teachers_note_and_follows_its_link(service, course, sign_in):
-    tess = sign_in("Tess")
+def test_a_student_replies_to_their_teachers_note_and_follows_its_link(service, course, browser):
+    tess = course.sign_in(browser, "Tess")
     tess.goto(tess.get_attribute(".secondary-navigation a[href*='recourse/launch']", "href"))
     tess.get_by_role("link", name="Students", exact=True).click()
     tess.get_by_role("link", name="Ada Example").click()
@@ -80,7 +61,7 @@ def test_a_student_replies_to_their_teachers_note_and_follows_its_link(service, 
     tess.wait_for_load_state()
     service.settle()
 
-    ada = sign_in("Ada")
+    ada = course.sign_in(browser, "Ada")
     ada.goto(f"{course.site.url}/message/index.php?id={course.users['Tess']}")
     note = ada.locator("[data-region=message]").filter(has_text="Try these: 1 < 2.")
     assert "Tess Example" in note.inner_text() and "would not reach" not in note.inner_text()

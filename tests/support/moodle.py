@@ -39,6 +39,10 @@ class MoodleSite:
         assert "local/recourse" not in done.stderr, done.stderr
         return done.stdout
 
+    def run_cron(self):
+        """Run Moodle's own cron, which runs the plugin's task only if it is due."""
+        self._php(Path(self.folder) / "admin" / "cli" / "cron.php", "--keep-alive=0")
+
     def connect(self, address, *courses):
         names = "\n".join(course.shortname for course in courses)
         self.do("configure", settings={"connection": address, "courses": names, "categories": ""})

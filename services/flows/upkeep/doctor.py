@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from services.core.records import Course, Source
 from services.flows.lti.rosters import roster_problem
 from services.store import courses, sources, totals
 from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.inbound import plugin_sites
+from services.store.outbound import channels
 from services.store.students import answer_counts
 from services.store.tables.courses import courses as course_table
 from services.store.upkeep import checkup
@@ -57,16 +59,39 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> S
     refused = int(totals.read_totals(db).get(("intake_responses", ("401",)), 0))
     last = checkup.last_event(db, source.id)
     rejected = checkup.rejections(db, source.id, course_key)
+    if contact := plugin_sites.find_contact(db, source.id):
+        problems = list(_plugin_problems(db, source, contact, has_sent=last is not None))
+    else:
+        problems = list(_sender_problems(last, refused))
+    if count := sum(each.events for each in rejected):
+        problems.append(
+            f"Events stored but not used: {count:,}. After fixing a cause, run `recourse replay`."
+        )
     return SourceReport(
         source=source.name,
         last_event=last.received_at.astimezone(UTC).isoformat(timespec="seconds") if last else None,
-        problems=list(_source_problems(last, sum(each.events for each in rejected), refused)),
+        problems=problems,
         rejected_events=rejected,
         courses=[_examine_course(db, course) for course in chosen],
     )
 
 
-def _source_problems(last: checkup.LastEvent | None, rejected: int, refused: int) -> Iterator[str]:
+def _plugin_problems(db: Connection, source: Source, contact: Row, *, has_sent: bool) -> Iterator[str]:
+    if contact.expires_at:
+        yield (
+            f"The plugin at {contact.url} last used a secret that works until "
+            f"{contact.expires_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC. Paste the new `plugin_address`."
+        )
+    if not has_sent:
+        yield "The plugin has connected, but sent no course. Choose courses in its settings, and check cron."
+    elif (silence := datetime.now(UTC) - contact.heard_at) > SILENCE:
+        yield f"The plugin has been silent for {silence.days} days. See its status page in Moodle."
+    for channel in channels.list_channels(db):
+        if channel.disabled and (channel.source, channel.kind) == (source.name, channels.PLUGIN):
+            yield f"Notes do not reach Moodle's inbox. Run `recourse channel enable {channel.id}`."
+
+
+def _sender_problems(last: checkup.LastEvent | None, refused: int) -> Iterator[str]:
     if not last:
         yield "No event has arrived. Check the address and the secret in the LMS."
         if refused:
@@ -76,8 +101,6 @@ def _source_problems(last: checkup.LastEvent | None, rejected: int, refused: int
     elif last.occurred_at.year > 1970 and (late := last.received_at - last.occurred_at) > LATENESS:
         hours = late / timedelta(hours=1)
         yield f"The newest event arrived {hours:,.0f} hours after it happened. The sender may be behind."
-    if rejected:
-        yield f"Events stored but not used: {rejected:,}. After fixing a cause, run `recourse replay`."
 
 
 def _examine_course(db: Connection, course: Course) -> CourseReport:
@@ -93,10 +116,27 @@ def _examine_course(db: Connection, course: Course) -> CourseReport:
         quizzes=checkup.quiz_coverage(db, course),
         problems=[],
     )
-    problems = list(_course_problems(course, report, checkup.unlinked_people(db, course)))
+    if plugin_sites.reports_course(db, course.id):
+        problems = list(_reported_course_problems(course, report))
+    else:
+        problems = list(_course_problems(course, report, checkup.unlinked_people(db, course)))
     if problem := roster_problem(db, course):
         problems.append(f"The last fetch of its roster had a problem. {problem}")
     return replace(report, problems=problems)
+
+
+def _reported_course_problems(course: Course, report: CourseReport) -> Iterator[str]:
+    """List the problems of a course that the plugin reports. Their cure is in Moodle, and not in a file."""
+    if not course.starts_on:
+        yield "It has no dates, so it gets no weekly risks or groups. Give it an end date in Moodle."
+    if not report.answers:
+        yield "No student has answered a marked quiz question yet, so it has no study plans."
+    if report.quizzes_as_concepts:
+        yield "Its question bank has no categories, so each quiz stands in for a concept."
+    if waiting := sum(quiz.usable_share < 1 for quiz in report.quizzes):
+        yield f"Quizzes with answers that wait for marking in Moodle: {waiting:,}."
+    if not report.teachers:
+        yield "Nobody is enrolled in it as a teacher."
 
 
 def _course_problems(course: Course, report: CourseReport, unlinked: int) -> Iterator[str]:

@@ -30,8 +30,11 @@ def list_sites(db: Connection, source_id: int) -> list[PluginSite]:
     return [PluginSite(row.url, vault.decrypt(row.signing_key)) for row in _current_rows(db, source_id)]
 
 
-def find_site(db: Connection, source_id: int) -> PluginSite | None:
-    return next(iter(list_sites(db, source_id)), None)
+def find_contact(db: Connection, source_id: int) -> Row | None:
+    """Find when the site was last `heard_at`, its `url`, and when the secret that it used `expires_at`."""
+    rows = select(*plugin_sites.c["url", "heard_at"], source_secrets.c.expires_at)
+    own = rows.join_from(plugin_sites, source_secrets).where(plugin_sites.c.source_id == source_id)
+    return db.execute(own.order_by(plugin_sites.c.heard_at.desc())).first()
 
 
 def find_encrypted_key(db: Connection, source_id: int) -> bytes | None:
