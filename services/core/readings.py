@@ -50,8 +50,13 @@ class Activity(NamedTuple):
 
 class Scored(NamedTuple):
     assessment: str
-    score: float
+    score: float | None  # None while the work waits for its mark
     max_score: float
+
+    @property
+    def share_earned(self) -> float:
+        """The share of full marks that it has so far, from 0 to 1."""
+        return min(max((self.score or 0) / self.max_score, 0), 1)
 
 
 class AttemptReport(NamedTuple):

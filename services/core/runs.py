@@ -15,7 +15,7 @@ class Run:
     length: int  # days
     students: "DataFrame"  # indexed by id: joined, left (days or NaN), failed (1, 0 or NaN)
     activity: "DataFrame"  # student, day, type (categorical), count
-    scores: "DataFrame"  # student, assessment, day, mark (0 to 1), due (a day or NaN)
+    scores: "DataFrame"  # student, assessment, day, mark (0 to 1, or NaN until marked), due (a day or NaN)
     answers: "DataFrame"  # student, day, count, right
 
     def enrolled_on(self, day: int) -> "ndarray":

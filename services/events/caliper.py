@@ -243,7 +243,7 @@ def _grade(item: Any, reading: Reading) -> Reading:
     given, top, success = _marks(item)
     top = top or number(dig(work, "maxScore"))
     scores = (Scored(work_id, given, top),) if given is not None and top and top > 0 else ()
-    correct = scores[0].score >= scores[0].max_score if success is None and scores else success
+    correct = scores[0].share_earned == 1 if success is None and scores else success
     quiz = dig(work, "isPartOf")
     count = ordinal(_field(attempt, "count"))
     answer = Answered(work_id, correct, attempt=count, quiz=entity_id(quiz) or work_id)

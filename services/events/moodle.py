@@ -78,8 +78,7 @@ def _end_of_attempt(statement: Statement, quiz: str) -> tuple[Scored | AttemptRe
         return (AttemptReport(quiz, attempt, "abandoned"),) if attempt else ()
     if not (attempt and scores):
         return scores
-    share = min(max(scores[0].score / scores[0].max_score, 0), 1)
-    return (*scores, AttemptReport(quiz, attempt, "finished", share))
+    return (*scores, AttemptReport(quiz, attempt, "finished", scores[0].share_earned))
 
 
 def _is_written_essay(statement: Statement) -> bool:

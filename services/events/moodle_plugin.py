@@ -198,7 +198,8 @@ def _access(data: Any, _item: int, _now: datetime) -> _Meaning:
 def _attempt(data: Any, attempt: int, _now: datetime) -> _Meaning:
     quiz = _id(data["quiz"])
     facts: list[tuple[datetime, Fact]] = [*_answers(data["questions"], attempt, quiz)]
-    if data["state"] == "finished" and (score := _score(quiz, data["marks"], 0, data["max_marks"])):
+    score = _unmarked(quiz) if data["marks"] is None else _score(quiz, data["marks"], 0, data["max_marks"])
+    if data["state"] == "finished" and score:
         facts.append((_time(data["finished"]), score))
     return _Meaning(tuple(facts), assessments=(quiz,))
 
@@ -251,6 +252,9 @@ def _grades(data: Any, _item: int, now: datetime) -> _Meaning:
         if score := _score(key, grade["grade"], grade["min"], grade["max"]):
             # The latest score stands, so the gradebook's comes just after that of the attempt behind it.
             facts.append(((_optional_time(grade["submitted"] or grade["graded"]) or now) + TICK, score))
+    excluded = {_id(grade["module"]) for grade in data["grades"] if grade["module"] and grade["excluded"]}
+    latest = {_id(each["module"]): _time(each["time"]) for each in data["hand_ins"]}
+    facts += [(time, _unmarked(key)) for key, time in latest.items() if key not in {*keys, *excluded}]
     total = next((grade for grade in data["grades"] if grade["type"] == "course"), None)
     if data["completed"]:
         facts.append((_time(data["completed"]), EnrolmentChange(result="pass")))
@@ -266,6 +270,11 @@ def _score(assessment: str, marks: Any, least: Any, most: Any) -> Scored | None:
     if marks is None or least is None or most is None or most <= least:
         return None
     return Scored(assessment, min(max(marks, least), most) - least, most - least)
+
+
+def _unmarked(assessment: str) -> Scored:
+    """Record work that is in, so that it is not taken for missing while it waits for its mark."""
+    return Scored(assessment, None, 1)
 
 
 def _activity(data: Any, _day: int, _now: datetime) -> _Meaning:

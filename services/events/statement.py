@@ -54,7 +54,7 @@ class Statement(NamedTuple):
             return None
         success = truth(dig(self.body, "result", "success"))
         if success is None and (scores := self.scores("")):
-            return scores[0].score >= scores[0].max_score
+            return scores[0].share_earned == 1
         return success
 
     @property

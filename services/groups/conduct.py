@@ -14,13 +14,16 @@ def conduct(run: Run, day: int, weeks: int) -> pd.DataFrame:
     """Measure what was done in the weeks from `day`: a row for each student and a column for each lever.
 
     Work counts if it is in when the weeks end. The next assessment and its mark are NaN if none fell due.
+    Work that waits for its mark counts at the class's average.
     """
     size, end = len(run.students), day + 7 * weeks
     student, _, kind, count, types = activity_between(run, day, end)
     counts = np.bincount(student * len(types) + kind, count, size * len(types)).reshape(size, len(types))
     done = pd.DataFrame(counts / weeks, columns=pd.Index(types, dtype=object))
     scores = run.scores[run.scores["day"] < end].sort_values(["day", "mark"])
-    scores = scores.drop_duplicates(["student", "assessment"], keep="last")
+    scores = scores.groupby(["student", "assessment"], as_index=False)[["mark"]].last()  # the last known
+    usual = scores.groupby("assessment")["mark"].transform("mean").fillna(scores["mark"].mean())
+    scores["mark"] = scores["mark"].fillna(usual)
 
     def marks_in(assessments: set[int]) -> tuple[pd.Series, pd.Series]:
         marks = scores[scores["assessment"].isin(assessments)].groupby("student")["mark"]

@@ -10,9 +10,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from services.core.snapshots import PluginSite
+from services.core.weekly import Coursework
+from services.flows.course_settings import get_course
 from services.flows.inbound import interpret
+from services.groups.conduct import conduct
 from services.lms.moodle.plugin import signing_key
 from services.local import moodle as xapi
+from services.risk.standing import standing_on
+from services.store.cohorts import runs
 from services.store.database import snapshot
 from services.store.inbound import plugin_sites, snapshots
 from services.store.inbound.counting import COUNTED_ANSWERS
@@ -103,6 +108,7 @@ def assert_marks_equal_moodles(service, marks):
     standing = {
         (student, module): (score, top)
         for student, module, _, score, top in sorted(stored(service)["scores"], key=lambda row: row[2])
+        if score is not None
     }
     assert standing == {
         (row["student"], row["module"]): (float(row["grade"]), float(row["max"])) for row in marks["grades"]
@@ -412,3 +418,21 @@ def test_the_doctor_sends_a_plugins_site_to_moodle_and_not_to_files(service, sou
     assert "Paste the new `plugin_address`" in problems()
     send(service, new, [])
     assert "plugin_address" not in problems()
+
+
+def test_work_that_waits_for_its_mark_is_neither_missing_nor_zero(service, source):
+    send(service, source)
+    grades = latest("grades", USERS["Ada"])
+    homework = int(MODULES["homework"])
+    grades["data"]["grades"] = [each for each in grades["data"]["grades"] if each["module"] != homework]
+    send(service, source, [grades])
+    with snapshot() as db:
+        run = runs.load_run(db, get_course("lms", COURSE), datetime.now(UTC) + timedelta(days=10**4))
+    [(ada,)] = service.sql(f"SELECT DISTINCT e.id FROM scores {OF_PEOPLE} WHERE key = '{USERS['Ada']}'")
+    row = run.students.index.get_loc(ada)
+    own = run.scores[run.scores["student"] == row]
+    assert own["assessment"].nunique() == len(BEHAVIOURS) + 1 and own["mark"].isna().any()
+    standing = standing_on(run, run.scores["day"].max() + 3)
+    hers = list(standing.students).index(row)
+    assert standing.missing[hers] == 0 and standing.mark[hers] == pytest.approx(own["mark"].mean())
+    assert not conduct(run, 0, 6)[Coursework.MARK].isna().any()

@@ -42,7 +42,7 @@ class actions {
         foreach ($people as $name => $role) {
             $username = strtolower("$name-$shortname");
             $user = $this->generator->create_user(['username' => $username, 'email' => "$username@example.invalid",
-                'firstname' => $name, 'lastname' => 'Example', 'password' => $password ?: null]);
+                'firstname' => $name, 'lastname' => 'Example'] + array_filter(['password' => $password]));
             $this->generator->enrol_user($user->id, $course->id, $role, 'manual', $course->startdate);
             $users[$name] = (int) $user->id;
         }

@@ -45,10 +45,11 @@ _ACTIVITY = f"""
 """
 _SCORES = f"""
     SELECT DISTINCT ON (1, 2, 3) enrolment_id AS student, a.key AS assessment,
-        {_DAY.format("occurred_at")} AS day, greatest(0, least(1, score / max_score)) AS mark,
+        {_DAY.format("occurred_at")} AS day,
+        CASE WHEN score IS NOT NULL THEN greatest(0, least(1, score / max_score)) END AS mark,
         CASE WHEN coalesce(due_stated_at < %(cutoff)s, true) THEN {_DAY.format("due_at")} END AS due
     FROM scores JOIN assessments a ON a.id = assessment_id WHERE {_OWN} AND max_score > 0
-    ORDER BY 1, 2, 3, occurred_at DESC, 4 DESC
+    ORDER BY 1, 2, 3, score IS NULL, occurred_at DESC, 4 DESC
 """
 _EARLIEST_DAY = -365  # keeps one stray timestamp from sizing every array
 

@@ -176,7 +176,7 @@ scores = _fact(
     "scores",
     ("assessment_id", "occurred_at"),
     belongs_to("assessment_id", "assessments"),
-    Column("score", Double, nullable=False),
+    Column("score", Double),  # null while the work waits for its mark
     Column("max_score", Double, nullable=False),
     Column("occurred_at", Moment, nullable=False),
     Column("to_minute", Boolean, nullable=False, server_default=false()),  # from a Grades report
