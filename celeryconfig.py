@@ -52,6 +52,7 @@ beat_scheduler = "celery.beat:Scheduler"
 beat_schedule = {
     "openings": _every(15, "openings", "cpu"),
     "weekly": _every(300, "weekly", "weekly"),
+    "questions": _every(300, "questions", "weekly"),
     "lms": _every(300, "lms", "deliver"),
     "training": _every(900, "training", "train"),
     "retention": _every(900, "retention", "weekly"),

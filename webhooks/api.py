@@ -16,6 +16,8 @@ from services.flows.listings import CourseQuery, StudentQuery
 from services.flows.people import access
 from services.flows.students import plan_listing
 from services.flows.students.plan_listing import PlanList
+from services.flows.teaching import question_listings
+from services.flows.teaching.question_listings import QuestionList, ReteachList
 from services.flows.upkeep import audit
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
@@ -79,3 +81,17 @@ def groups(query: CourseQuery) -> GroupList:
 def risks(query: StudentQuery) -> RiskList:
     """Each student's risk of failing or withdrawing, at the latest weekly review."""
     return review_listings.list_risks(query, request.path)
+
+
+@blueprint.get("/questions")
+@_returns(QuestionList)
+def questions(query: CourseQuery) -> QuestionList:
+    """Each question's first attempts, and its flag if it looks mis-keyed or broken."""
+    return question_listings.list_questions(query)
+
+
+@blueprint.get("/reteach")
+@_returns(ReteachList)
+def reteach(query: CourseQuery) -> ReteachList:
+    """The concepts that the class missed in the last seven days, the most missed first."""
+    return question_listings.list_reteach(query)

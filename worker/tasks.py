@@ -13,6 +13,7 @@ from worker import app
 HANDLERS = {
     WorkKind.REPLAN: "services.flows.students.course_changes:replan_course",
     WorkKind.FOLLOW_CLASS: "services.flows.students.course_changes:follow_class",
+    WorkKind.CHECK_QUESTIONS: "services.flows.students.question_checking:run_job",
     WorkKind.TRACE: "services.flows.students.planning:trace",
     WorkKind.EXPLAIN: "services.flows.students.planning:explain",
     WorkKind.SIZE: "services.flows.students.planning:size",
@@ -23,6 +24,7 @@ HANDLERS = {
 SCHEDULERS = {
     "openings": "services.flows.students.course_changes:follow_the_clock",
     "weekly": "services.flows.cohorts.weekly_schedule:schedule",
+    "questions": "services.flows.students.question_checking:schedule",
     "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.upkeep.lms_schedule:schedule",
     "retention": "services.flows.upkeep.retention:expire",

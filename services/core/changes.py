@@ -12,7 +12,7 @@ class Effect(StrEnum):
     PRACTICE = "practice"  # other questions can now be set on this concept
     EVERY_PLAN = "every_plan"  # anyone's plans may differ, though not their mastery; it has no key
     ASSESSMENT = "assessment"  # this assessment has opened or closed, or its terms have changed
-    QUESTION = "question"  # this question is in other assessments now
+    QUESTION = "question"  # this question is in other assessments now, or is withheld or released
 
 
 class CourseChange(NamedTuple):

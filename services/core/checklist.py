@@ -67,8 +67,9 @@ def describe_progress(
     solved = {answer.question for answer in history if answer.correct}
 
     def mistakes(step: AdviceStep) -> dict[str, str | None]:
+        skipped = solved | reach.contents.withheld
         missed = (
-            a.question for a in reversed(history) if step.concept in a.concepts and a.question not in solved
+            a.question for a in reversed(history) if step.concept in a.concepts and a.question not in skipped
         )
         sat_in = ((question, reach.sat_in(question)) for question in dict.fromkeys(filter(None, missed)))
         return dict(islice((each for each in sat_in if each[1] not in reach.unreviewable), MISTAKES_PER_STEP))

@@ -47,6 +47,7 @@ class CourseContents:
     assessments_of: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by question
     terms: Mapping[str, Terms] = field(default_factory=dict)  # by assessment
     visited_by_class: Visited = Visited()
+    withheld: frozenset[str] = frozenset()  # questions that wait to be checked, or are left out of mastery
 
     def locate(self, assessments: Collection[str], loose_questions: Collection[str]) -> Visited:
         """Work out where a student has been, from answers that name their assessment and those that do not.
@@ -72,7 +73,7 @@ def visited_by_class(students: Sequence[Visited]) -> Visited:
 
 @dataclass(frozen=True)
 class Reach:
-    """The questions that one student can open at one moment: `question in reach`."""
+    """The questions that one student can be set at one moment: `question in reach`."""
 
     contents: CourseContents
     visited: Visited
@@ -101,6 +102,8 @@ class Reach:
         )
 
     def __contains__(self, question: object) -> bool:
+        if question in self.contents.withheld:
+            return False
         if question in self.hosted:
             return True
         if str(question) in self.contents.assessments_of:

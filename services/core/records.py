@@ -86,6 +86,7 @@ class WorkKind(StrEnum):
     INTERPRET = "interpret"
     REPLAN = "replan"
     FOLLOW_CLASS = "follow_class"
+    CHECK_QUESTIONS = "check_questions"
     TRACE = "trace"
     EXPLAIN = "explain"
     SIZE = "size"

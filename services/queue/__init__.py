@@ -24,6 +24,7 @@ QUEUES = {
     WorkKind.SIZE: "cpu",
     WorkKind.TRAIN_TRACING: "train",
     WorkKind.WEEKLY: "weekly",
+    WorkKind.CHECK_QUESTIONS: "weekly",
     WorkKind.ROSTER: "deliver",
     WorkKind.DELIVER: "deliver",
 }

@@ -10,6 +10,7 @@ from webhooks.teaching import (
     exports,
     filters,
     notices,
+    questions,
     replies,
     setup,
     students,  # noqa: F401 (it adds its routes to those of `views`)
@@ -20,7 +21,7 @@ from webhooks.teaching import (
 
 guard.protect(views.blueprint, "teacher")
 views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})
-for area in (actions, assessments, concepts, exports, replies, setup, uploads):
+for area in (actions, assessments, concepts, exports, questions, replies, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Blueprint, Response, g, send_file
 
-from services.flows.teaching import exports
+from services.flows.teaching import exports, question_listings
 
 blueprint = Blueprint("export", __name__, url_prefix="/export")
 
@@ -24,6 +24,11 @@ def groups() -> Response:
 @blueprint.get("/mastery.csv")
 def mastery() -> Response:
     return _download("mastery.csv", exports.export_mastery(g.course))
+
+
+@blueprint.get("/questions.csv")
+def questions() -> Response:
+    return _download("questions.csv", question_listings.export_questions(g.course))
 
 
 @blueprint.get("/class.csv")

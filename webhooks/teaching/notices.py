@@ -16,6 +16,12 @@ _NOTICES = {
     "undone": N_("Undone."),
     "done": N_("That plan stays off Today for two weeks."),
     "snoozed": N_("That plan stays off Today for a week."),
+    "question_clear": N_("That question can be set as practice. Plans will follow in a moment."),
+    "question_unclear": N_("That question is no longer cleared. While it has a flag, no plan sets it."),
+    "question_leave_out": N_(
+        "That question is left out of mastery and practice. Plans will follow in a moment."
+    ),
+    "question_count_again": N_("That question counts towards mastery again. Plans will follow in a moment."),
     "staff": N_("They no longer count as a student. You can undo that under Set-up."),
     "dropped": N_("That concept is left out of this student's plans."),
     "untaught": N_("That concept is left out of everyone's plans, sent ones too, until you allow it again."),

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
 from services.core.learning import Answer, Counterfactual, Need
-from services.core.records import JobRequest, WorkKind
+from services.core.records import REFRESH, JobRequest, WorkKind
 from services.core.tallies import tally
 from services.flows import telemetry
 from services.flows.batches import JobBatch
@@ -25,7 +25,9 @@ from services.flows.students.plan_lifecycle import PlanningResult, put_assigned_
 from services.flows.students.plan_records import as_advice, store_plans
 from services.flows.students.planners import PlannerSettings, planner_for
 from services.flows.students.reaches import load_reaches
+from services.flows.transaction import transaction
 from services.store import courses, jobs
+from services.store.content import question_checks
 from services.store.database import snapshot
 from services.store.students import histories, plans, replanning
 from services.store.teaching import plan_actions
@@ -62,6 +64,10 @@ def use_one_thread() -> None:
 
 def trace(batch: JobBatch) -> None:
     """Store each student's mastery, and hand on the concepts that they need help with."""
+    # Every change to a student's answers comes here. In a transaction of its own, this holds up no other.
+    if any(job.options != REFRESH for job in batch.jobs):
+        with transaction() as db:
+            question_checks.queue_check(db, batch.course_id)
     with snapshot() as db:
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, tracing_device())

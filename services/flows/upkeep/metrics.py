@@ -27,7 +27,7 @@ _COUNTERS: Mapping[str, tuple[str, str, Sequence[str]]] = {
     "scheduler_runs": (
         "Runs of the tasks that beat starts.",
         "task",
-        ("openings", "weekly", "lms", "training", "retention"),
+        ("openings", "weekly", "questions", "lms", "training", "retention"),
     ),
 }
 

@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from services.core.changes import CourseChange, Effect
 from services.core.reach import CourseContents, Terms, Visited
+from services.store.content.question_checks import load_withheld
 from services.store.content.syllabus import QUIZ_PREFIX
 from services.store.tables.content import assessments, class_progress
 
@@ -29,7 +30,8 @@ def load_contents(db: Connection, course_id: int) -> CourseContents:
     )
     terms = {key: Terms(*own) for key, *own in db.execute(stated)}
     visited = db.execute(select(*class_progress.c["assessments", "questions"]).filter_by(course_id=course_id))
-    return CourseContents(dict(assessments_of), terms, Visited(*map(frozenset, visited.first() or ())))
+    by_class = Visited(*map(frozenset, visited.first() or ()))
+    return CourseContents(dict(assessments_of), terms, by_class, load_withheld(db, course_id))
 
 
 def save_class_progress(db: Connection, course_id: int, visited: Visited) -> None:

@@ -23,9 +23,9 @@ def question_details(db: Connection, course_id: int, keys: Collection[str] | Non
 
 
 def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
-    """List each question's key, name and text, its assessments and its concepts."""
+    """List each question's details, its assessments and its concepts."""
     statement = """
-        SELECT key, name, text,
+        SELECT key, name, text, url, same_as,
             ARRAY(SELECT quiz FROM quiz_questions
                 WHERE course_id = :course AND question = questions.key ORDER BY 1) AS assessments,
             ARRAY(SELECT DISTINCT concept FROM question_concepts

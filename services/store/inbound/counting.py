@@ -7,13 +7,20 @@ _MAPPED = """
     SELECT key, same_as, concepts FROM questions
     WHERE course_id = e.course_id AND key = {} AND concepts IS NOT NULL OFFSET 0
 """
+_QUESTION = "coalesce(of_part.key, map.same_as, a.question)"
+# Not correlated, so that it is read once for a whole statement.
+_LEFT_OUT = "SELECT course_id, question FROM question_choices WHERE left_out"
+# An answer to a question that the teacher has left out of mastery has no concepts.
 # An imported answer gives way to an event of the same second or, from a grades export, of the same minute.
 # That event has the export's mark by then: see `flows.inbound.marking`.
 COUNTED_ANSWERS = f"""
-    SELECT a.enrolment_id, e.course_id, coalesce(of_part.key, map.same_as, a.question) AS question, a.part,
-        a.quiz, a.correct, a.occurred_at, a.attempt,
+    SELECT a.enrolment_id, e.course_id, {_QUESTION} AS question, a.part,
+        a.quiz, a.correct, a.occurred_at, a.attempt, a.response,
         coalesce(of_part.key, map.key, a.concept) IS NOT NULL AS mapped,
-        coalesce(of_part.concepts, map.concepts, CASE
+        CASE
+            WHEN (e.course_id, {_QUESTION}) IN ({_LEFT_OUT}) THEN NULL
+            WHEN of_part.key IS NOT NULL THEN of_part.concepts
+            WHEN map.key IS NOT NULL THEN map.concepts
             WHEN a.concept IS NOT NULL THEN ARRAY[coalesce((
                 SELECT concept FROM outcomes JOIN courses USING (source_id)
                 WHERE courses.id = e.course_id AND outcomes.key = a.concept), a.concept)]
@@ -22,7 +29,7 @@ COUNTED_ANSWERS = f"""
             WHEN a.quiz IS NOT NULL THEN ARRAY['{QUIZ_PREFIX}' || a.quiz]
             ELSE (SELECT array_agg('{QUIZ_PREFIX}' || quiz ORDER BY quiz COLLATE "C") FROM quiz_questions
                 WHERE course_id = e.course_id AND question = a.question)
-        END) AS concepts
+        END AS concepts
     FROM answers a JOIN enrolments e ON e.id = a.enrolment_id AND e.role = 'student'
     LEFT JOIN LATERAL ({_MAPPED.format("a.question")}) map ON true
     LEFT JOIN LATERAL ({_MAPPED.format("a.question || nullif(a.part, '')")}) of_part ON true

@@ -1,11 +1,12 @@
 """The sections that people are in, and which students a teacher has in view."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, select, text, true
 
 from services.core.records import Course, LmsSections, SectionLimit
+from services.store.content.question_checks import queue_check
 from services.store.people.enrolments import present_students
 from services.store.tables.people import enrolments
 
@@ -48,10 +49,10 @@ def save_roster_sections(db: Connection, names: Mapping[int, Collection[str]]) -
     statement = """
         UPDATE enrolments SET roster_sections = new.names
         FROM jsonb_to_recordset(CAST(:rows AS jsonb)) AS new (id bigint, names text[])
-        WHERE enrolments.id = new.id AND roster_sections <> new.names
+        WHERE enrolments.id = new.id AND roster_sections <> new.names RETURNING course_id, role
     """
     rows = [{"id": enrolment_id, "names": sorted(own)} for enrolment_id, own in names.items()]
-    db.execute(text(statement), {"rows": orjson.dumps(rows).decode()})
+    _move(db, statement, rows)
 
 
 def save_lms_sections(db: Connection, reported: Mapping[int, LmsSections]) -> None:
@@ -63,6 +64,14 @@ def save_lms_sections(db: Connection, reported: Mapping[int, LmsSections]) -> No
             AS new (id bigint, names text[], ids text[], limited boolean)
         WHERE enrolments.id = new.id AND (lms_sections, lms_section_ids, own_sections_only)
             <> (new.names, new.ids, coalesce(new.limited, own_sections_only))
+        RETURNING course_id, role
     """
     if rows := [{"id": enrolment_id, **vars(own)} for enrolment_id, own in reported.items()]:
-        db.execute(text(statement), {"rows": orjson.dumps(rows).decode()})
+        _move(db, statement, rows)
+
+
+def _move(db: Connection, statement: str, rows: Sequence[Mapping[str, object]]) -> None:
+    """Change enrolments' sections, and have the questions tallied again wherever a student has moved."""
+    moved = db.execute(text(statement), {"rows": orjson.dumps(rows).decode()})
+    for course_id in sorted({row.course_id for row in moved if row.role == "student"}):
+        queue_check(db, course_id)

@@ -19,6 +19,7 @@ counted_answers = (
         correct=Boolean,
         occurred_at=Moment,
         attempt=BigInteger,
+        response=Text,
         mapped=Boolean,
         concepts=ARRAY(Text),
     )

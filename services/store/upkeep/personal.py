@@ -6,10 +6,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Table, delete, select, text
 
 from services.store.cohorts.exports import worded_reviews
+from services.store.content.question_checks import forget_responses
 from services.store.inbound.events import PendingEvent
 from services.store.tables import metadata
 from services.store.tables.inbound import events, interpretations
-from services.store.tables.people import aliases, people
+from services.store.tables.people import aliases, enrolments, people
 
 
 def ids_of(db: Connection, person_ids: Collection[int]) -> set[str]:
@@ -113,4 +114,7 @@ def delete_people(db: Connection, person_ids: Collection[int]) -> None:
         WHERE (jobs.course_id, enrolment_id) = (e.course_id, e.id) AND person_id = ANY(CAST(:ids AS bigint[]))
     """
     db.execute(text(statement), {"ids": list(person_ids)})
+    forget_responses(
+        db, db.scalars(select(enrolments.c.id).where(enrolments.c.person_id.in_(person_ids))).all()
+    )
     db.execute(delete(people).where(people.c.id.in_(person_ids)))

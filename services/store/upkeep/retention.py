@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, Row, text
 
+from services.store.content.question_checks import forget_responses
 from services.store.totals import add_to_totals
 
 _PROGRESS = "last_expired_event"
@@ -27,23 +28,24 @@ def expire_events(db: Connection, age: timedelta, limit: int) -> int:
     if last == done:
         return 0
     add_to_totals(db, {(_PROGRESS, ()): last - done})
-    emptying = """
-        WITH unsaid AS (
-            UPDATE answers SET response = NULL
-            WHERE event_id > :done AND event_id <= :last AND response IS NOT NULL
-        )
-        UPDATE events SET body = '' WHERE id > :done AND id <= :last
+    span = {"done": done, "last": last}
+    unsaying = """
+        UPDATE answers SET response = NULL
+        WHERE event_id > :done AND event_id <= :last AND response IS NOT NULL RETURNING enrolment_id
     """
-    return db.execute(text(emptying), {"done": done, "last": last}).rowcount
+    forget_responses(db, set(db.scalars(text(unsaying), span)))
+    return db.execute(text("UPDATE events SET body = '' WHERE id > :done AND id <= :last"), span).rowcount
 
 
 def expire_imported_responses(db: Connection, age: timedelta) -> int:
     """Forget the responses of old imported answers, which have no event to expire with."""
     statement = """
         UPDATE answers SET response = NULL
-        WHERE event_id IS NULL AND response IS NOT NULL AND occurred_at < now() - :age
+        WHERE event_id IS NULL AND response IS NOT NULL AND occurred_at < now() - :age RETURNING enrolment_id
     """
-    return db.execute(text(statement), {"age": age}).rowcount
+    enrolment_ids = db.scalars(text(statement), {"age": age}).all()
+    forget_responses(db, set(enrolment_ids))
+    return len(enrolment_ids)
 
 
 def expired_courses(db: Connection, age: timedelta) -> Sequence[Row]:
@@ -75,7 +77,7 @@ def forget_events(db: Connection, course: Row) -> None:
 
 def forget_people(db: Connection, course: Row) -> int:
     """Delete the course's enrolments with all that hangs on them, and those in no other course."""
-    for table in ("jobs", "deliveries", "reviews", "page_links"):
+    for table in ("jobs", "deliveries", "reviews", "page_links", "question_tallies", "week_tallies"):
         db.execute(text(f"DELETE FROM {table} WHERE course_id = :course"), {"course": course.id})
     leaving = text("DELETE FROM enrolments WHERE course_id = :course RETURNING person_id")
     person_ids = list(db.scalars(leaving, {"course": course.id}))

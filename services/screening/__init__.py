@@ -1,0 +1,1 @@
+"""Finding the questions that look mis-keyed or broken."""
