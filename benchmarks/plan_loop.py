@@ -27,7 +27,7 @@ from services.core.records import Visitor
 from services.flows import course_settings
 from services.flows.people import access
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching import notes
+from services.flows.teaching import drafts, notes
 from services.local import moodle
 from services.local.client import Sender, wait_until_idle
 from services.local.stack import Stack
@@ -88,7 +88,7 @@ def send_plans(plans: Sequence[StudyPlan]) -> None:
     with snapshot() as db:
         enrolment_of = dict(db.execute(text("SELECT id, enrolment_id FROM plans")).all())
     for plan in plans:
-        notes.send(Visitor(course, None, ()), notes.draft_for_plan(course, enrolment_of[plan.id], plan.id))
+        notes.send(Visitor(course, None, ()), drafts.draft_for_plan(course, enrolment_of[plan.id], plan.id))
 
 
 def follow(

@@ -4,7 +4,16 @@ from flask import Flask
 
 from services.core.logs import configure_logging
 from services.core.settings import settings_or_exit
-from webhooks import api, errors, health, intake, lti, menu, teaching
+from webhooks import (
+    api,
+    errors,
+    follow_up_api,  # noqa: F401 (it adds its routes to those of `api`)
+    health,
+    intake,
+    lti,
+    menu,
+    teaching,
+)
 from webhooks.learning import views as learning
 from webhooks.pages import display
 

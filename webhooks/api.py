@@ -57,41 +57,41 @@ spec = SpecTree(
 )
 
 
-def _returns(model: type[BaseModel]) -> Callable:
+def returns(model: type[BaseModel]) -> Callable:
     failures = {f"HTTP_{status}": Failure for status in (400, 401, 403, 404, 503)}
     return spec.validate(resp=Response(HTTP_200=model, **failures))
 
 
 @blueprint.get("/plans")
-@_returns(PlanList)
+@returns(PlanList)
 def plans(query: StudentQuery) -> PlanList:
     """Open study plans, by student and then the most pressing first."""
     return plan_listing.list_plans(query, request.path)
 
 
 @blueprint.get("/groups")
-@_returns(GroupList)
+@returns(GroupList)
 def groups(query: CourseQuery) -> GroupList:
     """The groups of the latest weekly review, with their plans."""
     return review_listings.list_groups(query)
 
 
 @blueprint.get("/risks")
-@_returns(RiskList)
+@returns(RiskList)
 def risks(query: StudentQuery) -> RiskList:
     """Each student's risk of failing or withdrawing, at the latest weekly review."""
     return review_listings.list_risks(query, request.path)
 
 
 @blueprint.get("/questions")
-@_returns(QuestionList)
+@returns(QuestionList)
 def questions(query: CourseQuery) -> QuestionList:
     """Each question's first attempts, and its flag if it looks mis-keyed or broken."""
     return question_listings.list_questions(query)
 
 
 @blueprint.get("/reteach")
-@_returns(ReteachList)
+@returns(ReteachList)
 def reteach(query: CourseQuery) -> ReteachList:
     """The concepts that the class missed in the last seven days, the most missed first."""
     return question_listings.list_reteach(query)

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 DeliveryKind = Literal["message", "digest", "webhook"]
-DeliveryState = Literal["pending", "sending", "sent", "failed", "uncertain"]
+DeliveryState = Literal["pending", "sending", "sent", "failed", "uncertain", "dismissed"]
+
+MESSAGE_KEY_PREFIX = "message:"  # before a note's key, in the key of its copy for the inbox
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class ListedChannel:
 class CourseChannels:
     messenger: str | None  # the kind of the source, if messages are set up
     webhooks: int
+
+
+class Wording(NamedTuple):
+    subject: str
+    text: str
 
 
 class Letter(NamedTuple):

@@ -9,7 +9,7 @@ from services.core.advice import StudyPlan
 from services.core.records import Course, Visitor
 from services.flows.people import access
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching import notes
+from services.flows.teaching import drafts, notes
 from services.flows.teaching.students import Student
 from services.local import moodle
 from services.local.client import Sender
@@ -21,7 +21,7 @@ _SKILL_AFTER_REVIEW = 0.2
 
 
 def send_first_plan(course: Course, student: Student) -> None:
-    notes.send(Visitor(course, None, ()), notes.draft_for_plan(course, student.id, student.plans[0].id))
+    notes.send(Visitor(course, None, ()), drafts.draft_for_plan(course, student.id, student.plans[0].id))
 
 
 class PractisingStudents:

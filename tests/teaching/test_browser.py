@@ -47,7 +47,7 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     tab_to(live.items("plans")[0]["student_name"])
     tab_to("Share with student")
     tab_to("Send")
-    assert page.get_by_role("status").inner_text() == "Sent."
+    assert page.get_by_role("status").inner_text() == "Sent. 1 student has the note on their own page."
     tab_to("Model")
     card = " ".join(page.locator("main").inner_text().split())
     assert "Sent to the student 1 " in card and card.count("had not seen") == 2

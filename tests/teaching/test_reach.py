@@ -93,7 +93,7 @@ def test_a_file_opens_no_inbox_until_the_lms_agrees(service, lms):
 
     def write():
         draft = home.follow("Students").follow("Bo").follow("Write to student")
-        assert "Sent." in draft.press("Send").text
+        assert "1 student has the note" in draft.press("Send").text
         service.settle()
         return "Bo (no inbox)" in draft.text, [message["to"] for message in lms.messages]
 

@@ -9,6 +9,7 @@ from webhooks.teaching import (
     concepts,
     exports,
     filters,
+    follow_up,  # noqa: F401 (it adds its routes to those of `actions`)
     notices,
     questions,
     replies,

@@ -13,30 +13,30 @@ blueprint = Blueprint("export", __name__, url_prefix="/export")
 
 @blueprint.get("/plans.csv")
 def plans() -> Response:
-    return _download("plans.csv", exports.export_plans(g.course))
+    return download("plans.csv", exports.export_plans(g.course))
 
 
 @blueprint.get("/groups.csv")
 def groups() -> Response:
-    return _download("groups.csv", exports.export_groups(g.course))
+    return download("groups.csv", exports.export_groups(g.course))
 
 
 @blueprint.get("/mastery.csv")
 def mastery() -> Response:
-    return _download("mastery.csv", exports.export_mastery(g.course))
+    return download("mastery.csv", exports.export_mastery(g.course))
 
 
 @blueprint.get("/questions.csv")
 def questions() -> Response:
-    return _download("questions.csv", question_listings.export_questions(g.course))
+    return download("questions.csv", question_listings.export_questions(g.course))
 
 
 @blueprint.get("/class.csv")
 def class_list() -> Response:
-    return _download("class.csv", exports.export_class_list(g.course))
+    return download("class.csv", exports.export_class_list(g.course))
 
 
-def _download(name: str, table: exports.ExportRows) -> Response:
+def download(name: str, table: exports.ExportRows) -> Response:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_escape_formula, row) for row in table)
     # Excel needs the byte-order mark to read UTF-8.

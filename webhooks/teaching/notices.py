@@ -6,11 +6,17 @@ from flask import redirect, request, url_for
 from werkzeug import Response
 
 from services.core.language import N_, _
+from webhooks.teaching.sending_notice import word_sending_notice
 
 _NOTICES = {
     "saved": N_("Saved."),
     "replanning": N_("Saved. Plans will follow in a moment."),
-    "sent": N_("Sent."),
+    "private_note": N_("Your private note is kept."),
+    "private_note_removed": N_("The private note is removed."),
+    "referred": N_("The referral is recorded, and is on its way to your institution."),
+    "referral_recorded": N_("The referral is only recorded here. Nobody has been told."),
+    "referral_closed": N_("The referral is closed."),
+    "referral_reopened": N_("The referral is open again."),
     "queued": N_("It will be sent again in a moment."),
     "judged": N_("Noted."),
     "undone": N_("Undone."),
@@ -35,5 +41,5 @@ def redirect_with_notice(notice: str, endpoint: str, **values: Any) -> Response:
 
 def current_notice() -> str | None:
     """Word the notice that the present address names, if it names one."""
-    notice = _NOTICES.get(request.args.get("done", ""))
-    return _(notice) if notice else None
+    name = request.args.get("done", "")
+    return _(_NOTICES[name]) if name in _NOTICES else word_sending_notice(name)

@@ -36,16 +36,16 @@ class Reply:
 
 
 def load_waiting_replies(db: Connection, course: Course) -> list[Reply]:
-    return _name_replies(db, course, replies.list_waiting(db, course.id))
+    return _name_replies(db, course, replies.list_waiting(db, course))
 
 
 def load_replies_from(db: Connection, course: Course, enrolment_id: int) -> list[Reply]:
-    return _name_replies(db, course, replies.list_from(db, course.id, enrolment_id))
+    return _name_replies(db, course, replies.list_from(db, course, enrolment_id))
 
 
 def set_dealt_with(course: Course, enrolment_id: int, reply_id: int, *, dealt_with: bool) -> None:
     with transaction() as db:
-        if not replies.set_dealt_with(db, course.id, enrolment_id, reply_id, dealt_with=dealt_with):
+        if not replies.set_dealt_with(db, course, enrolment_id, reply_id, dealt_with=dealt_with):
             raise NotFoundError(_("There is no such message. The student may have taken it back."))
 
 

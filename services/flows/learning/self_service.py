@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from services.core.checklist import Checklist
 from services.core.records import Course
-from services.flows.students.assignments import assign_plan
+from services.flows.students.assignments import PreviewedPlan, assign_plans
 from services.flows.students.reaches import load_reaches
 from services.store.learning import own_plans
 from services.store.students import histories, plans
@@ -14,9 +14,8 @@ def take_plans(db: Connection, course: Course, enrolment_id: int) -> None:
     """Give a student their unsent plans, except for a target whose first plan they can still finish."""
     if on_offer := own_plans.list_on_offer(db, enrolment_id):
         in_hand = _targets_in_hand(db, course, enrolment_id)
-        for plan in on_offer:
-            if plan.target not in in_hand:
-                assign_plan(db, enrolment_id, plan.id, plan.revision, sent=False)
+        new = [plan for plan in on_offer if plan.target not in in_hand]
+        assign_plans(db, [PreviewedPlan(enrolment_id, plan.id, plan.revision) for plan in new], sent=False)
 
 
 def _targets_in_hand(db: Connection, course: Course, enrolment_id: int) -> set[str]:

@@ -63,7 +63,7 @@ class OwnPage:
 
 
 def open_page(visitor: Visitor) -> OwnPage | None:
-    """Load the visitor's page, and record that they have seen its plans. None if they are not a student."""
+    """Load the visitor's page, and record that they have seen what is on it. None for a non-student."""
     course = visitor.course
     if course.self_service:
         with transaction() as db:
@@ -84,6 +84,7 @@ def open_page(visitor: Visitor) -> OwnPage | None:
         )
     with transaction() as db:
         own_plans.mark_seen(db, [plan.id for plan in page.plans])
+        sent_notes.mark_seen(db, [note.id for note in page.notes])
     return page
 
 

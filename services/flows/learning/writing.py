@@ -76,7 +76,7 @@ def _tell_sender(db: Connection, course: Course, note: Row) -> None:
 
     The message has neither the student's name nor their words, as those could not be taken back or erased.
     """
-    channel = channels.messenger(db, course.source_id)
+    channel = channels.course_messenger(db, course)
     if channel and note.teacher_id and replies.still_teaches(db, course.id, note.teacher_id):
         subject = _("%(course)s: a student has replied", course=(course.name or course.key)[:120])
         invitation = _("A student has replied to you. To read it, open Recourse in your course:")

@@ -58,6 +58,14 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
     queue_letters(db, course, "webhook", letters)
 
 
+def announce_about_student(
+    db: Connection, course: Course, person_id: int, key: str, event: str, data: dict[str, Any]
+) -> None:
+    """Queue a webhook about one student. It is erased with them."""
+    body, receivers = _event(event, _where(db, course) | data), channels.webhooks(db, course.source_id)
+    queue_letters(db, course, "webhook", [Letter(each.id, key, person_id, event, body) for each in receivers])
+
+
 def _where(db: Connection, course: Course) -> dict[str, Any]:
     return {"source": sources.source_name(db, course.source_id), "course": course.key}
 

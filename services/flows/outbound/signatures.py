@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from functools import partial
 from urllib.parse import quote
 
 from sqlalchemy import Connection
@@ -9,6 +10,8 @@ from sqlalchemy import Connection
 from services.core.deliveries import Channel
 from services.core.language import _
 from services.core.records import Course
+from services.core.secrets import new_secret
+from services.core.settings import settings
 from services.flows.outbound.messengers import find_user_id
 from services.flows.people.access import new_page_link
 from services.lms import vendor_of
@@ -51,19 +54,24 @@ def sign_for_each(
     db: Connection, course: Course, channel: Channel, author_lines: Sequence[str], recipients: Collection[int]
 ) -> dict[int, str]:
     """Write the signature of a teacher's message, for each of the people whom it goes to."""
-    return {
-        person: "\n".join([*author_lines, _("Your plans, and a place to reply: %(link)s", link=page)])
-        for person, page in _student_pages(db, course, channel, recipients).items()
-    }
+    if link := _link_through_lms(db, course, channel):
+        return dict.fromkeys(recipients, _signature(author_lines, link))
+    own_link = partial(new_page_link, db, course.id, role="student", lifetime=OWN_LINK_LIFETIME)
+    return {person: _signature(author_lines, own_link(person_id=person)) for person in recipients}
 
 
-def _student_pages(
-    db: Connection, course: Course, channel: Channel, people: Collection[int]
-) -> dict[int, str]:
+def sample_signature(db: Connection, course: Course, channel: Channel, author_lines: Sequence[str]) -> str:
+    """Write a signature that is as long as each recipient's, without making a link that works."""
+    link = _link_through_lms(db, course, channel) or f"{settings().public_url}/learn/{new_secret()}/"
+    return _signature(author_lines, link)
+
+
+def _signature(author_lines: Sequence[str], link: str) -> str:
+    return "\n".join([*author_lines, _("Your plans, and a place to reply: %(link)s", link=link)])
+
+
+def _link_through_lms(db: Connection, course: Course, channel: Channel) -> str | None:
     """Link through the LMS if Recourse can be opened there. Otherwise each student needs their own link."""
     if channels.plugin_site_url(db, course) or course_launches.find_course_launch(db, course.id):
-        return dict.fromkeys(people, course_link(db, course, channel))
-    return {
-        person: new_page_link(db, course.id, person_id=person, role="student", lifetime=OWN_LINK_LIFETIME)
-        for person in people
-    }
+        return course_link(db, course, channel)
+    return None

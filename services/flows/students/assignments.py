@@ -1,4 +1,7 @@
-"""Giving a plan to its student, after which its steps stay as they are."""
+"""Giving plans to their students, after which their steps stay as they are."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -7,19 +10,34 @@ from services.core.records import LIVE
 from services.store.students import plans, replanning
 
 
-def assign_plan(db: Connection, enrolment_id: int, plan_id: int, revision: int, *, sent: bool) -> int | None:
-    """Give the student the revision that was previewed, in place of any earlier plan for its target.
+class PreviewedPlan(NamedTuple):
+    enrolment_id: int
+    plan_id: int
+    revision: int
 
-    Returns the revision that they now have, or None if the plan has closed meanwhile.
+
+def assign_plans(db: Connection, previewed: Sequence[PreviewedPlan], *, sent: bool) -> list[PreviewedPlan]:
+    """Give each student the revision that was previewed, in place of any earlier plan for its target.
+
+    Returns those that were given. A plan that has closed meanwhile is left out.
     """
-    replanning.replan_students(db, [enrolment_id], LIVE)  # first, as a worker also locks the job first
-    stored = plans.load_open_plans(db, [enrolment_id], lock=True)[enrolment_id]
-    if (plan := next((each for each in stored if each.id == plan_id), None)) is None:
-        return None
-    restored = (
-        not plan.assigned_at and revision != plan.revision and plans.restore_revision(db, plan.id, revision)
-    )
-    same_target = (each for each in stored if each.advice.target == plan.advice.target and each is not plan)
-    plans.close_plans(db, {each.id: PlanState.REPLACED for each in same_target if each.assigned_at})
-    plans.mark_assigned(db, plan.id, sent=sent)
-    return plan.revision + restored
+    if not (students := {each.enrolment_id for each in previewed}):
+        return []
+    replanning.replan_students(db, students, LIVE)  # first, as a worker also locks the job first
+    open_plans = plans.load_open_plans(db, students, lock=True)
+    given = []
+    replaced: dict[int, PlanState] = {}
+    for asked in previewed:
+        stored = open_plans[asked.enrolment_id]
+        if (plan := next((each for each in stored if each.id == asked.plan_id), None)) is None:
+            continue
+        if not plan.assigned_at and asked.revision != plan.revision:
+            plans.restore_revision(db, plan.id, asked.revision)
+        same_target = (
+            each for each in stored if each.advice.target == plan.advice.target and each is not plan
+        )
+        replaced |= {each.id: PlanState.REPLACED for each in same_target if each.assigned_at}
+        given.append(asked)
+    plans.close_plans(db, replaced)
+    plans.mark_assigned(db, [each.plan_id for each in given], sent=sent)
+    return given

@@ -20,8 +20,8 @@ class Paged(Generic[ItemT]):
     total: int
 
 
-def paginate(items: Sequence[ItemT], number: int) -> Paged[ItemT]:
+def paginate(items: Sequence[ItemT], number: int, *, size: int = PAGE_SIZE) -> Paged[ItemT]:
     """Take the items of the page with this number, or of the nearest page that there is."""
-    pages = max(1, ceil(len(items) / PAGE_SIZE))
+    pages = max(1, ceil(len(items) / size))
     number = min(max(number, 1), pages)
-    return Paged(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(items))
+    return Paged(items[(number - 1) * size : number * size], number, pages, len(items))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, Row, Select, delete, exists, func, insert, select, text, update
 
-from services.store.people.enrolments import present_students
+from services.core.records import Course
+from services.store.people.sections import in_view, students_in_view
 from services.store.tables.learning import replies
 from services.store.tables.people import KEY_IN_COURSE, enrolments
 from services.store.tables.students import plans
@@ -19,9 +20,9 @@ _WRITTEN_BACK = exists().where(
 )
 
 
-def _replies_in(course_id: int) -> Select:
+def _replies_in(course: Course) -> Select:
     its_note = (notes.c.enrolment_id == replies.c.enrolment_id) & (notes.c.key == replies.c.note_key)
-    students = present_students(course_id).add_columns(KEY_IN_COURSE.label("shown_key")).subquery()
+    students = students_in_view(course).add_columns(KEY_IN_COURSE.label("shown_key")).subquery()
     return (
         select(replies, students.c.name, students.c.shown_key, plans.c.target, notes.c.subject)
         .add_columns(notes.c.id.label("note_id"), _WRITTEN_BACK.label("written_back"))
@@ -32,14 +33,14 @@ def _replies_in(course_id: int) -> Select:
     )
 
 
-def list_waiting(db: Connection, course_id: int) -> Sequence[Row]:
+def list_waiting(db: Connection, course: Course) -> Sequence[Row]:
     """List the replies that wait for a teacher, the oldest first."""
-    return db.execute(_replies_in(course_id).where(replies.c.dealt_with_at.is_(None), ~_WRITTEN_BACK)).all()
+    return db.execute(_replies_in(course).where(replies.c.dealt_with_at.is_(None), ~_WRITTEN_BACK)).all()
 
 
-def list_from(db: Connection, course_id: int, enrolment_id: int) -> Sequence[Row]:
+def list_from(db: Connection, course: Course, enrolment_id: int) -> Sequence[Row]:
     """List all of one student's replies, the oldest first."""
-    return db.execute(_replies_in(course_id).where(replies.c.enrolment_id == enrolment_id)).all()
+    return db.execute(_replies_in(course).where(replies.c.enrolment_id == enrolment_id)).all()
 
 
 def lock_replies(db: Connection, enrolment_id: int) -> None:
@@ -60,10 +61,14 @@ def delete_reply(db: Connection, enrolment_id: int, reply_id: int) -> None:
 
 
 def set_dealt_with(
-    db: Connection, course_id: int, enrolment_id: int, reply_id: int, *, dealt_with: bool
+    db: Connection, course: Course, enrolment_id: int, reply_id: int, *, dealt_with: bool
 ) -> bool:
     """Mark a reply as dealt with, or not. False if this course has no such reply."""
-    of_course = replies.c.enrolment_id == enrolments.c.id, enrolments.c.course_id == course_id
+    of_course = (
+        replies.c.enrolment_id == enrolments.c.id,
+        enrolments.c.course_id == course.id,
+        in_view(course),
+    )
     change = update(replies).filter_by(id=reply_id, enrolment_id=enrolment_id).where(*of_course)
     return bool(db.execute(change.values(dealt_with_at=func.now() if dealt_with else None)).rowcount)
 

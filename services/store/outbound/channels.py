@@ -83,11 +83,6 @@ def messengers(db: Connection, source_id: int) -> list[Channel]:
     return [each for each in active_channels(db, source_id) if each.kind != "webhook"]
 
 
-def messenger(db: Connection, source_id: int) -> Channel | None:
-    """Find the source's messenger that reaches the most courses: an operator's, or else the plugin's."""
-    return min(messengers(db, source_id), key=lambda each: each.kind == PLUGIN, default=None)
-
-
 def course_messenger(db: Connection, course: Course) -> Channel | None:
     """Find a course's messenger: the plugin's if it reports the course, or else an operator's."""
     able = [

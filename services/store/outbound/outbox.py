@@ -26,7 +26,7 @@ COUNT_DUE = """(
     SELECT count(*) FROM deliveries JOIN channels ON channels.id = channel_id
     WHERE state = 'sending' OR state = 'pending' AND due_at <= now() AND ready_at <= now()
 )"""
-_STOPPED = deliveries.c.state.in_(["failed", "uncertain"])
+STOPPED = deliveries.c.state.in_(["failed", "uncertain"])
 
 
 def add(
@@ -111,13 +111,14 @@ def user_id(db: Connection, person_id: int, *, from_lti_subject: bool) -> str | 
     return found if found and found.isascii() and found.isdecimal() else None
 
 
-def enrolled_people(db: Connection, course_id: int, enrolment_ids: Collection[int]) -> list[int]:
+def enrolled_people(db: Connection, course_id: int, enrolment_ids: Collection[int]) -> dict[int, int]:
+    """Map each of these enrolments that is in the course now to its person."""
     statement = """
-        SELECT person_id FROM enrolments
+        SELECT id, person_id FROM enrolments
         WHERE course_id = :course AND id = ANY(CAST(:ids AS numeric[]))
             AND (left_at IS NULL OR left_at > now())
     """
-    return list(db.scalars(text(statement), {"course": course_id, "ids": list(enrolment_ids)}))
+    return dict(db.execute(text(statement), {"course": course_id, "ids": list(enrolment_ids)}).all())
 
 
 def person_name(db: Connection, person_id: int) -> str | None:
@@ -157,16 +158,23 @@ def resend_one(db: Connection, delivery_id: int, course_id: int | None) -> int |
     if not 0 < delivery_id < 2**63:
         return None
     chosen = [deliveries.c.id == delivery_id, *([deliveries.c.course_id == course_id] if course_id else [])]
-    return _requeue(db, _STOPPED, *chosen) if db.scalar(select(deliveries.c.id).where(*chosen)) else None
+    return requeue(db, STOPPED, *chosen) if db.scalar(select(deliveries.c.id).where(*chosen)) else None
 
 
 def resend_failed(db: Connection) -> int:
-    return _requeue(db, deliveries.c.state == "failed")
+    return requeue(db, deliveries.c.state == "failed")
 
 
-def _requeue(db: Connection, *conditions: ColumnElement[bool]) -> int:
+def requeue(db: Connection, *conditions: ColumnElement[bool]) -> int:
     again = {"state": "pending", "error": None, "due_at": func.now(), "queued_at": func.now()}
     return db.execute(update(deliveries).where(*conditions).values(again)).rowcount
+
+
+def cancel_digest(db: Connection, course_id: int, person_id: int, digest: str) -> None:
+    """Drop a teacher's daily or weekly digests that have not gone yet."""
+    theirs = delete(deliveries).filter_by(course_id=course_id, person_id=person_id, kind="digest")
+    unsent = deliveries.c.state.in_(["pending", "failed"])
+    db.execute(theirs.where(unsent, deliveries.c.key.startswith(f"{digest}:")))
 
 
 def count_troubled(db: Connection) -> dict[str, int]:

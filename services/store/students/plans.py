@@ -101,12 +101,12 @@ def restore_revision(db: Connection, plan_id: int, revision: int) -> bool:
     return restored
 
 
-def mark_assigned(db: Connection, plan_id: int, *, sent: bool) -> None:
-    """Record that the student has the plan. The first time of each kind stands."""
+def mark_assigned(db: Connection, plan_ids: Collection[int], *, sent: bool) -> None:
+    """Record that their students have these plans. The first time of each kind stands."""
     times = ("assigned_at", "sent_at") if sent else ("assigned_at",)
     db.execute(
         update(plans)
-        .filter_by(id=plan_id)
+        .where(plans.c.id.in_(plan_ids))
         .values({name: func.coalesce(plans.c[name], func.now()) for name in times})
     )
 

@@ -12,6 +12,7 @@ from services.store.tables import (
     people,
     questions,
     students,
+    support,
     teaching,
     upkeep,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "people",
     "questions",
     "students",
+    "support",
     "teaching",
     "upkeep",
 ]

@@ -2,10 +2,10 @@
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
 
-from services.store.tables.base import belongs_to, identity, metadata, stamp
+from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
 
-def _teacher() -> Column[int]:
+def teacher_column() -> Column[int]:
     return Column("teacher_id", BigInteger, ForeignKey("people.id", ondelete="SET NULL"), index=True)
 
 
@@ -16,7 +16,7 @@ plan_actions = Table(
     belongs_to("plan_id", "plans", index=True),
     Column("revision", Integer, nullable=False),
     Column("action", Text, nullable=False),
-    _teacher(),
+    teacher_column(),
     stamp("created_at"),
 )
 
@@ -41,11 +41,13 @@ notes = Table(
     metadata,
     identity(),
     belongs_to("enrolment_id", "enrolments"),
-    Column("key", Text, nullable=False),  # of the form that sent it, so that a double click sends once
+    Column("key", Text, nullable=False, index=True),  # of its draft, so that a double click sends once
     Column("plan_id", BigInteger, ForeignKey("plans.id", ondelete="SET NULL"), index=True),  # that it sent
+    Column("purpose", Text, nullable=False, server_default="personal"),  # a `NotePurpose`
     Column("subject", Text, nullable=False),
     Column("text", Text, nullable=False),
-    _teacher(),
+    teacher_column(),
     stamp("created_at"),
+    Column("seen_at", Moment),  # when the student next opened their page
     UniqueConstraint("enrolment_id", "key"),
 )
