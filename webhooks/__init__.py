@@ -6,6 +6,7 @@ from services.core.logs import configure_logging
 from services.core.settings import settings_or_exit
 from webhooks import (
     api,
+    class_api,  # noqa: F401 (it adds its routes to those of `api`)
     errors,
     follow_up_api,  # noqa: F401 (it adds its routes to those of `api`)
     health,

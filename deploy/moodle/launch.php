@@ -24,6 +24,7 @@
 
 use local_recourse\connection;
 use local_recourse\courses;
+use local_recourse\snapshot\member;
 
 require(__DIR__ . '/../../config.php');
 
@@ -44,11 +45,14 @@ if (!$teaches && !is_enrolled($context, $USER, 'local/recourse:learn', true)) {
     throw new required_capability_exception($context, 'local/recourse:learn', 'nopermissions', '');
 }
 
+$member = new member($course);
 $token = $connection->sign('recourse-launch', [
     'sub' => (string) $USER->id,
     'name' => fullname($USER),
     'role' => $teaches ? 'teacher' : 'student',
     'course' => (string) $course->id,
+    'groups' => $member->groups($USER->id)[$USER->id] ?? [],
+    'owngroupsonly' => $member->sees_own_groups_only($USER->id),
     'language' => current_language(),
 ]);
 

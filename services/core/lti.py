@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from services.core.readings import Role
-from services.core.records import SourceKind
+from services.core.records import LmsSections, SourceKind
 
 SUBJECT_PREFIX = "lti:"
 """A person's LTI subject is one of their aliases, under this prefix."""
@@ -45,6 +45,7 @@ class Participant:
     aliases: tuple[str, ...]
     name: str | None
     role: Role
+    sections: LmsSections | None = None
 
 
 @dataclass(frozen=True)

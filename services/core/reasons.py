@@ -19,6 +19,7 @@ class ReasonKind(StrEnum):
     NEVER_ACTIVE = auto()
     ABSENT = auto()  # days
     RECENTLY_ACTIVE = auto()
+    CAME_BACK = auto()  # since the review found them absent
     MISSING_WORK = auto()  # assessments, of `out_of`
     NO_MISSING_WORK = auto()
     HANDS_IN_LATE = auto()  # days after the class's median
@@ -64,6 +65,8 @@ def _as_sentence(reason: Reason) -> str:
             return ngettext("No activity for %(count)s day", "No activity for %(count)s days", value)
         case ReasonKind.RECENTLY_ACTIVE:
             return _("Active in the last two days")
+        case ReasonKind.CAME_BACK:
+            return _("Was away, and has been active since")
         case ReasonKind.MISSING_WORK:
             return ngettext(
                 "Missing %(missing)s of %(count)s assessment",

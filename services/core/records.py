@@ -1,5 +1,6 @@
 """Sources, courses and jobs, as the layers pass them around."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -68,7 +69,16 @@ class Course:
     def visible_sections(self, names: Iterable[str]) -> tuple[str, ...]:
         """Sort the names of sections, leaving out repeats and those beyond a tutor's limit."""
         limit = self.section_limit
-        return tuple(sorted({name for name in names if not limit or name in limit.names}))
+        return sort_sections(name for name in names if not limit or name in limit.names)
+
+
+def sort_sections(names: Iterable[str]) -> tuple[str, ...]:
+    """Sort names without repeats, and with "Lab 2" before "Lab 10"."""
+
+    def with_padded_numbers(name: str) -> tuple[str, str]:
+        return re.sub("[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name
+
+    return tuple(sorted(set(names), key=with_padded_numbers))
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ class BankQuestion:
 class Membership:
     joined_at: datetime | None
     groups: tuple[str, ...]
+    group_ids: tuple[str, ...]
+    own_groups_only: bool | None  # Moodle keeps them from seeing other groups; None if it does not say
 
 
 @dataclass(frozen=True)

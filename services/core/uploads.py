@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from services.core.language import _, ngettext
 from services.core.readings import YEARS, Assessment, FinalResult, LearningOutcome, Role
+from services.core.records import LmsSections
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
 MAX_COURSE_YEARS = 10  # the weekly review holds a cell for each student and day
@@ -53,6 +54,8 @@ class Member(NamedTuple):
     left: datetime | None = None
     result: FinalResult | None = None
     aliases: tuple[str, ...] = ()
+    sections: tuple[str, ...] = ()  # from a file
+    lms_sections: LmsSections | None = None
 
 
 class CourseRow(NamedTuple):
@@ -100,7 +103,7 @@ class Upload:
     scores: Sequence[ScoreRow] = ()
     due_dates: Mapping[str, datetime] = field(default_factory=dict)
     roster: Sequence[Member] = ()
-    roster_columns: Sequence[str] = ()  # those of role, left and result that the file speaks for
+    roster_columns: Sequence[str] = ()  # those of role, left, result and section that the file speaks for
     course: CourseRow | None = None
     by_teacher: bool = False  # so it must not reach beyond their course
 

@@ -21,6 +21,7 @@ from services.core.readings import (
     Role,
     Scored,
 )
+from services.core.records import LmsSections
 from services.core.snapshots import (
     ENTRY_PREFIX,
     BankQuestion,
@@ -35,7 +36,17 @@ from services.core.snapshots import (
 )
 from services.core.uploads import fault_in_dates
 from services.events import texts
-from services.events.values import NO_TIME, check_batch, dig, fingerprint, label, number, to_json, web_address
+from services.events.values import (
+    NO_TIME,
+    check_batch,
+    dig,
+    fingerprint,
+    identifier,
+    label,
+    number,
+    to_json,
+    web_address,
+)
 
 TICK = timedelta(microseconds=1)
 FULL_MARKS = 0.999999  # Moodle's own line between right and partly right
@@ -170,10 +181,21 @@ def _member(data: Any, _item: int, now: datetime) -> _Meaning:
         role = None  # Moodle takes the roles of someone who leaves, and they are still what they were
     # Moodle's times are whole seconds, and this must come after a snapshot from earlier in that second.
     time = _time(data["left"]) + timedelta(seconds=1) - TICK if data["left"] else now
-    groups = tuple(name for group in data["groups"] if (name := label(group["name"])))
+    groups = read_groups(data)
     return _Meaning(
         ((min(time, now), EnrolmentChange(role, bool(data["active"]))),),
-        details=Membership(_optional_time(data["joined"]), groups),
+        details=Membership(_optional_time(data["joined"]), groups.names, groups.ids, groups.limited),
+    )
+
+
+def read_groups(data: Any) -> LmsSections:
+    """Read a person's groups, which a member's snapshot and a launch state alike."""
+    groups = [(label(dig(group, "name")), identifier(dig(group, "id"))) for group in data["groups"]]
+    limited = data.get("owngroupsonly")
+    return LmsSections(
+        tuple(name for name, _key in groups if name),
+        tuple(key for _name, key in groups if key),
+        None if limited is None else bool(limited),
     )
 
 

@@ -206,12 +206,23 @@ def _roster(table: Table) -> dict[str, Any]:
             )
             raise table.error(row, "student", problem)
         aliases[student].append(alias)
+    sections: dict[str, set[str]] = {student: set() for student in students}
+    for student, section in zip(students, table.optional("section", cells.or_blank(cells.name)), strict=True):
+        if section:
+            sections[student].add(section)
     return {
         "roster": [
-            Member(student, **{column: values[column].get(student) for column in values}, aliases=tuple(ids))
+            Member(
+                student,
+                **{column: values[column].get(student) for column in values},
+                aliases=tuple(ids),
+                sections=tuple(sorted(sections[student])),
+            )
             for student, ids in aliases.items()
         ],
-        "roster_columns": [column for column in ("role", "left", "result") if column in table.header],
+        "roster_columns": [
+            column for column in ("role", "left", "result", "section") if column in table.header
+        ],
     }
 
 

@@ -12,6 +12,11 @@ def today_in(course: Course) -> date:
     return datetime.now(ZoneInfo(course.timezone)).date()
 
 
+def latest_day(course: Course) -> date:
+    """Return today, or the course's last day if it is over."""
+    return min(today_in(course), course.ends_on or date.max)
+
+
 def is_running(course: Course, day: date) -> bool:
     return bool(course.starts_on and course.ends_on and course.starts_on < day <= course.ends_on)
 

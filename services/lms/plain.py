@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from services.core.readings import Role
+from services.core.records import LmsSections
 from services.lms.vendor import LtiDialect, Messenger, Plugin
 
 COURSE_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
@@ -27,6 +28,9 @@ class PlainLti:
 
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         return subject, ()
+
+    def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
+        return None
 
     def token_advice(self, status: int) -> str | None:
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from services.core.readings import Role
+from services.core.records import LmsSections
 from services.core.snapshots import PluginSite
 
 
@@ -53,6 +54,9 @@ class LtiDialect(Protocol):
 
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         """Return the id that events give to a person, if it can be told, and their aliases."""
+
+    def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
+        """Return what the custom fields say of a person's sections, if anything."""
 
     def token_advice(self, status: int) -> str | None:
         """Say what to do when the LMS answers a request for an access token with this HTTP status."""
@@ -102,6 +106,7 @@ class MenuLaunch:
     person: str
     name: str | None
     role: Literal["teacher", "student"]
+    sections: LmsSections | None  # so that a tutor's limit holds before any snapshot has told of it
 
 
 class Plugin(Protocol):

@@ -25,6 +25,10 @@ def courses_of_curriculum(db: Connection, curriculum_id: int) -> list[Course]:
     return list_courses(db, courses.c.curriculum_id == curriculum_id)
 
 
+def courses_of_source(db: Connection, source_id: int) -> list[Course]:
+    return list_courses(db, courses.c.source_id == source_id)
+
+
 def find_course(db: Connection, source_id: int, key: str) -> Course | None:
     return next(iter(list_courses(db, courses.c.source_id == source_id, courses.c.key == key)), None)
 

@@ -10,6 +10,7 @@ from webhooks.teaching import (
     exports,
     filters,
     follow_up,  # noqa: F401 (it adds its routes to those of `actions`)
+    limits,
     notices,
     questions,
     replies,
@@ -21,6 +22,7 @@ from webhooks.teaching import (
 )
 
 guard.protect(views.blueprint, "teacher")
+views.blueprint.before_request(limits.refuse_course_wide)
 views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})
 for area in (actions, assessments, concepts, exports, questions, replies, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)

@@ -25,7 +25,7 @@ def register(app: Flask) -> None:
 
 def link_to_student(student: Student) -> Markup:
     return Markup('<a href="{}">{}</a>').format(
-        url_for("teach.student", enrolment_id=student.id), student.name
+        url_for("teach.student", enrolment_id=student.id), student.label
     )
 
 

@@ -37,7 +37,9 @@ UPLOADS = {
     ),
     "concepts": UploadKind(N_("Concepts"), ["concept"], ["name", "url"]),
     "links": UploadKind(N_("Links between concepts"), ["from", "to"], ["kind"]),
-    "roster": UploadKind(N_("Roster and final results"), ["student"], ["name", "role", "left", "result"]),
+    "roster": UploadKind(
+        N_("Roster and final results"), ["student"], ["name", "role", "left", "result", "section"]
+    ),
     "answers": UploadKind(
         N_("Answers"), ["student", "question", "correct", "time"], ["assessment", "response"]
     ),

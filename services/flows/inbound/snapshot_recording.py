@@ -1,6 +1,6 @@
 """Keeping the latest snapshot of each thing. Its facts are then stored as any event's are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -8,13 +8,13 @@ from sqlalchemy import Connection
 
 from services.core.changes import CourseChange, changes_to_everyone
 from services.core.readings import Reading
-from services.core.records import Course
+from services.core.records import Course, LmsSections
 from services.core.snapshots import CourseOutline, Membership, SnapshotKind
 from services.flows.content.reported_contents import ReportedContents, follow_contents, load_reported
 from services.store import courses
 from services.store.inbound import facts, snapshots
 from services.store.inbound.snapshots import PlacedSnapshot
-from services.store.people import enrolments, identities
+from services.store.people import enrolments, identities, sections
 
 
 @dataclass
@@ -43,6 +43,7 @@ def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading])
     }
     person_of = identities.find_people(db, source_id, names) if names else {}
     identities.name_people(db, {person_of[key]: name for key, name in names.items()}, replace=True)
+    _follow_groups(db, [each for each in placed if each.event_id not in outdated])
     return KeptSnapshots(
         {key: replace(it, facts=(), descriptions=()) if key in void else it for key, it in readings.items()},
         {each.enrolment_id for each in placed if each.enrolment_id},
@@ -51,6 +52,16 @@ def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading])
         max(each.taken_at for each in placed),
         {it.enrolment_id for it in placed if it.enrolment_id and it.snapshot.kind == SnapshotKind.ACCESS},
     )
+
+
+def _follow_groups(db: Connection, latest: Sequence[PlacedSnapshot]) -> None:
+    """Store each member's groups as their sections."""
+    reported = {
+        each.enrolment_id: LmsSections(member.groups, member.group_ids, member.own_groups_only)
+        for each in latest
+        if each.enrolment_id and isinstance(member := each.snapshot.details, Membership)
+    }
+    sections.save_lms_sections(db, reported)
 
 
 def _place(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> list[PlacedSnapshot]:

@@ -23,7 +23,7 @@ from services.lms.lti.registration import tool_urls
 from services.store import courses
 from services.store.lti import course_launches, members
 from services.store.lti.platforms import add_login, find_platforms, pin_deployment, take_login
-from services.store.people import access
+from services.store.people import access, sections
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 PAGE_LIFETIMES = {"teacher": timedelta(hours=8), "student": timedelta(hours=2)}
@@ -139,6 +139,8 @@ def _enrol(
         stored = members.course_members(db, course.id, member.id)[member.id]
     if role == "teacher" and not stored.launched_as_teacher:
         members.set_launched_as_teacher(db, {stored.id: True})
+    if participant.sections:
+        sections.save_lms_sections(db, {stored.id: participant.sections})
     return stored.person_id
 
 

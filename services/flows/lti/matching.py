@@ -44,7 +44,9 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
             if alias not in known or (known[alias].key == alias and not known[alias].tied)
         ]
         new += [] if tied and tied.key == key else [_subject_alias(each)]
-        matched[each.subject] = Member(key, each.name, each.role, aliases=tuple(new))
+        matched[each.subject] = Member(
+            key, each.name, each.role, aliases=tuple(new), lms_sections=each.sections
+        )
     return matched
 
 

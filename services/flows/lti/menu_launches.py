@@ -16,7 +16,7 @@ from services.lms.vendor import MenuLaunch
 from services.store import courses, sources
 from services.store.inbound import facts, plugin_sites
 from services.store.lti import members, menu_launches
-from services.store.people import enrolments, erasures, identities
+from services.store.people import enrolments, erasures, identities, sections
 from services.store.students import replanning
 
 _CLOCK_MARGIN = timedelta(minutes=10)  # the database's clock may be ahead of the one that checks expiry
@@ -44,6 +44,8 @@ def complete_launch(source_name: str, token: str) -> OpenedPages:
             close_teacher_pages(db, course, key)
         elif not stored.launched_as_teacher:
             members.set_launched_as_teacher(db, {stored.id: True})
+        if launch.role == "teacher" and launch.sections:
+            sections.save_lms_sections(db, {stored.id: launch.sections})
         url = open_pages(db, course, stored.person_id, launch.role)
         return OpenedPages(url, plugin_sites.reports_course(db, course.id))
 

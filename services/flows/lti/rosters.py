@@ -110,10 +110,7 @@ def _fetch(client: RosterClient, url: str, link_id: str) -> list[Participant]:
     participants = client.members(url)
     if not client.dialect.ids_in_custom_fields:
         return participants
-    with snapshot() as db:
-        if len(matching.match(db, client.platform, participants)) == len(participants):
-            return participants
-    # A roster has custom fields only for a link, and then lists only those who can open it.
+    # Ids and sections are custom fields. A roster has those only for a link, and for those who can open it.
     with_ids: Mapping[str, Participant] = {}
     with suppress(CallError):
         with_ids = {each.subject: each for each in client.members(url, link_id)}

@@ -24,6 +24,7 @@ from services.store.content import curricula
 from services.store.database import snapshot
 from services.store.lti import members
 from services.store.teaching import classroom, student_lists
+from services.store.teaching.student_lists import StudentFilter
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
         if student:
             keys = {each.id: each.shown_key for each in classroom.list_non_students(db, course.id)}
         else:
-            keys = {each.id: each.shown_key for each in student_lists.list_students(db, course)}
+            keys = {
+                each.id: each.shown_key
+                for each in student_lists.list_students(db, course, StudentFilter(ids=[enrolment_id]))
+            }
         if not (key := keys.get(enrolment_id)):
             raise NotFoundError(_("This course has no such person."))
         listed = any(each.listed for each in members.course_members(db, course.id, key).values())

@@ -1,22 +1,26 @@
 """A course's tables for a spreadsheet, each with its header first."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any
 
 from services.core.records import Course
 from services.flows.cohorts import weekly_results
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching.students import load_students
+from services.flows.teaching.students import Student, load_students
 from services.store.content import syllabus
 from services.store.database import snapshot
 from services.store.teaching import classroom, student_lists
+from services.store.teaching.student_lists import StudentSummary
 
 ExportRows = Iterator[Sequence[Any]]
+
+_STUDENT_COLUMNS = ("sections", "last_active", "quiet")  # every table ends with these
 
 
 def export_plans(course: Course) -> ExportRows:
     with snapshot() as db:
-        shown = {student.key: student.shown_key for student in load_students(db, course, None)}
+        shown = {student.key: student for student in load_students(db, course, None)}
         found = [plan for plan in read_plans(db, course) if plan.student in shown]
     yield (
         "student",
@@ -32,11 +36,12 @@ def export_plans(course: Course) -> ExportRows:
         "opened",
         "answers_done",
         "answers_asked",
+        *_STUDENT_COLUMNS,
     )
-    for plan in sorted(found, key=lambda plan: (shown[plan.student], plan.rank)):
+    for plan in sorted(found, key=lambda plan: (shown[plan.student].shown_key, plan.rank)):
         outlook = plan.mastery, plan.mastery_after, plan.reaches_goal
         yield (
-            shown[plan.student],
+            shown[plan.student].shown_key,
             plan.student_name,
             plan.rank,
             plan.target_name,
@@ -46,13 +51,14 @@ def export_plans(course: Course) -> ExportRows:
             *(time and time.isoformat(timespec="seconds") for time in (plan.sent, plan.seen)),
             plan.answers_done,
             plan.answers_asked,
+            *_student_cells(course, shown[plan.student]),
         )
 
 
 def export_groups(course: Course) -> ExportRows:
     with snapshot() as db:
         students = load_students(db, course, weekly_results.latest_review(db, course))
-    yield "student", "name", "at_risk", "risk", "reasons", "group", "plan"
+    yield "student", "name", "at_risk", "risk", "reasons", "group", "plan", *_STUDENT_COLUMNS
     for student in students:
         if risk := student.risk:
             group, plan = (
@@ -67,6 +73,7 @@ def export_groups(course: Course) -> ExportRows:
                 "; ".join(risk.reasons),
                 group,
                 plan,
+                *_student_cells(course, student),
             )
 
 
@@ -74,7 +81,7 @@ def export_mastery(course: Course) -> ExportRows:
     with snapshot() as db:
         students, names = load_students(db, course, None), syllabus.concept_names(db, course)
         levels = classroom.latest_mastery(db, [student.id for student in students])
-    yield "student", "name", "concept", "mastery", "needs_help"
+    yield "student", "name", "concept", "mastery", "needs_help", *_STUDENT_COLUMNS
     for student in students:
         for concept, level in levels.get(student.id, {}).items():
             yield (
@@ -83,11 +90,17 @@ def export_mastery(course: Course) -> ExportRows:
                 names.get(concept, concept),
                 level,
                 concept in student.needs_help,
+                *_student_cells(course, student),
             )
 
 
 def export_class_list(course: Course) -> ExportRows:
     with snapshot() as db:
         students = student_lists.list_students(db, course)
-    yield "student", "name"
-    yield from sorted((student.shown_key, student.name or "") for student in students)
+    yield "student", "name", *_STUDENT_COLUMNS
+    for student in sorted(students, key=lambda student: student.shown_key):
+        yield student.shown_key, student.name or "", *_student_cells(course, student)
+
+
+def _student_cells(course: Course, student: Student | StudentSummary) -> tuple[str, date | None, bool]:
+    return "; ".join(course.visible_sections(student.sections)), student.last_active, student.is_quiet

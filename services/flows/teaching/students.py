@@ -13,7 +13,9 @@ from services.core.language import _
 from services.core.records import Course
 from services.core.weekly import GroupResult, Review, StudentRisk, WeeklyPlan
 from services.flows.cohorts import weekly_results
+from services.flows.course_calendar import latest_day
 from services.flows.students.study_plans import read_plans
+from services.flows.teaching.current_reasons import with_current_absence
 from services.store.teaching import student_lists
 from services.store.teaching.student_lists import EVERYONE, StudentFilter, StudentOrder, StudentSummary
 
@@ -92,7 +94,7 @@ def load_student(db: Connection, course: Course, enrolment_id: int, review: Revi
 def _as_students(
     db: Connection, course: Course, rows: Sequence[StudentSummary], review: Review | None
 ) -> list[Student]:
-    risks = {risk.student: risk for risk in review.risks} if review else {}
+    risks = _current_risks(review, rows, latest_day(course)) if review else {}
     groups = {group.id: group for group in review.groups} if review else {}
     shared_names = student_lists.find_shared_names(db, course, {row.name for row in rows if row.name})
     return [
@@ -117,6 +119,17 @@ def _as_students(
         )
         for row in rows
     ]
+
+
+def _current_risks(review: Review, rows: Sequence[StudentSummary], today: date) -> dict[int, StudentRisk]:
+    last_active = {row.id: row.last_active for row in rows}
+    return {
+        risk.student: with_current_absence(
+            risk, last_active[risk.student], reviewed_on=review.as_of, today=today
+        )
+        for risk in review.risks
+        if risk.student in last_active
+    }
 
 
 def with_plans(db: Connection, course: Course, students: Sequence[Student]) -> list[Student]:

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from services.core.errors import InputError
 from services.core.language import _
+from services.core.records import LmsSections
 from services.events.canvas import local_id
+from services.events.values import label, listed
 from services.lms.plain import PlainLti
 
+_FLAGS = {"true": True, "false": False}
 _COURSE_URL = re.compile(r"https?://[^/?#]+(?:/api/lti)?/courses/(?:[0-9]+~)?([0-9]+)(?:[/?#]|$)")
 
 
@@ -16,6 +22,9 @@ class CanvasLti(PlainLti):
     custom_fields: Mapping[str, str] = {
         "canvas_user_id": "$Canvas.user.id",
         "canvas_user_uuid": "$vnd.instructure.User.uuid",
+        "canvas_section_ids": "$Canvas.course.sectionIds",
+        "canvas_section_names": "$com.instructure.User.sectionNames",
+        "canvas_section_restricted": "$Canvas.course.sectionRestricted",
     }
     # Hosted Canvas serves every customer's configuration from the issuer that they share.
     shared_configuration_urls = tuple(
@@ -59,3 +68,21 @@ class CanvasLti(PlainLti):
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         uuid = custom.get("canvas_user_uuid")
         return local_id(custom.get("canvas_user_id")), (uuid,) if uuid else ()
+
+    def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
+        # A variable that Canvas did not fill in comes back as it was written, starting with $.
+        stated = {name: value for name, value in custom.items() if not str(value).startswith("$")}
+        limited = _FLAGS.get(str(stated.get("canvas_section_restricted")).lower())
+        if "canvas_section_ids" not in stated and not limited:
+            return None
+        parts = str(stated.get("canvas_section_ids") or "").split(",")
+        ids = tuple(key for part in parts if (key := local_id(part.strip())))
+        return LmsSections(_section_names(stated.get("canvas_section_names")) or ids, ids, limited)
+
+
+def _section_names(value: Any) -> tuple[str, ...]:
+    """Read a list of names, which Canvas writes as JSON inside a string."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = orjson.loads(value)
+    return tuple(name for each in listed(value) if (name := label(each)))

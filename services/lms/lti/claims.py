@@ -71,7 +71,8 @@ def _participant(
         key, aliases = dialect.person_ids(subject, custom_fields)
     parts = (label(fields.get(part)) for part in ("given_name", "family_name"))
     name = label(fields.get("name")) or " ".join(filter(None, parts)) or None
-    return Participant(subject, key and person_id(key), aliases, name, role)
+    sections = dialect.sections(custom) if isinstance(custom, dict) else None
+    return Participant(subject, key and person_id(key), aliases, name, role, sections)
 
 
 def _expanded_fields(custom: Any) -> dict[str, str]:

@@ -12,6 +12,7 @@ import jwt
 from services.core.errors import AuthenticationError, InputError
 from services.core.language import N_, _
 from services.core.snapshots import ENTRY_PREFIX, PluginSite
+from services.events.moodle_plugin import read_groups
 from services.events.values import identifier, label
 from services.lms.http import CallError, HttpReply, TransientError, UncertainError, call, origin
 from services.lms.messaging import check_status
@@ -141,4 +142,5 @@ def _read_launch(claims: dict[str, Any]) -> MenuLaunch:
         person=person,
         name=label(claims.get("name")),
         role=claims["role"],
+        sections=read_groups(claims) if "groups" in claims else None,
     )

@@ -113,7 +113,7 @@ def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]
     return set(db.scalars(text(statement), {"ids": list(enrolment_ids)})) if enrolment_ids else set()
 
 
-_IS_STUDYING = (enrolments.c.role == "student") & or_(
+IS_STUDYING = (enrolments.c.role == "student") & or_(
     enrolments.c.left_at.is_(None), enrolments.c.left_at > func.now()
 )
 
@@ -135,7 +135,5 @@ def present_students(course_id: int) -> Select:
     """The course's present students."""
     columns = enrolments.c.id, people.c.key, NAME_IN_COURSE
     return (
-        select(*columns)
-        .join_from(enrolments, people)
-        .where(enrolments.c.course_id == course_id, _IS_STUDYING)
+        select(*columns).join_from(enrolments, people).where(enrolments.c.course_id == course_id, IS_STUDYING)
     )

@@ -67,7 +67,12 @@ def _merge_enrolments(db: Connection, old: int, new: int) -> None:
     statement = """
         WITH gone AS (DELETE FROM enrolments WHERE id = :old RETURNING *)
         UPDATE enrolments e SET joined_at = least(e.joined_at, gone.joined_at),
-            roster_name = coalesce(e.roster_name, gone.roster_name), confirmed = e.confirmed OR gone.confirmed
+            roster_name = coalesce(e.roster_name, gone.roster_name),
+            confirmed = e.confirmed OR gone.confirmed,
+            roster_sections = coalesce(nullif(e.roster_sections, '{}'), gone.roster_sections),
+            lms_sections = coalesce(nullif(e.lms_sections, '{}'), gone.lms_sections),
+            lms_section_ids = coalesce(nullif(e.lms_section_ids, '{}'), gone.lms_section_ids),
+            own_sections_only = e.own_sections_only OR gone.own_sections_only
         FROM gone WHERE e.id = :new
     """
     db.execute(text(statement), ids)

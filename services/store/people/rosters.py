@@ -11,6 +11,7 @@ from services.core.records import Course
 from services.core.uploads import Member
 from services.store.bulk import insert_rows
 from services.store.inbound import facts
+from services.store.people import sections
 from services.store.people.enrolments import derive_standings, ensure_enrolments, keep_roster_keys
 from services.store.people.erasures import extend_erasures, find_erased
 from services.store.people.identities import ensure_people, link_aliases, name_people
@@ -34,7 +35,7 @@ def store_roster(
 ) -> SavedRoster:
     """Store what a roster says. Erased people are left out.
 
-    `columns` names those of role, left and result that the roster speaks for; it leaves the others alone.
+    `columns` names those of role, left, result and section that it speaks for; it leaves the others alone.
     """
     lock_source(db, course.source_id)
     gone = find_erased(
@@ -56,9 +57,14 @@ def store_roster(
     enrolment_of = {key: places[course.id, person] for key, person in person_of.items()}
     if by_teacher:
         keep_roster_keys(db, enrolment_of)
+    if "section" in columns:
+        sections.save_roster_sections(db, {enrolment_of[each.id]: each.sections for each in members})
+    sections.save_lms_sections(
+        db, {enrolment_of[each.id]: each.lms_sections for each in members if each.lms_sections}
+    )
 
     stored = {"role": ["role"], "result": ["result"], "left": ["enrolled", "occurred_at", "local_time"]}
-    updated = ["event_id", *(name for column in columns for name in stored[column])]
+    updated = ["event_id", *(name for column in columns for name in stored.get(column, ()))]
     rows = {
         enrolment_of[each.id]: (
             each.role,

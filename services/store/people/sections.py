@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, select, text, true
 
-from services.core.records import Course, LmsSections, SectionLimit
+from services.core.records import Course, LmsSections, SectionLimit, sort_sections
 from services.store.content.question_checks import queue_check
-from services.store.people.enrolments import present_students
+from services.store.people.enrolments import IS_STUDYING, present_students
 from services.store.tables.people import enrolments
 
 SECTIONS = enrolments.c.lms_sections + enrolments.c.roster_sections
@@ -17,10 +17,11 @@ SECTIONS = enrolments.c.lms_sections + enrolments.c.roster_sections
 def in_view(course: Course) -> ColumnElement[bool]:
     """Return the condition that an enrolment is within the tutor's limit and in the chosen section."""
     condition: ColumnElement[bool] = true()
-    if course.sections is not None:
+    limit = course.section_limit
+    if course.sections is not None and not (limit and course.sections == limit.names):
         condition &= SECTIONS.overlap(list(course.sections))
-    if limit := course.section_limit:
-        # By id, since the LMS may have two sections of one name. A roster gives only names.
+    if limit:
+        # By id, since the LMS may rename a section or have two of one name. A roster gives only names.
         by_lms = enrolments.c.lms_section_ids.overlap(list(limit.ids))
         condition &= by_lms | enrolments.c.roster_sections.overlap(list(limit.names))
     return condition
@@ -31,9 +32,14 @@ def students_in_view(course: Course) -> Select:
     return present_students(course.id).where(in_view(course))
 
 
+def enrolments_in_view(course: Course) -> tuple[ColumnElement[bool], ...]:
+    """Return the conditions of `students_in_view`, for a query that is quicker without `people`."""
+    return enrolments.c.course_id == course.id, IS_STUDYING, in_view(course)
+
+
 def list_sections(db: Connection, course: Course) -> list[str]:
     """List the sections of the students in view. A limited tutor is told only of their own."""
-    combinations = students_in_view(course).with_only_columns(SECTIONS).distinct()
+    combinations = select(SECTIONS).where(*enrolments_in_view(course)).distinct()
     return list(course.visible_sections(name for names in db.scalars(combinations) for name in names))
 
 
@@ -41,7 +47,7 @@ def find_limit(db: Connection, course_id: int, person_id: int) -> SectionLimit |
     """Return the sections to which the LMS limits a teacher, or None if they may see everyone."""
     own = select(SECTIONS, enrolments.c.lms_section_ids).where(enrolments.c.own_sections_only)
     row = db.execute(own.filter_by(course_id=course_id, person_id=person_id)).first()
-    return SectionLimit(tuple(sorted(set(row[0]))), tuple(row[1])) if row else None
+    return SectionLimit(sort_sections(row[0]), tuple(row[1])) if row else None
 
 
 def save_roster_sections(db: Connection, names: Mapping[int, Collection[str]]) -> None:

@@ -13,18 +13,21 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Date,
+    Numeric,
     Select,
     Text,
     any_,
     cast,
     func,
+    literal,
     select,
     true,
 )
 
+from services.core.name_search import fold, search_words
 from services.core.records import Course
 from services.store.people.enrolments import present_students
-from services.store.people.sections import SECTIONS, students_in_view
+from services.store.people.sections import SECTIONS, enrolments_in_view, students_in_view
 from services.store.tables.cohorts import reviews, risks
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, enrolments, people
 from services.store.teaching.urgency import DEALT_WITH, LATEST_MASTERY, MOST_URGENT_FIRST, URGENCY
@@ -35,6 +38,7 @@ QUIET_AFTER = timedelta(days=7)
 class StudentOrder(StrEnum):
     URGENCY = "urgency"
     NAME = "name"
+    KEY = "key"
     LAST_ACTIVE = "last_active"  # the longest away first
 
 
@@ -43,6 +47,7 @@ class StudentFilter:
     """Which of the students in view are wanted. They must meet every condition that is given."""
 
     ids: Collection[int] | None = None
+    key_after: str = ""
     concept: str | None = None  # that they need help with
     group: int | None = None
     needing_help: bool = False  # their urgency is above zero
@@ -81,10 +86,12 @@ def select_students(course: Course, wanted: StudentFilter = EVERYONE) -> Select:
     rows = rows.outerjoin(risks, own_risk & people.c.opted_out_at.is_(None))
     if wanted.ids is not None:
         rows = rows.where(enrolments.c.id == any_(cast(list(wanted.ids), ARRAY(BigInteger))))
+    if wanted.key_after:
+        rows = rows.where(people.c.key > wanted.key_after)
     if wanted.concept:
         rows = rows.where(any_(LATEST_MASTERY.c.needs_help) == wanted.concept)
     if wanted.group:
-        rows = rows.where(risks.c.group_number == wanted.group)
+        rows = rows.where(risks.c.group_number == literal(wanted.group, Numeric))
     if wanted.needing_help:
         rows = rows.where(URGENCY > 0)
     if wanted.at_risk:
@@ -154,6 +161,8 @@ def _ordering(order: StudentOrder) -> list[ColumnElement[Any]]:
             return [*MOST_URGENT_FIRST, *by_name]
         case StudentOrder.NAME:
             return by_name
+        case StudentOrder.KEY:
+            return [people.c.key]
         case StudentOrder.LAST_ACTIVE:
             return [enrolments.c.last_active_at.asc().nulls_first(), *by_name]
 
@@ -165,9 +174,25 @@ def count_students(db: Connection, course: Course, wanted: StudentFilter = EVERY
 def count_stuck(db: Connection, course: Course) -> Counter[str]:
     """Count the students who need help with each concept. Ties keep the order of the concepts' keys."""
     concept = func.unnest(LATEST_MASTERY.c.needs_help).label("concept")
-    needs = select_students(course).with_only_columns(concept).subquery()
+    latest = select(concept).join_from(enrolments, LATEST_MASTERY, true())
+    needs = latest.where(*enrolments_in_view(course)).subquery()
     counts = db.execute(select(needs.c.concept, func.count()).group_by(needs.c.concept))
-    return Counter(dict(sorted(counts.tuples())))
+    return Counter(dict(sorted(counts.all())))
+
+
+def search_students(db: Connection, course: Course, typed: str) -> list[int]:
+    """Find the students in view whose name or id holds every word typed.
+
+    They are matched here, since what PostgreSQL knows of case and accents depends on how it was installed.
+    """
+    words = search_words(typed)
+    rows = students_in_view(course).with_only_columns(
+        enrolments.c.id, func.concat_ws(" ", NAME_IN_COURSE, KEY_IN_COURSE)
+    )
+    folded = [(enrolment_id, fold(known_by)) for enrolment_id, known_by in db.execute(rows).all()]
+    for word in set(words):
+        folded = [(enrolment_id, known_by) for enrolment_id, known_by in folded if word in known_by]
+    return [enrolment_id for enrolment_id, _known_by in folded]
 
 
 def find_shared_names(db: Connection, course: Course, names: Collection[str]) -> set[str]:

@@ -61,24 +61,37 @@ class member extends base {
                 'joined' => self::optional($enrolments[$user->id]->joined ?? 0),
                 'left' => isset($active[$user->id]) ? null : self::optional($enrolments[$user->id]->ended ?? 0),
                 'groups' => $groups[$user->id] ?? [],
+                'owngroupsonly' => $this->sees_own_groups_only($user->id),
             ];
         }
         return $built;
     }
 
     /**
+     * Says whether Moodle keeps a person from seeing those outside their own groups.
+     *
+     * @param int $userid
+     * @return bool
+     */
+    public function sees_own_groups_only(int $userid): bool {
+        return groups_get_course_groupmode($this->course) == SEPARATEGROUPS
+            && !has_capability('moodle/site:accessallgroups', \context_course::instance($this->course->id), $userid);
+    }
+
+    /**
      * Lists each person's groups.
      *
+     * @param int|null $userid only this person's
      * @return array[] by user
      */
-    private function groups(): array {
+    public function groups(?int $userid = null): array {
         $sql = 'SELECT m.userid, g.id, g.name
                   FROM {groups} g
                   JOIN {groups_members} m ON m.groupid = g.id
-                 WHERE g.courseid = ?
+                 WHERE g.courseid = ?' . ($userid ? ' AND m.userid = ?' : '') . '
               ORDER BY g.id';
         $groups = [];
-        foreach (self::rows($sql, [$this->course->id]) as $row) {
+        foreach (self::rows($sql, array_filter([$this->course->id, $userid])) as $row) {
             $groups[$row->userid][] = ['id' => (int) $row->id, 'name' => $this->plain($row->name)];
         }
         return $groups;
