@@ -55,5 +55,6 @@ beat_schedule = {
     "questions": _every(300, "questions", "weekly"),
     "lms": _every(300, "lms", "deliver"),
     "training": _every(900, "training", "train"),
+    "model_cards": _every(300, "model_cards", "weekly"),
     "retention": _every(900, "retention", "weekly"),
 }

@@ -27,6 +27,7 @@ SCHEDULERS = {
     "questions": "services.flows.students.question_checking:schedule",
     "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.upkeep.lms_schedule:schedule",
+    "model_cards": "services.flows.teaching.model_card:recount_large_courses",
     "retention": "services.flows.upkeep.retention:expire",
 }
 

@@ -54,19 +54,19 @@ def demo(
 
 def _print_plans(source: str, key: str) -> None:
     from services.flows import course_settings
-    from services.flows.teaching import student_pages, teacher_pages
+    from services.flows.teaching import group_page, student_pages
 
     course = course_settings.get_course(source, key)
     students = student_pages.load_student_list_page(course).students.items
-    review, out = teacher_pages.load_groups_page(course).review, console()
+    groups, out = group_page.load_groups_page(course).groups, console()
     out.print(f"\n{course.name}: study plans", style="bold")
     for plan in [student.plans[0] for student in students if student.plans][:5]:
         out.print(f"\n{plan.student_name} is stuck on {plan.target_name}.", style="cyan")
         out.print(f"{plan.instruction()}\n{plan.expectation()}", soft_wrap=True)
     out.print("\nGroup plans", style="bold")
-    for group in review.groups if review else ():
-        out.print(f"\n{group.name} ({len(group.members)} students)", style="cyan")
-        out.print(group.plan.sentence, soft_wrap=True)
+    for card in groups:
+        out.print(f"\n{card.group.name} ({card.members.total} students)", style="cyan")
+        out.print(card.group.plan.sentence, soft_wrap=True)
 
 
 def _print_links(source: str, key: str, student: str) -> None:

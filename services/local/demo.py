@@ -15,7 +15,7 @@ from services.flows.inbound import imports
 from services.flows.people import access
 from services.flows.students import training_schedule
 from services.flows.students.study_plans import read_plans
-from services.flows.teaching import student_pages, teacher_pages
+from services.flows.teaching import student_pages, today_page
 from services.local.client import Sender, wait_until_idle, write_table
 from services.local.practice import PractisingStudents, send_first_plan
 from services.local.simulation import WEEKS, SimulatedRun, simulate
@@ -75,9 +75,7 @@ def _send_and_practise(stack: Stack, report: Progress) -> None:
     students = student_pages.load_student_list_page(course).students.items
     # The first five stay on Today, for the visitor to send.
     with_work = [
-        each
-        for each in students[teacher_pages.FIRST_STUDENTS :]
-        if each.plans and each.plans[0].answers_asked
+        each for each in students[today_page.FIRST_STUDENTS :] if each.plans and each.plans[0].answers_asked
     ]
     featured, *others = with_work[:_PLANS_SENT]
     for student in (featured, *others):

@@ -44,8 +44,9 @@ def test_a_failed_quiz_is_sent_practised_and_achieved(moodle, live, browser, cou
 
     open_recourse(tess)
     tess.get_by_role("link", name="Share with student").click()
-    assert tess.input_value("textarea").count("/local/recourse/practice.php") == 1
+    assert tess.inner_text("#preview .letter").count("/local/recourse/practice.php") == 1
     tess.get_by_role("button", name="Send").click()
+    tess.get_by_role("navigation").get_by_role("link", name="Follow-up").click()
     expect(tess.locator("main")).to_contain_text("Not opened yet")
 
     ada.goto(f"{moodle.url}/course/view.php?id={course.id}")

@@ -20,8 +20,9 @@ def test_a_wrong_answer_is_sent_practised_ticked_and_achieved(live, browser):
     expect(student.locator("main")).not_to_contain_text("Poetry")
 
     teacher.goto(live.run("link", *WHERE)["url"])
-    teacher.get_by_role("link", name="Share with student").click()
+    teacher.get_by_role("link", name="Send plans").click()
     teacher.get_by_role("button", name="Send").click()
+    teacher.get_by_role("navigation").get_by_role("link", name="Follow-up").click()
     expect(teacher.locator("main")).to_contain_text("Not opened yet")
 
     student.reload()

@@ -100,6 +100,14 @@ def test_groups_are_shown_and_can_be_written_to(service):
     assert len(preview.form("Send")[1]["to"]) == len(group["members"])
     assert "risk" not in preview.soup.textarea.get_text()
 
+    def first_students():
+        return teacher_page(service).find("h2", "Who needs you most").parent.select("h3")
+
+    before = [heading.get_text() for heading in first_students()]
+    for number in range(len(service.items("groups"))):
+        assert "Sent." in page.follow("Write to this group", number).press("Send").text
+    assert [heading.get_text() for heading in first_students()] == before
+
 
 def test_the_number_of_queries_does_not_grow_with_the_class(service, today):
     urls = [url for url in today.crawl() if "?" not in url]

@@ -26,15 +26,16 @@ def concepts_in_plans(service, student):
     return {step["concept"] for plan in service.items("plans", student=student) for step in plan["steps"]}
 
 
-def test_today_shows_a_plan_sent_opened_under_way_and_achieved(service, today):
-    assert "Not opened yet" in today.follow("Share with student").press("Send").text
+def test_follow_up_shows_a_plan_sent_opened_under_way_and_achieved(service, today):
+    assert "Not opened yet" in today.follow("Share with student").press("Send").follow("Follow-up").text
     first, *rest = [question for step in sent_plan(service)["steps"] for question in step["questions"]]
     page_of_person(service, "7", "student")
     answer(service, [(first, True)])
-    under_way = teacher_page(service).text.partition("Plans under way")[2]
+    under_way = today.follow("Follow-up").text
     assert "Opened" in under_way and f"1 of {len(rest) + 1} done" in under_way
     answer(service, [(question, True) for question in rest])
-    assert "Ada: Powers Achieved on" in teacher_page(service).text
+    card = today.follow("Follow-up").find("article", "Ada: Powers")
+    assert "Achieved on" in card.get_text()
 
 
 def test_a_plan_that_is_taken_back_can_be_sent_afresh(service, today):

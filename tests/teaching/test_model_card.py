@@ -13,6 +13,7 @@ from sqlalchemy import event
 from services.core.shares import Share, auc_interval
 from services.core.weekly import FollowUp, FollowUpTotals, WeeklyCard
 from services.flows.cohorts import weekly_results
+from services.flows.teaching import model_card
 from services.store.database import engine
 from tests.support.course import STRUGGLE, answers, set_up
 from tests.support.pages import Page, teacher_page
@@ -127,9 +128,10 @@ def test_plans_are_judged_by_the_answers_of_the_next_two_weeks(service, card):
     ] == [
         "50, for 45 students",
         "21",
-        "25",
-        "20",
-        "5",
+        "21",
+        "0",
+        "0",
+        "29",
         "23 of 40: 57% (42% to 71%)",
         "18 of 20: 90% (70% to 97%)",
         "5 of 20: 25% (11% to 47%) The gap is larger than chance would usually make.",
@@ -141,6 +143,32 @@ def test_plans_are_judged_by_the_answers_of_the_next_two_weeks(service, card):
     today = datetime.now(UTC).date()
     service.import_rows("course", [{"start": today - timedelta(90), "end": today - timedelta(35)}])
     assert "no plan has had its 14 days" in card().text
+
+
+def test_those_who_left_are_in_no_total(service, today):
+    today.follow("Share with student").press("Send")
+    assert dict(facts(today.follow("Model"), "study plans"))["Still open"] == "1"
+    service.import_rows("roster", [{"student": 7, "left": "2026-03-05"}])
+    service.settle()
+    card = today.follow("Model")
+    data = dict(facts(card, "The data"))
+    assert (data["Students"], data["Answers that count"]) == ("2, of whom 1 has answers that count", "3")
+    assert "There have been no study plans yet" in card.text
+
+
+def test_a_large_courses_figures_are_counted_once_an_hour(service, today, monkeypatch):
+    def read():
+        return [facts(today.follow("Model"), heading) for heading in ("The data", "study plans")]
+
+    live = read()
+    monkeypatch.setattr(model_card, "COUNTED_LIVE", 2)
+    model_card.recount_large_courses()
+    service.import_rows("roster", [{"student": 10}])
+    model_card.recount_large_courses()
+    assert read() == live and "once an hour" in today.follow("Model").text
+    service.sql("UPDATE model_cards SET counted_at = now() - interval '61 minutes'")
+    model_card.recount_large_courses()
+    assert dict(read()[0])["Students"].startswith("4,")
 
 
 def test_many_plans_of_a_few_students_give_no_rate(service, card):

@@ -66,5 +66,5 @@ def weekly_card(db: Connection, course: Course) -> WeeklyCard:
         as_of=review.as_of,
         model=review.model_id and risk_models.model_facts(db, review.model_id),
         quality=review.quality and Quality(**review.quality),
-        follow_ups=follow_ups.summarise(db, course.id, ended=dates_of(course)[1] < today_in(course)),
+        follow_ups=follow_ups.summarise(db, course, ended=dates_of(course)[1] < today_in(course)),
     )

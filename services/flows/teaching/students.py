@@ -34,8 +34,6 @@ class Student:
     is_quiet: bool
     needs_help: Sequence[str]
     last_answered: date | None
-    urgency: float  # above zero if they need help
-    dealt_with: bool
     opted_out: bool  # so they have no mastery, plan or risk
     risk: StudentRisk | None
     group: GroupResult | None
@@ -111,8 +109,6 @@ def _as_students(
             is_quiet=row.is_quiet,
             needs_help=row.needs_help or (),
             last_answered=row.last_answered,
-            urgency=row.urgency,
-            dealt_with=row.dealt_with,
             opted_out=row.opted_out,
             risk=risks.get(row.id),
             group=groups.get(row.group_number) if row.group_number else None,

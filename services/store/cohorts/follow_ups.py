@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, func, select, text, update
 from services.core.records import Course
 from services.core.results import has_failed
 from services.core.weekly import PLAN_WEEKS, Adherence, FollowUp, FollowUpTotals
+from services.store.people.sections import in_view
 from services.store.tables.cohorts import reviews
 from services.store.tables.people import enrolments
 
@@ -39,14 +40,16 @@ def save(db: Connection, review_id: int, verdicts: Mapping[int, Adherence]) -> N
     db.execute(update(reviews).where(reviews.c.id == review_id, ~reviews.c.followed).values(followed=True))
 
 
-def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp, ...]:
+def summarise(db: Connection, course: Course, *, ended: bool) -> tuple[FollowUp, ...]:
     """Total what became of each review's students, the newest review first.
 
     Later risk is from the first review after the plan's weeks. Results count once the course has ended and
     somebody has passed, since early ones are no fair sample.
     """
-    results = select(enrolments.c.result).distinct().filter_by(course_id=course_id, role="student")
+    results = select(enrolments.c.result).distinct().filter_by(course_id=course.id, role="student")
     reported = set(db.scalars(results)) if ended else set()
+    # Those who left stay in, since leaving is one of the outcomes.
+    viewed = db.scalars(select(enrolments.c.id).where(enrolments.c.course_id == course.id, in_view(course)))
     statement = """
         WITH pairs AS MATERIALIZED (
             SELECT id, as_of, (
@@ -60,13 +63,18 @@ def summarise(db: Connection, course_id: int, *, ended: bool) -> tuple[FollowUp,
             array_agg(coalesce(left_at < now(), false)) FILTER (WHERE :with_results)
         FROM pairs
         JOIN risks earlier ON earlier.review_id = pairs.id AND earlier.follow_up IS NOT NULL
-        JOIN enrolments e ON e.id = earlier.enrolment_id
+        JOIN enrolments e ON e.id = earlier.enrolment_id AND e.id = ANY(CAST(:ids AS bigint[]))
         JOIN people ON people.id = e.person_id AND opted_out_at IS NULL
         LEFT JOIN risks later ON (later.review_id, later.enrolment_id) = (later_id, e.id)
         GROUP BY as_of, earlier.follow_up ORDER BY as_of DESC
     """
     outcomes: dict[date, dict[Adherence, FollowUpTotals]] = defaultdict(lambda: defaultdict(FollowUpTotals))
-    values = {"course": course_id, "days": 7 * PLAN_WEEKS, "with_results": "pass" in reported}
+    values = {
+        "course": course.id,
+        "ids": viewed.all(),
+        "days": 7 * PLAN_WEEKS,
+        "with_results": "pass" in reported,
+    }
     for row in db.execute(text(statement), values):
         as_of, adherence, students, risk_before, risk_after, out_of_risk, own_results, have_left = row
         failed = [

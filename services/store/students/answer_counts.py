@@ -1,6 +1,6 @@
 """Exact counts of each student's answers, kept as they change so that nothing has to read them all."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, text
@@ -45,7 +45,9 @@ def recount_answers(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
     return set(db.scalars(text(statement), {"ids": list(enrolment_ids)})) if enrolment_ids else set()
 
 
-def count_answers(db: Connection, course_id: int | None = None) -> AnswerCounts:
+def count_answers(
+    db: Connection, course_id: int | None = None, enrolment_ids: Sequence[int] | None = None
+) -> AnswerCounts:
     """Add up the stored counts. A course whose map has just changed is counted afresh, until a worker has."""
     statement = f"""
         SELECT coalesce(sum(counts[1]), 0), coalesce(sum(counts[2]), 0)
@@ -56,7 +58,8 @@ def count_answers(db: Connection, course_id: int | None = None) -> AnswerCounts:
                 THEN (SELECT ARRAY[answers, unmapped]::int[] FROM ({_ANSWERS_OF_ENROLMENT}) own)
                 ELSE ARRAY[kept.answers, kept.unmapped] END AS counts
             FROM answer_counts kept JOIN enrolments ON enrolments.id = kept.enrolment_id
-            {"WHERE course_id = :course" if course_id else ""} OFFSET 0
+            WHERE {"course_id = :course" if course_id else "true"}
+                {"" if enrolment_ids is None else "AND enrolments.id = ANY(CAST(:ids AS bigint[]))"} OFFSET 0
         ) AS each_student
     """
-    return AnswerCounts(*db.execute(text(statement), {"course": course_id}).one())
+    return AnswerCounts(*db.execute(text(statement), {"course": course_id, "ids": enrolment_ids}).one())

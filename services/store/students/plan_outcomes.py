@@ -1,8 +1,10 @@
 """What became of a course's study plans, in totals."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, text
 
 from services.core.records import Course
 from services.core.shares import Share
@@ -13,11 +15,12 @@ HORIZON = timedelta(weeks=2)
 
 _PLANS = """
     SELECT plans.id, enrolment_id, target, state, verdict, earlier_verdict, opened_at, closed_at,
+        coalesce(assigned_at, sending.sent_at) IS NOT NULL AS given,
         sending.sent_at, greatest(sending.sent_at, opened_at + :noticed_after) AS since
-    FROM plans JOIN enrolments ON enrolments.id = enrolment_id AND course_id = :course AND role = 'student'
-    LEFT JOIN LATERAL (
+    FROM plans LEFT JOIN LATERAL (
         SELECT min(created_at) AS sent_at FROM plan_actions WHERE plan_id = plans.id AND action = 'shared'
     ) sending ON true
+    WHERE enrolment_id = ANY(CAST(:students AS bigint[]))
 """
 _GROUPS = {
     "all": "true",
@@ -28,12 +31,31 @@ _GROUPS = {
 }
 
 
-def count_plans(db: Connection, course: Course) -> Row:
+@dataclass(frozen=True)
+class PlanTotals:
+    opened: int
+    students: int
+    sent: int
+    taken: int  # by self-service
+    # These three are of the plans that a student had.
+    open: int
+    achieved: int
+    lapsed: int
+    useful: int
+    not_useful: int
+
+    @property
+    def never_given(self) -> int:
+        return self.opened - self.sent - self.taken
+
+
+def count_plans(db: Connection, enrolment_ids: Sequence[int]) -> PlanTotals:
     statement = f"""
         SELECT count(*) AS opened, count(DISTINCT enrolment_id) AS students, count(sent_at) AS sent,
-            count(*) FILTER (WHERE state = 'open') AS open,
-            count(*) FILTER (WHERE state = 'achieved') AS achieved,
-            count(*) FILTER (WHERE state NOT IN ('open', 'achieved')) AS lapsed,
+            count(*) FILTER (WHERE given AND sent_at IS NULL) AS taken,
+            count(*) FILTER (WHERE given AND state = 'open') AS open,
+            count(*) FILTER (WHERE given AND state = 'achieved') AS achieved,
+            count(*) FILTER (WHERE given AND state NOT IN ('open', 'achieved')) AS lapsed,
             -- A plan that lapses while it is set aside comes back with its verdicts.
             count(DISTINCT (enrolment_id, target))
                 FILTER (WHERE 'useful' IN (verdict, earlier_verdict)) AS useful,
@@ -41,10 +63,11 @@ def count_plans(db: Connection, course: Course) -> Row:
                 FILTER (WHERE verdict IN ('not_useful', 'wrong')) AS not_useful
         FROM ({_PLANS}) plans
     """
-    return db.execute(text(statement), {"course": course.id, "noticed_after": NOTICED_AFTER}).one()
+    values = {"students": enrolment_ids, "noticed_after": NOTICED_AFTER}
+    return PlanTotals(**db.execute(text(statement), values).mappings().one())
 
 
-def went_well(db: Connection, course: Course) -> dict[str, Share]:
+def went_well(db: Connection, course: Course, enrolment_ids: Sequence[int]) -> dict[str, Share]:
     """Count, in each group, the plans after which the student got more of the target right than wrong.
 
     A plan's own state would not do: only one that was sent is kept open through newer mistakes. A student's
@@ -83,6 +106,11 @@ def went_well(db: Connection, course: Course) -> dict[str, Share]:
         )
         SELECT {shares} FROM due LEFT JOIN leads USING (id)
     """
-    values = {"course": course.id, "noticed_after": NOTICED_AFTER, "horizon": HORIZON, "end": course.ends_on}
+    values = {
+        "students": enrolment_ids,
+        "noticed_after": NOTICED_AFTER,
+        "horizon": HORIZON,
+        "end": course.ends_on,
+    }
     row = db.execute(text(statement), values).one()
     return {group: Share(*counts) for group, counts in zip(_GROUPS, row, strict=True)}

@@ -30,7 +30,7 @@ from services.store.people.enrolments import present_students
 from services.store.people.sections import SECTIONS, enrolments_in_view, students_in_view
 from services.store.tables.cohorts import reviews, risks
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, enrolments, people
-from services.store.teaching.urgency import DEALT_WITH, LATEST_MASTERY, MOST_URGENT_FIRST, URGENCY
+from services.store.teaching.urgency import LATEST_MASTERY, MOST_URGENT_FIRST, NEEDS_HELP
 
 QUIET_AFTER = timedelta(days=7)
 
@@ -50,10 +50,9 @@ class StudentFilter:
     key_after: str = ""
     concept: str | None = None  # that they need help with
     group: int | None = None
-    needing_help: bool = False  # their urgency is above zero
+    needing_help: bool = False  # at risk, or stuck on a concept
     at_risk: bool = False
     quiet: bool = False
-    not_dealt_with: bool = False
 
 
 EVERYONE = StudentFilter()
@@ -74,8 +73,6 @@ class StudentSummary:
     needs_help: Sequence[str] | None  # None before their first answer
     last_answered: date | None
     group_number: int | None
-    urgency: float
-    dealt_with: bool
 
 
 def select_students(course: Course, wanted: StudentFilter = EVERYONE) -> Select:
@@ -93,13 +90,11 @@ def select_students(course: Course, wanted: StudentFilter = EVERYONE) -> Select:
     if wanted.group:
         rows = rows.where(risks.c.group_number == literal(wanted.group, Numeric))
     if wanted.needing_help:
-        rows = rows.where(URGENCY > 0)
+        rows = rows.where(NEEDS_HELP)
     if wanted.at_risk:
         rows = rows.where(risks.c.at_risk)
     if wanted.quiet:
         rows = rows.where(is_quiet(course))
-    if wanted.not_dealt_with:
-        rows = rows.where(~DEALT_WITH)
     return rows
 
 
@@ -135,7 +130,7 @@ def list_students(
         # Finding the page first spares everyone else the costlier columns.
         ids = select_students(course, wanted).with_only_columns(enrolments.c.id)
         wanted = StudentFilter(
-            ids=db.scalars(ids.order_by(*_ordering(order)).limit(limit).offset(offset)).all()
+            ids=db.scalars(ids.order_by(*ordering(order)).limit(limit).offset(offset)).all()
         )
     rows = select_students(course, wanted).add_columns(
         KEY_IN_COURSE,
@@ -148,13 +143,11 @@ def list_students(
         LATEST_MASTERY.c.needs_help,
         LATEST_MASTERY.c.day,
         risks.c.group_number,
-        URGENCY,
-        DEALT_WITH,
     )
-    return [StudentSummary(*row) for row in db.execute(rows.order_by(*_ordering(order)))]
+    return [StudentSummary(*row) for row in db.execute(rows.order_by(*ordering(order)))]
 
 
-def _ordering(order: StudentOrder) -> list[ColumnElement[Any]]:
+def ordering(order: StudentOrder) -> list[ColumnElement[Any]]:
     by_name: list[ColumnElement[Any]] = [func.lower(NAME_IN_COURSE), KEY_IN_COURSE, enrolments.c.id]
     match order:
         case StudentOrder.URGENCY:

@@ -69,11 +69,15 @@ def unmapped_questions(db: Connection, course: Course) -> list[UnmappedQuestion]
     return [UnmappedQuestion(*row) for row in db.execute(text(statement), {"course": course.id})]
 
 
-def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
+def quiz_coverage(
+    db: Connection, course: Course, enrolment_ids: list[int] | None = None
+) -> list[QuizCoverage]:
     """Count each quiz's answers that came unmarked, or whose verdict was withheld.
 
     The rest are read only if there are any.
     """
+
+    chosen = "role = 'student'" if enrolment_ids is None else "id = ANY(CAST(:ids AS bigint[]))"
 
     def by_quiz(condition: str) -> str:
         return f"""
@@ -81,7 +85,7 @@ def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
                 SELECT quiz FROM answers sent
                 WHERE enrolment_id = enrolments.id AND event_id IS NOT NULL AND NOT if_mapped AND {condition}
                 OFFSET 0
-            ) AS own WHERE course_id = :course AND role = 'student' GROUP BY quiz
+            ) AS own WHERE course_id = :course AND {chosen} GROUP BY quiz
         """
 
     never_marked = """correct IS NULL AND (
@@ -101,7 +105,9 @@ def quiz_coverage(db: Connection, course: Course) -> list[QuizCoverage]:
         LEFT JOIN ({by_quiz("EXISTS (SELECT FROM unmarked)")}) AS reported USING (quiz)
         ORDER BY usable_share, quiz
     """
-    return [QuizCoverage(*row) for row in db.execute(text(statement), {"course": course.id})]
+    return [
+        QuizCoverage(*row) for row in db.execute(text(statement), {"course": course.id, "ids": enrolment_ids})
+    ]
 
 
 def rejections(db: Connection, source_id: int, course: str | None) -> list[Rejections]:
