@@ -56,6 +56,10 @@ def scattered(answers: AnswersByQuestion, random: np.random.Generator) -> Answer
     }
 
 
+def everyone(answers: AnswersByQuestion, _random: np.random.Generator) -> AnswersByQuestion:
+    return answers
+
+
 def mark(
     answers: Sequence[FirstAnswer], fault: str | None, random: np.random.Generator
 ) -> Iterator[FirstAnswer]:
@@ -68,7 +72,13 @@ def mark(
 
 
 def measure(
-    data: Dataset, answers: AnswersByQuestion, sampler: Sampler, fault: str, *, with_responses: bool
+    data: Dataset,
+    answers: AnswersByQuestion,
+    sampler: Sampler,
+    fault: str,
+    *,
+    with_responses: bool,
+    draws: int = DRAWS,
 ) -> tuple[list[float], list[float]]:
     """Find, for each draw, the share of planted questions that are flagged, and the share of the others."""
     topics = defaultdict(list)
@@ -76,7 +86,7 @@ def measure(
         for concept in concepts:
             topics[concept].append(question)
     caught, false_alarms = [], []
-    for seed in range(DRAWS):
+    for seed in range(draws):
         random = np.random.default_rng(seed)
         sample = sampler(answers, random)
         planted = set(random.choice(sorted(sample), round(len(sample) * PLANTED_SHARE), replace=False))
@@ -97,7 +107,7 @@ def main() -> None:
     print(f"{len(answers)} questions. The mean of {DRAWS} draws, and the worst draw in brackets.\n")
     print("| Students | Fault | Responses | Planted, flagged | Others flagged |\n|---|---|---|---|---|")
     for sampler, fault, with_responses in product(
-        (one_class, scattered), ("distractor", "inverted"), (True, False)
+        (one_class, scattered, everyone), ("distractor", "inverted"), (True, False)
     ):
         caught, false_alarms = measure(data, answers, sampler, fault, with_responses=with_responses)
         case = f"{sampler.__name__.replace('_', ' ')} | {fault} | {'yes' if with_responses else 'no'}"

@@ -16,6 +16,7 @@ class FlagKind(StrEnum):
     RIVAL_ANSWER = "rival_answer"
     REVERSED = "reversed"
     FEW_RIGHT = "few_right"
+    NO_BETTER = "no_better"
 
     @property
     def reason(self) -> str:
@@ -28,6 +29,9 @@ _REASONS = {
     ),
     FlagKind.REVERSED: N_(
         "Students who do well on other questions get this one wrong more often than the rest."
+    ),
+    FlagKind.NO_BETTER: N_(
+        "Many get it wrong, and students who do well on other questions do little or no better."
     ),
     FlagKind.FEW_RIGHT: N_("Few get it right, even among the students who do well on other questions."),
 }

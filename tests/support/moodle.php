@@ -81,7 +81,7 @@ class actions {
         return (int) $quiz->cmid;
     }
 
-    /** Each of the tries is "right", "wrong" or "blank", for every question. */
+    /** Each of the tries is "right", "wrong" or "blank": one for every question, or one for each by its name. */
     public function attempt(int $quiz, int $user, array $tries, string $ending, int $time) {
         \core\session\manager::set_user(core_user::get_user($user));
         $settings = quiz_settings::create_for_cmid($quiz, $user);
@@ -92,7 +92,8 @@ class actions {
                 $attempt = quiz_attempt::create($id);
                 $posted = [];
                 foreach ($attempt->get_slots() as $slot) {
-                    $posted += $this->fields($attempt->get_question_attempt($slot), $try, $button);
+                    $qa = $attempt->get_question_attempt($slot);
+                    $posted += $this->fields($qa, is_array($try) ? $try[$qa->get_question()->name] : $try, $button);
                 }
                 $attempt->process_submitted_actions($time += 5, false, $posted + ['slots' => implode(',', $attempt->get_slots())]);
                 $attempt->fire_attempt_updated_event();
@@ -145,6 +146,24 @@ class actions {
         $settings->get_grade_calculator()->recompute_all_attempt_sumgrades();
         $settings->get_grade_calculator()->recompute_all_final_grades();
         quiz_update_grades($settings->get_quiz());
+    }
+
+    /** The quiz statistics report over first attempts, by question name. Both indices are percentages. */
+    public function statistics(int $quiz) {
+        global $CFG;
+        require_once("$CFG->dirroot/mod/quiz/report/statistics/report.php");
+        $quiz = quiz_settings::create_for_cmid($quiz)->get_quiz();
+        $report = new quiz_statistics_report();
+        $questions = $report->load_and_initialise_questions_for_calculations($quiz);
+        [, $all] = $report->get_all_stats_and_analysis($quiz, QUIZ_ATTEMPTFIRST, question_attempt::FIRST_TRY,
+            new \core\dml\sql_join(), $questions, null, true, false);
+        $found = [];
+        foreach ($questions as $slot => $question) {
+            $own = $all->for_slot($slot);
+            $found[$question->name] = ['attempts' => $own->s, 'facility' => 100 * $own->facility,
+                'discrimination' => $own->discriminationindex];
+        }
+        return $found;
     }
 
     public function delete_attempt(int $attempt) {
