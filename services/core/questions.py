@@ -74,7 +74,8 @@ class FirstAnswer(NamedTuple):
 class QuestionTally:
     """Sums over first attempts, which can be added up across sections.
 
-    A student's "rest" is their share right on the other questions of the same assessment.
+    A student's "rest" is their share right on the other questions of the same assessment. For a
+    question that stands alone, it is their share right on the rest of the course.
     """
 
     answers: int = 0

@@ -13,7 +13,7 @@ import pandas as pd
 
 from services.core.questions import MIN_ANSWERS, FirstAnswer, FlagKind, QuestionFlag
 
-MIN_EVIDENCE = 0.4  # the marks are 1.5 times as likely under a wrong key
+MIN_EVIDENCE = 0.5  # the marks are about 1.6 times as likely under a wrong key
 MIN_REVERSAL = 2.0
 FAILED_TOPIC_QUESTIONS = 3
 ABILITY_VARIANCE = 0.8  # among students, in log-odds

@@ -8,10 +8,8 @@ import pytest
 
 from services.core.settings import settings
 from services.flows.students import question_checking
-from services.flows.transaction import transaction
 from services.flows.upkeep import retention
 from services.local import moodle
-from services.store.people.sections import save_roster_sections
 from tests.support.course import set_up
 from tests.support.pages import Page, page_of_person, teacher_page
 
@@ -37,9 +35,7 @@ def quiz(*, regraded=False):
 
 
 def place(service, section_of):
-    ids = dict(service.sql("SELECT key, enrolments.id FROM enrolments JOIN people ON people.id = person_id"))
-    with transaction() as db:
-        save_roster_sections(db, {ids[str(person)]: [name] for person, name in section_of.items()})
+    service.import_rows("roster", [{"student": each, "section": name} for each, name in section_of.items()])
 
 
 @pytest.fixture
@@ -133,6 +129,7 @@ def test_reteach_counts_this_week_in_the_sections_in_view_without_the_flagged_qu
     ]
     assert "Multiplying 7 of 16 students missed it" in sibling(page, "/reteach").text
     assert "Multiplying 7 of 8 students missed it" in sibling(page, "/reteach?section=A").text
+    assert sibling(page, "/reteach").follow("Question 21").text.count("Right at first attempt:") == 1
     assert "No concept has been widely missed" in sibling(page, "/reteach?section=B").text
 
     place(service, dict.fromkeys(range(104, 108), "B"))
@@ -147,16 +144,12 @@ def test_reteach_counts_this_week_in_the_sections_in_view_without_the_flagged_qu
 
 
 def test_a_limited_tutor_sees_only_their_section_and_decides_for_nobody(service, page):
-    service.import_rows("roster", [{"student": "tutor", "role": "teacher"}])
-    place(service, {"tutor": "B"})
+    service.import_rows("roster", [{"student": "tutor", "role": "teacher", "section": "B"}])
     service.sql("UPDATE enrolments SET own_sections_only = true WHERE role = 'teacher'")
     own = Page.open(service.http, page_of_person(service, "tutor", "teacher").url + "questions")
     assert "0 of 8 got it right" in own.text
     assert "of 16" not in own.text
-    assert service.http.post(own.url, data={"question": MISKEYED, "change": "clear"}).status_code in (
-        400,
-        403,
-    )
+    assert service.http.post(own.url, data={"question": MISKEYED, "change": "clear"}).status_code == 403
     assert not questions(service)[MISKEYED]["cleared"]
 
 
@@ -188,3 +181,15 @@ def test_a_class_that_all_fail_the_first_quiz_gets_plans_and_no_flags(service):
     assert practice(service) == {"23", "24", "25"}
     assert len(service.items("plans")) == len(STUDENTS)
     assert not any(item["flag"] for item in service.items("questions"))
+
+
+def test_questions_with_no_concept_are_reported_under_their_quiz(service):
+    service.add_source()
+    service.import_rows("answers", [row | {"assessment": "Week 1"} for row in quiz()])
+    service.settle()
+    flagged = questions(service)[MISKEYED]
+    assert (flagged["concepts"], bool(flagged["flag"])) == (["Quiz Week 1"], True)
+    page = Page.open(service.http, teacher_page(service).url + "questions")
+    page.press("Leave out of mastery")
+    service.settle()
+    assert service.sql("SELECT DISTINCT answers FROM mastery") == [(len(FAILING),)]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
-from services.core.errors import InputError, NotFoundError
+from services.core.errors import NotFoundError
 from services.core.language import _
 from services.core.questions import QuestionStatus, QuestionTally
 from services.core.records import Course
@@ -94,7 +94,7 @@ def load_reports(db: Connection, course: Course) -> dict[str, QuestionReport]:
     has_map = syllabus.has_question_map(db, course.id)
     reports = {}
     for row in questions.list_questions(db, course.id):
-        if row.same_as is None:
+        if row.same_as is None or row.key in tallies:
             quizzes = [quiz_names[key] for key in row.assessments]
             reports[row.key] = QuestionReport(
                 key=row.key,
@@ -129,7 +129,7 @@ def load_reports_page(course: Course, *, search: str, order: QuestionOrder, page
             (report for report in reports if report.status.needs_check),
             key=lambda each: -each.status.evidence,
         )
-        found = paginate(_sorted([report for report in reports if _matches(report, search)], order), page)
+        found = paginate(_sorted(_search(reports, search), order), page)
         return QuestionReportsPage(
             to_check=add_responses(db, course, to_check),
             decided=[report for report in reports if report.status.cleared or report.status.left_out],
@@ -140,8 +140,6 @@ def load_reports_page(course: Course, *, search: str, order: QuestionOrder, page
 
 def choose(course: Course, question: str, choice: QuestionChoice, *, chosen: bool) -> None:
     """Clear a question for practice or leave it out of mastery, or undo that. Plans follow."""
-    if course.is_limited:
-        raise InputError(_("This changes every section's plans, so ask a teacher of the whole course."))
     with transaction() as db:
         if not questions.question_details(db, course.id, [question]):
             raise NotFoundError(_("This course has no question “%(id)s”.", id=question))
@@ -150,9 +148,17 @@ def choose(course: Course, question: str, choice: QuestionChoice, *, chosen: boo
         question_checks.queue_check(db, course.id, at_once=True)  # Reteach skips withheld questions
 
 
-def _matches(report: QuestionReport, search: str) -> bool:
-    known_as = " ".join([report.name, report.key, report.text or "", *report.assessments, *report.concepts])
-    return all(word in known_as.casefold() for word in search.casefold().split())
+def _search(reports: Sequence[QuestionReport], search: str) -> list[QuestionReport]:
+    """Find the questions with exactly this name, quiz or concept, or else those that hold all its words."""
+
+    def names(report: QuestionReport) -> list[str]:
+        return [report.name, *report.assessments, *report.concepts]
+
+    def has_every_word(report: QuestionReport) -> bool:
+        known_as = " ".join([report.key, report.text or "", *names(report)]).casefold()
+        return all(word in known_as for word in search.casefold().split())
+
+    return [report for report in reports if search in names(report)] or list(filter(has_every_word, reports))
 
 
 def _sorted(reports: Sequence[QuestionReport], order: QuestionOrder) -> Sequence[QuestionReport]:

@@ -30,16 +30,20 @@ _SUMS = [each.name for each in fields(QuestionTally)]
 
 # Of the parts of one problem, which share a time, a wrong one decides.
 _EARLIEST_FIRST = "occurred_at, attempt, correct, part, response"
+_REST = "(sum(correct::int) OVER {0} - correct::int)::float / nullif(count(*) OVER {0} - 1, 0)"
 _FIRST_ANSWERS = f"""
     SELECT own.* FROM unnest(CAST(:ids AS bigint[])) AS asked, LATERAL (
         SELECT asked AS student, question, correct, CASE WHEN NOT correct THEN response END AS response,
-            (sum(correct::int) OVER sitting - correct::int)::float
-                / nullif(count(*) OVER sitting - 1, 0) AS rest
+            coalesce({_REST.format("(PARTITION BY quiz)")}, {_REST.format("()")}) AS rest
         FROM (
-            SELECT DISTINCT ON (question) question, quiz, correct, response FROM ({COUNTED_ANSWERS}) counted
+            SELECT DISTINCT ON (question) question, correct, response, coalesce(quiz, (
+                SELECT min(placed.quiz) FROM quiz_questions placed
+                WHERE (placed.course_id, placed.question) = (counted.course_id, counted.question)
+            )) AS quiz
+            FROM ({COUNTED_ANSWERS}) counted
             WHERE enrolment_id = asked AND question IS NOT NULL ORDER BY question, {_EARLIEST_FIRST}
         ) AS firsts
-        WINDOW sitting AS (PARTITION BY quiz) OFFSET 0
+        OFFSET 0
     ) AS own
 """
 
