@@ -31,10 +31,12 @@ _TITLES = frozenset({"dr", "miss", "mr", "mrs", "ms", "mx", "prof"})
 def find_fields(text: str) -> set[MergeField]:
     """Find the fields that a text uses, and refuse one that is mistyped."""
     used = {_field_named(found["name"]) for found in _FIELD.finditer(text) if found["name"]}
-    names = "|".join(re.escape(name).replace(r"\ ", "[ _]?") for name in _fields_by_name())
-    rest = _FIELD.sub(lambda found: "" if found["name"] else "{{", text)
-    if broken := re.search(rf"(?<!\{{)\{{(?:{names})\b|(?<![\w{{])(?:{names})\}}", rest, re.IGNORECASE):
-        raise InputError(_("“%(field)s” lacks one of its braces.", field=broken[0]))
+    # Whole fields are taken out, and so is each pair of braces that is ordinary text.
+    rest = re.sub(r"\\?\{[^{}\n]*\}+|\\\{", "", text)
+    for opened, closed in re.findall(r"\{ *(\w+(?: \w+)?)|((?:\w+ )?\w+) *\}", rest):
+        words = (opened or closed).split()
+        if any(_fold(name) in _fields_by_name() for name in (opened, closed, *words)):
+            raise InputError(_("“%(field)s” lacks one of its braces.", field=opened or closed))
     return used
 
 
@@ -69,11 +71,15 @@ def _is_title(word: str) -> bool:
 
 def _fields_by_name() -> dict[str, MergeField]:
     """Name the fields in English too, so that a saved template outlives a change of language."""
-    return {name.casefold(): field for field in MergeField for name in (field.value, _(field.value))}
+    return {_fold(name): field for field in MergeField for name in (field.value, _(field.value))}
+
+
+def _fold(name: str) -> str:
+    return re.sub("[_ -]", "", name).casefold()
 
 
 def _field_named(name: str) -> MergeField:
-    if field := _fields_by_name().get(re.sub("[_ -]+", " ", name).casefold()):
+    if field := _fields_by_name().get(_fold(name)):
         return field
     raise InputError(
         _(

@@ -235,3 +235,14 @@ def test_old_webhooks_are_forgotten_and_teachers_messages_kept(service, lms, cla
     room.wait("31 days")
     lms_schedule.schedule()
     assert service.sql("SELECT kind FROM deliveries") == [("message",)]
+
+
+def test_a_digest_that_is_turned_off_while_it_waits_is_not_sent(service, lms, classroom):
+    room = classroom()
+    service.import_rows("roster", [{"student": "5", "role": "teacher"}])
+    with transaction() as db:
+        digests.queue_weekly_digest(db, room.course, date(2025, 3, 3), REVIEW, utc("2025-03-03 00:05"))
+        messages.set_digest_choices(db, room.course, room.ids("7")[0], DigestChoices(weekly=False))
+        messages.set_digest_choices(db, room.course, room.ids("5")[0], DigestChoices(daily=False))
+    service.settle()
+    assert [message["to"] for message in lms.messages] == ["5"]

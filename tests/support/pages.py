@@ -36,7 +36,7 @@ class Page:
             unticked = field.get("type") in ("checkbox", "radio") and not field.has_attr("checked")
             if field.get("name") and not unticked and field.get("type") != "file":
                 fields.setdefault(field["name"], []).append(_value(field))
-        return urljoin(self.url, form.get("action", "")), fields
+        return urljoin(self.url, button.get("formaction") or form.get("action", "")), fields
 
     def press(self, label, nth=0, *, files=None, headers=None, **changes):
         url, fields = self.form(label, nth)

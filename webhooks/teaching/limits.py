@@ -14,6 +14,7 @@ _COURSE_WIDE = (
     "teach.act.mark_taught",
     "teach.act.mark_untaught",
     "teach.act.mark_as_staff",
+    "teach.act.set_writing_limit",
 )
 _COURSE_WIDE_FORMS = ("teach.questions.",)
 

@@ -15,6 +15,7 @@ from services.flows.learning.replies import Reply, load_replies_from
 from services.flows.outbound import messages
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
 from services.flows.teaching.paging import PAGE_SIZE, Paged, load_page
+from services.flows.teaching.student_support import StudentSupport, load_support
 from services.flows.teaching.students import Student, find_students, load_student
 from services.store.content import questions
 from services.store.content.links import list_links
@@ -47,6 +48,7 @@ class StudentPage:
     undelivered: bool  # a message may not have reached their inbox
     updating: bool  # their plans are being redone
     replies: Sequence[Reply]
+    support: StudentSupport
     marks: Sequence[student_work.AssessmentMark]
     answers: student_work.AnswerTotals
     weeks: Sequence[student_work.ActiveWeek]
@@ -105,6 +107,7 @@ def load_student_page(course: Course, enrolment_id: int) -> StudentPage:
             undelivered=any(delivery.state in ("failed", "uncertain") for delivery in deliveries),
             updating=replanning.is_being_planned(db, course.id, enrolment_id),
             replies=load_replies_from(db, course, enrolment_id),
+            support=load_support(db, course, enrolment_id),
             marks=student_work.list_marks(db, enrolment_id),
             answers=student_work.total_answers(db, enrolment_id),
             weeks=student_work.list_active_weeks(db, course, enrolment_id, latest_day(course), ACTIVE_WEEKS),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, Row, Select, delete, exists, func, insert, select, text, update
 
+from services.core.note_kinds import NotePurpose
 from services.core.records import Course
 from services.store.people.sections import in_view, students_in_view
 from services.store.tables.learning import replies
@@ -12,10 +13,11 @@ from services.store.tables.students import plans
 from services.store.tables.teaching import notes
 
 _later, _copy = notes.alias("later"), notes.alias("copy")
-# A note that went to several students answers none of them.
+# A note that went to several students, or was drafted for several, answers none of them.
 _WRITTEN_BACK = exists().where(
     _later.c.enrolment_id == replies.c.enrolment_id,
     _later.c.created_at > replies.c.created_at,
+    _later.c.purpose.in_([NotePurpose.PERSONAL, NotePurpose.PLAN]),
     ~exists().where(_copy.c.key == _later.c.key, _copy.c.id != _later.c.id),
 )
 

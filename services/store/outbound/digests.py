@@ -57,11 +57,15 @@ def save_progress(db: Connection, course_id: int, **values: datetime | bytes) ->
 
 
 def subscribers(db: Connection, course_id: int, digest: Literal["daily", "weekly"]) -> list[int]:
-    """Present teachers. One whom only events have named has never heard of Recourse, and is left in peace."""
+    """List the present teachers who want a digest.
+
+    One whom only events have named has never heard of Recourse, and is left in peace. A tutor who is limited
+    to their sections gets none, as it counts the whole course.
+    """
     statement = f"""
         SELECT person_id FROM enrolments LEFT JOIN digest_choices USING (course_id, person_id)
         WHERE course_id = :course AND role = 'teacher' AND confirmed AND (left_at IS NULL OR left_at > now())
-            AND coalesce({digest}, EXISTS (
+            AND NOT own_sections_only AND coalesce({digest}, EXISTS (
                 SELECT FROM standings WHERE enrolment_id = enrolments.id AND event_id IS NULL
                 UNION ALL SELECT FROM lti_members WHERE enrolment_id = enrolments.id AND launched_as_teacher))
     """

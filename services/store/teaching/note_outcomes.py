@@ -10,7 +10,7 @@ from services.core.advice import PlanState
 from services.core.deliveries import DeliveryState
 from services.core.note_kinds import NoteFilter, NotePurpose
 from services.core.records import Course
-from services.store.people.sections import students_in_view
+from services.store.people.sections import enrolments_in_view, students_in_view
 from services.store.tables.inbound import answers
 from services.store.tables.learning import replies
 from services.store.tables.outbound import deliveries
@@ -103,7 +103,7 @@ class NoteOutcome:
 
 def list_sending_keys(db: Connection, course: Course) -> Sequence[str]:
     """List the key of each draft that went to a student in view, the latest first."""
-    keys = _notes(course).with_only_columns(notes.c.key).group_by(notes.c.key)
+    keys = select(notes.c.key).join(enrolments).where(*enrolments_in_view(course)).group_by(notes.c.key)
     return db.scalars(keys.order_by(func.max(notes.c.id).desc())).all()
 
 
