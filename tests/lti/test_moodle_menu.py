@@ -151,3 +151,20 @@ def test_the_stand_in_signs_and_answers_as_the_plugin_does(moodle, course, site)
         assert shape(real.json(), real.status_code, real.headers) == shape(
             *site.take_note(note(COURSE, changes))
         ), changes
+
+
+def test_separate_groups_limit_a_non_editing_teacher_to_their_own(service, moodle, site):
+    course = moodle.add_course(PEOPLE | {"Tom": "teacher"}, groupmode=1)
+    moodle.connect(f"{settings().public_url}/ingest/lms?secret={site.secret}", course)
+    moodle.do("group", course=course.id, name="Lab & co", users=[course.users["Ada"]])
+    moodle.do("group", course=course.id, name="Tom's", users=[course.users["Tom"], course.users["Ben"]])
+    moodle.cron()
+    service.settle()
+    tom, tess = (open_launch(service, launch_token(course, name)) for name in ("Tom", "Tess"))
+    assert "Ben Example Tom's" in tom.follow("Students").text and "Ada" not in tom.follow("Students").text
+    assert "Ada Example Lab & co" in tess.follow("Students").text
+
+    moodle.do("update_course", course=course.id, settings={"groupmode": 0})
+    moodle.cron()
+    service.settle()
+    assert "Ada" in tom.follow("Students").text
