@@ -119,6 +119,7 @@ def test_no_route_shows_a_limited_tutor_anyone_else_or_changes_them(service, cou
 
 
 def test_no_count_that_a_limited_tutor_reads_includes_anyone_else(service, course):
+    give_the_outsider_a_history(service)
     tutor = page_of_person(service, "tutor", "teacher")
     before = {address: Page.open(service.http, address).text for address in addresses(service, tutor, "GET")}
     service.sql(

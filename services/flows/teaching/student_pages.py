@@ -14,7 +14,7 @@ from services.flows.course_calendar import latest_day
 from services.flows.learning.replies import Reply, load_replies_from
 from services.flows.outbound import messages
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
-from services.flows.teaching.paging import PAGE_SIZE, Paged, load_page
+from services.flows.teaching.paging import Paged, paginate
 from services.flows.teaching.student_support import StudentSupport, load_support
 from services.flows.teaching.students import Student, find_students, load_student
 from services.store.content import questions
@@ -81,11 +81,9 @@ def load_student_list_page(
 def _load_students(
     db: Connection, course: Course, wanted: StudentFilter, order: StudentOrder, page: int
 ) -> Paged[Student]:
-    return load_page(
-        student_lists.count_students(db, course, wanted),
-        page,
-        lambda offset: find_students(db, course, wanted, order, limit=PAGE_SIZE, offset=offset),
-    )
+    ids = paginate(student_lists.list_student_ids(db, course, wanted, order), page)
+    students = find_students(db, course, StudentFilter(ids=ids.items), order)
+    return Paged(students, ids.number, ids.pages, ids.total)
 
 
 def load_student_page(course: Course, enrolment_id: int) -> StudentPage:

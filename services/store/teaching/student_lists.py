@@ -23,6 +23,7 @@ from sqlalchemy import (
     select,
     true,
 )
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from services.core.name_search import fold, search_words
 from services.core.records import Course
@@ -147,6 +148,12 @@ def list_students(
     return [StudentSummary(*row) for row in db.execute(rows.order_by(*ordering(order)))]
 
 
+def list_student_ids(db: Connection, course: Course, wanted: StudentFilter, order: StudentOrder) -> list[int]:
+    """List the ids of the wanted students in order. One pass over the class gives both a page and a total."""
+    ids = func.array_agg(aggregate_order_by(enrolments.c.id, *ordering(order)))
+    return db.scalar(select_students(course, wanted).with_only_columns(ids)) or []
+
+
 def ordering(order: StudentOrder) -> list[ColumnElement[Any]]:
     by_name: list[ColumnElement[Any]] = [func.lower(NAME_IN_COURSE), KEY_IN_COURSE, enrolments.c.id]
     match order:
@@ -191,5 +198,5 @@ def search_students(db: Connection, course: Course, typed: str) -> list[int]:
 def find_shared_names(db: Connection, course: Course, names: Collection[str]) -> set[str]:
     """Return those of the names that more than one student in view has."""
     rows = students_in_view(course).with_only_columns(NAME_IN_COURSE)
-    rows = rows.where(any_(cast(list(names), ARRAY(Text))) == NAME_IN_COURSE)
+    rows = rows.where(NAME_IN_COURSE.in_(select(func.unnest(cast(list(names), ARRAY(Text))))))
     return set(db.scalars(rows.group_by(NAME_IN_COURSE).having(func.count() > 1)))

@@ -14,7 +14,8 @@ from services.store.tables.inbound import scores
 
 @dataclass(frozen=True)
 class AssessmentMark:
-    name: str
+    key: str
+    name: str | None
     url: str | None
     score: float | None  # None while it waits for its mark
     max_score: float
@@ -35,8 +36,7 @@ class ActiveWeek:
 
 def list_marks(db: Connection, enrolment_id: int) -> list[AssessmentMark]:
     """List the mark that stands in each assessment, the latest first."""
-    name = func.coalesce(assessments.c.name, assessments.c.key)
-    rows = select(name, assessments.c.url, *scores.c["score", "max_score", "occurred_at"])
+    rows = select(*assessments.c["key", "name", "url"], *scores.c["score", "max_score", "occurred_at"])
     rows = rows.join_from(scores, assessments).where(scores.c.enrolment_id == enrolment_id)
     latest = rows.ext(distinct_on(assessments.c.id)).order_by(assessments.c.id, scores.c.occurred_at.desc())
     marks = [AssessmentMark(*row) for row in db.execute(latest)]
