@@ -140,6 +140,7 @@ def outage(stack: Stack, site: MoodleSite, address: str) -> dict:
             site.run_cron()
             time.sleep(max(0, started + 60 * minute - time.monotonic()))
         minutes = (time.monotonic() - started) / 60
+    time.sleep(61 - time.time() % 60)  # the task is next due when the minute turns
     site.run_cron()
     wait_until_idle(stack)
     marked = f"""

@@ -84,11 +84,10 @@ def test_what_has_no_teacher_arrives_as_a_notification(service, course):
     service.run("channel", "test", "--source", "lms", "--to", course.users["Ben"])
     assert service.sql("SELECT state FROM deliveries") == [("sent",)] * 3
 
-    shown = (
-        "SELECT subject FROM {notifications} n JOIN {message_popup_notifications} p ON notificationid = n.id"
-    )
+    shown = """SELECT subject FROM {notifications} n JOIN {message_popup_notifications} p
+        ON notificationid = n.id WHERE subject NOT LIKE 'Welcome to%'"""  # as Moodle writes from 4.4
     subjects = {
-        name: [each["subject"] for each in course.site.do("query", sql=f"{shown} WHERE useridto = {user}")]
+        name: [each["subject"] for each in course.site.do("query", sql=f"{shown} AND useridto = {user}")]
         for name, user in course.users.items()
     }
     assert subjects == {

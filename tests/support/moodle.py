@@ -100,11 +100,11 @@ class MoodleCourse:
     def sign_in(self, browser, name):
         """Open the course's page in a browser, as one of its people."""
         page = browser.new_page()
+        cookies = self.log_in(name).cookies.items()
+        page.context.add_cookies(
+            [{"name": key, "value": value, "url": self.site.url} for key, value in cookies]
+        )
         page.goto(f"{self.site.url}/course/view.php?id={self.id}")
-        page.fill("#username", self.username(name))
-        page.fill("#password", PASSWORD)
-        page.click("#loginbtn")
-        page.wait_for_url("**/course/view.php*")
         return page
 
     def practice_url(self, *questions):
