@@ -57,7 +57,7 @@ def _print_plans(source: str, key: str) -> None:
     from services.flows.teaching import group_page, student_pages
 
     course = course_settings.get_course(source, key)
-    students = student_pages.load_student_list_page(course).students.items
+    students = student_pages.load_first_students(course)
     groups, out = group_page.load_groups_page(course).groups, console()
     out.print(f"\n{course.name}: study plans", style="bold")
     for plan in [student.plans[0] for student in students if student.plans][:5]:

@@ -72,7 +72,7 @@ def practising_students(stack: Stack, featured: str) -> PractisingStudents:
 def _send_and_practise(stack: Stack, report: Progress) -> None:
     """Send a few students their plans, and let all but one practise."""
     course = course_settings.get_course(SOURCE, str(COURSE))
-    students = student_pages.load_student_list_page(course).students.items
+    students = student_pages.load_first_students(course)
     # The first five stay on Today, for the visitor to send.
     with_work = [
         each for each in students[today_page.FIRST_STUDENTS :] if each.plans and each.plans[0].answers_asked

@@ -57,10 +57,12 @@ def export_plans(course: Course) -> ExportRows:
 
 def export_groups(course: Course) -> ExportRows:
     with snapshot() as db:
-        students = load_students(db, course, weekly_results.latest_review(db, course))
+        review = weekly_results.latest_review(db, course)
+        students = load_students(db, course, review)
+    as_reviewed = {risk.student: risk for risk in review.risks} if review else {}
     yield "student", "name", "at_risk", "risk", "reasons", "group", "plan", *_STUDENT_COLUMNS
-    for student in students:
-        if risk := student.risk:
+    for student in sorted(students, key=_row_order):
+        if risk := as_reviewed.get(student.id):
             group, plan = (
                 student.group and student.group.name,
                 student.weekly_plan and student.weekly_plan.sentence,
@@ -82,7 +84,7 @@ def export_mastery(course: Course) -> ExportRows:
         students, names = load_students(db, course, None), syllabus.concept_names(db, course)
         levels = classroom.latest_mastery(db, [student.id for student in students])
     yield "student", "name", "concept", "mastery", "needs_help", *_STUDENT_COLUMNS
-    for student in students:
+    for student in sorted(students, key=_row_order):
         for concept, level in levels.get(student.id, {}).items():
             yield (
                 student.shown_key,
@@ -100,6 +102,13 @@ def export_class_list(course: Course) -> ExportRows:
     yield "student", "name", *_STUDENT_COLUMNS
     for student in sorted(students, key=lambda student: student.shown_key):
         yield student.shown_key, student.name or "", *_student_cells(course, student)
+
+
+def _row_order(student: Student) -> tuple[float, int, str]:
+    """Order rows by risk and by the concepts that need help. It stays fixed, however the pages order them."""
+    risk = (student.risk.risk or 0.5) if student.risk and student.at_risk else 0
+    needs = len(student.needs_help)
+    return -(risk + min(needs, 5) / 10), -needs, student.name
 
 
 def _student_cells(course: Course, student: Student | StudentSummary) -> tuple[str, date | None, bool]:

@@ -14,9 +14,9 @@ from services.flows.course_calendar import latest_day
 from services.flows.learning.replies import Reply, load_replies_from
 from services.flows.outbound import messages
 from services.flows.teaching.course_facts import CourseFacts, load_course_facts
-from services.flows.teaching.paging import Paged, paginate
+from services.flows.teaching.paging import PAGE_SIZE, Paged, paginate
 from services.flows.teaching.student_support import StudentSupport, load_support
-from services.flows.teaching.students import Student, find_students, load_student
+from services.flows.teaching.students import Student, find_students, load_student, with_plans
 from services.store.content import questions
 from services.store.content.links import list_links
 from services.store.database import snapshot
@@ -76,6 +76,12 @@ def load_student_list_page(
         if search.strip():
             wanted = replace(wanted, ids=student_lists.search_students(db, course, search))
         return StudentListPage(load_course_facts(db, course), _load_students(db, course, wanted, order, page))
+
+
+def load_first_students(course: Course) -> list[Student]:
+    """Load a page of the most urgent students, with their plans."""
+    with snapshot() as db:
+        return with_plans(db, course, find_students(db, course, limit=PAGE_SIZE))
 
 
 def _load_students(

@@ -26,7 +26,7 @@ def worded_reviews(db: Connection, person_ids: Collection[int]) -> dict[str, lis
     risk_rows, review_rows = [], []
     for row in db.execute(theirs).all():
         names = names_in(row.course_id)
-        (risk,) = load_risks(db, row.review_id, row.enrolment_id, names=names)
+        (risk,) = load_risks(db, row.review_id, [row.enrolment_id], names=names)
         group = load_groups(db, row.review_id, names=names).get(row.group_number)
         risk_rows.append(
             {column.name: getattr(row, column.name) for column in risks.c}
