@@ -256,3 +256,10 @@ def test_a_referral_reaches_the_webhook_and_is_closed_with_an_outcome(service, r
     [item] = service.items("referrals", student="7")
     assert (item["teacher"], item["comment"], item["delivery"]) == ("Tess", "Bursary", "sent")
     assert "'=Money worries" in room.open("export/referrals.csv").text
+
+
+def test_a_student_who_is_added_by_search_gets_their_own_plan(service, room):
+    [(plan,)] = service.sql("SELECT id FROM plans WHERE enrolment_id = :ada", ada=room.ids["7"])
+    found = room.open(f"students/{room.ids['7']}/plans/{plan}/share").press("Update preview", search="BROWN")
+    found.press("Send", to=[box["value"] for box in found.soup.select("input[name=to]")])
+    assert [plan["student"] for plan in service.items("plans") if plan["sent"]] == ["7", "8"]

@@ -10,7 +10,7 @@ from services.core.note_kinds import NoteFilter, ReferralOutcome
 from services.flows.outbound import undelivered
 from services.flows.teaching import follow_up_listings, follow_up_pages, student_support
 from webhooks.pages.display import page_number
-from webhooks.pages.forms import Form, RowId, read_form
+from webhooks.pages.forms import Form, read_form
 from webhooks.teaching.actions import blueprint
 from webhooks.teaching.exports import download
 from webhooks.teaching.notices import redirect_with_notice
@@ -24,7 +24,7 @@ blueprint.add_app_template_global(student_support.may_remove)
 
 class UndeliveredForm(Form):
     action: Literal["resend", "dismiss"]
-    delivery: RowId | None = None  # None: all
+    delivery: int | None = Field(None, gt=0, lt=2**63)  # None: all
 
 
 class LimitForm(Form):

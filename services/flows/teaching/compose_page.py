@@ -15,7 +15,7 @@ from services.core.note_kinds import NotePurpose
 from services.core.records import Course, Visitor
 from services.flows.learning.replies import Reply, load_replies_from
 from services.flows.outbound import messages
-from services.flows.teaching.drafts import MAX_NAMED, Draft
+from services.flows.teaching.drafts import MAX_NAMED, Draft, add_plans
 from services.flows.teaching.note_wording import (
     MAX_SUBJECT,
     MAX_TEXT,
@@ -76,6 +76,8 @@ def load_compose_page(
         listed = audiences.list_addressees(db, course, audiences.among([*ticked_ids, *draft.unticked]))
         held_back = audiences.list_addressees(db, course, audiences.among(draft.left_out.named))
         others = _find_others(db, course, draft, search)
+        if draft.concept:  # whoever is added gets their own plan on it too
+            draft = add_plans(db, draft, [student.id for student in others])
         ticked = [student for student in listed if student.id in ticked_ids]
         shown = next((each for each in listed if each.id == preview_for), ticked[0] if ticked else None)
         is_personal = draft.purpose is NotePurpose.PERSONAL and len(ticked) == 1

@@ -97,7 +97,7 @@ def draft_for_plans(course: Course, *, concept: str | None = None, group_id: int
         draft = Draft(NotePurpose.PLAN, (), *_plan_wording(is_reminder=False), concept=concept)
         draft = _address(db, course, draft, audience & ~is_quiet(course))
         quiet = audiences.count_students(db, course, audience & is_quiet(course))
-        return _add_plans(db, replace(draft, left_out=replace(draft.left_out, quiet=quiet)))
+        return add_plans(db, replace(draft, left_out=replace(draft.left_out, quiet=quiet)), draft.recipients)
 
 
 def draft_for_concept(course: Course, concept: str) -> Draft:
@@ -110,7 +110,8 @@ def draft_for_concept(course: Course, concept: str) -> Draft:
     )
     with snapshot() as db:
         _check_concept(db, course, concept)
-        return _add_plans(db, _address(db, course, draft, audiences.stuck_on(concept)))
+        draft = _address(db, course, draft, audiences.stuck_on(concept))
+        return add_plans(db, draft, draft.recipients)
 
 
 def draft_for_group(course: Course, group_id: int) -> Draft:
@@ -162,9 +163,10 @@ def _address(db: Connection, course: Course, draft: Draft, audience: Audience) -
     return replace(draft, recipients=allowed[:MAX_RECIPIENTS], for_many=True, left_out=left_out)
 
 
-def _add_plans(db: Connection, draft: Draft) -> Draft:
-    chosen = audiences.choose_plans(db, draft.recipients, draft.concept)
-    return replace(draft, plans={row.enrolment_id: PreviewedPlan(*row) for row in chosen})
+def add_plans(db: Connection, draft: Draft, enrolment_ids: Collection[int]) -> Draft:
+    """Choose the plan that a draft would send to each of these students."""
+    chosen = audiences.choose_plans(db, enrolment_ids, draft.concept)
+    return replace(draft, plans={**draft.plans, **{row.enrolment_id: PreviewedPlan(*row) for row in chosen}})
 
 
 def _check_concept(db: Connection, course: Course, concept: str) -> None:

@@ -29,17 +29,16 @@ from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, enrolmen
 from services.store.tables.students import mastery, plans
 from services.store.tables.support import referrals
 from services.store.tables.teaching import notes
-from services.store.teaching.sent_notes import REACHED_THEM
 
 Audience = ColumnElement[bool]
 """A condition on enrolments."""
 
-_THEIR_NOTES = notes.c.enrolment_id == enrolments.c.id, REACHED_THEM
-_LAST_WRITTEN_AT = select(func.max(notes.c.created_at)).where(*_THEIR_NOTES).scalar_subquery()
+_THEIR_NOTES = notes.c.enrolment_id == enrolments.c.id
+_LAST_WRITTEN_AT = select(func.max(notes.c.created_at)).where(_THEIR_NOTES).scalar_subquery()
 _CAN_BE_SENT = (plans.c.state == literal(PlanState.OPEN.value, literal_execute=True)) & func.coalesce(
     plans.c.set_aside_until < func.now(), True
 )
-WRITTEN_TO: Audience = exists().where(notes.c.enrolment_id == enrolments.c.id)
+WRITTEN_TO: Audience = exists().where(_THEIR_NOTES)
 REFERRED: Audience = exists().where(referrals.c.enrolment_id == enrolments.c.id)
 
 
@@ -82,19 +81,17 @@ def named_like(search: str) -> Audience:
 def written_to_within(days: int) -> Audience:
     if not days:
         return false()
-    return exists().where(*_THEIR_NOTES, notes.c.created_at > func.now() - timedelta(days=days))
+    return exists().where(_THEIR_NOTES, notes.c.created_at > func.now() - timedelta(days=days))
 
 
 def count_students(db: Connection, course: Course, audience: Audience) -> int:
     return db.scalar(students_in_view(course).with_only_columns(func.count()).where(audience)) or 0
 
 
-def list_ids(db: Connection, course: Course, audience: Audience, limit: int | None = None) -> list[int]:
+def list_ids(db: Connection, course: Course, audience: Audience) -> list[int]:
     """List an audience, those first who have waited longest for a note."""
     ids = students_in_view(course).with_only_columns(enrolments.c.id).where(audience)
-    waiting_since = select(func.max(notes.c.created_at)).where(notes.c.enrolment_id == enrolments.c.id)
-    in_turn = waiting_since.scalar_subquery().nulls_first(), enrolments.c.id
-    return list(db.scalars(ids.order_by(*in_turn).limit(limit)))
+    return list(db.scalars(ids.order_by(_LAST_WRITTEN_AT.nulls_first(), enrolments.c.id)))
 
 
 def list_keys(db: Connection, course: Course, audience: Audience, *, after: str, limit: int) -> list[str]:

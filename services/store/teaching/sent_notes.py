@@ -26,14 +26,14 @@ ITS_DELIVERY = (
 """Joins a note, with its enrolment, to its copy for the LMS's inbox."""
 
 _REFUSED = exists().where(ITS_DELIVERY, deliveries.c.state.in_(["failed", "dismissed"]))
-REACHED_THEM = notes.c.seen_at.is_not(None) | ~_REFUSED.correlate(notes, enrolments)
+_REACHED_THEM = notes.c.seen_at.is_not(None) | ~_REFUSED.correlate(notes, enrolments)
 """Holds for a note unless the LMS refused it and the student has not seen it on their page either."""
 
 RECENTLY_HELPED = exists().where(
     notes.c.enrolment_id == enrolments.c.id,
     notes.c.created_at > func.now() - _RECENTLY,
     notes.c.plan_id.is_not(None) | notes.c.purpose.in_([NotePurpose.GET_IN_TOUCH, NotePurpose.PERSONAL]),
-    REACHED_THEM,
+    _REACHED_THEM,
 )
 """Holds for an enrolment that lately got a note about its own case, unlike one for a whole group."""
 
