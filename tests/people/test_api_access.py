@@ -75,4 +75,15 @@ def test_probes_metrics_and_the_description_need_no_token(service, source):
     assert service.http.get("/healthz").status_code == 200
     assert "recourse_pending_jobs 1.0" in service.http.get("/metrics").text
     described = service.http.get("/api/docs/openapi.json").json()["paths"]
-    assert set(described) == {"/api/v1/plans", "/api/v1/groups", "/api/v1/risks"}
+    lists = [
+        "plans",
+        "groups",
+        "risks",
+        "questions",
+        "reteach",
+        "courses",
+        "students",
+        "follow-up",
+        "referrals",
+    ]
+    assert set(described) == {f"/api/v1/{name}" for name in lists}

@@ -78,7 +78,8 @@ def test_the_api_does_what_its_description_says(service):
             listed.add(case.path)
 
     check()
-    assert listed == {f"/api/v1/{name}" for name in ("plans", "groups", "risks")}
+    with_items = ("plans", "groups", "risks", "questions", "courses", "students")
+    assert listed == {f"/api/v1/{name}" for name in with_items}
 
 
 def test_serving_five_hundred_courses_keeps_few_models_in_memory(service):
