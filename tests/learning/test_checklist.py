@@ -20,7 +20,7 @@ def test_a_sent_plan_is_ticked_off_and_stays_as_finished(room):
         "Have a go",
     ):
         assert words in page.text
-    assert f"Next: answer Which line scans in {first}? in Practice quiz" in page.text and "%" not in page.text
+    assert f"Next, in Practice quiz: Which line scans in {first}?" in page.text and "%" not in page.text
     links = {page.find("a", f"Which line scans in {each}?")["href"] for each in questions}
     assert links == {"https://lms.example/practice"}
     assert "Verse" not in page.text  # a question's name is for teachers
@@ -39,7 +39,7 @@ def test_a_closed_question_is_not_named_and_a_review_is_ticked_by_hand(room):
     questions = room.send()["steps"][0]["questions"]
     room.close_quizzes()
     page = room.own_page()
-    assert f"{len(questions)} questions have closed" in page.text and "Next:" not in page.text
+    assert f"{len(questions)} questions have closed" in page.text and "Next" not in page.text
     assert not any(f"scans in {each}" in page.text for each in questions)
 
     room.send("Go over it instead.")
