@@ -1,4 +1,4 @@
-"""A class of DBE-KT22's students, as if its sixth week ended now, and copies of them to make it larger.
+"""A class of DBE-KT22's students, as if its fifteenth week ended now, and copies of them to make it larger.
 
 The answers are real. The names and sections are invented, and a quiz's mark is its share of right answers.
 """
@@ -21,7 +21,7 @@ from services.local.stack import Stack
 from services.store.database import engine
 from services.store.tables import metadata
 
-WEEKS_GONE, WEEKS, SECTIONS = 6, 16, "ABCD"
+WEEKS_GONE, WEEKS, SECTIONS = 15, 18, "ABCD"
 _GIVEN = "Amara Ben Chloé Diego Elif Farid Grace Hana Ivan Jun Kofi Lena Mateo Nadia Omar Priya Quinn Rosa"
 _FAMILY = "Abara Berg Costa Dubois Evans Fischer Gupta Haddad Ito Jensen Kim López Novak O'Neill Park Rossi"
 _IDS_OF_A_COPY = 10**6
@@ -60,7 +60,7 @@ def load_class(stack: Stack, course: str, students: int) -> None:
     for kind, rows in tables.items():
         import_rows(kind, rows, course)
     wait_until_idle(stack)
-    for weeks_ago in (5, 4, 1, 0):  # so that groups have a past, and some weekly plans an outcome
+    for weeks_ago in (5, 1, 0):  # so that groups have a past, and some weekly plans an outcome
         day = (datetime.now(UTC) - timedelta(weeks=weeks_ago)).date()
         recourse("refresh", "--source", SOURCE, "--course", course, "--as-of", day)
 

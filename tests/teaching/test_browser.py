@@ -12,30 +12,39 @@ from tests.support.pages import page_of_person, teacher_page
 def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     source, start = live.add_source(), datetime.now(UTC).date() - timedelta(weeks=6)
     play_run(live, source, simulate(1, start - timedelta(weeks=20), students=120, weeks=WEEKS))
-    play_run(live, source, simulate(2, start, students=40, weeks=6))
+    run = simulate(2, start, students=40, weeks=6)
+    for number, student in enumerate(run.tables["roster"]):
+        student["section"] = ("Monday morning", "Thursday evening, at the city campus")[number % 2]
+    play_run(live, source, run)
     live.settle()
     live.run("refresh", "--source", "lms", "--course", "2")
     live.run("train", "tracing", "--source", "lms", "--course", "2", "--pin")
     live.settle()
     live.sql("UPDATE plans SET opened_at = now() - interval '3 weeks'")
     today = teacher_page(live)
+    today.follow("Groups").follow("Write to this group").press("Send")
+    to_group = len(live.sql("SELECT id FROM notes"))
     pages = today.crawl()
     assert [url for url, each in pages.items() if each.status != 200] == []
-    urls = [url for url in pages if not url.endswith(".csv")]
+    urls = [url for url in pages if ".csv" not in url]
     urls += [page_of_person(live, "2001", "student").url, f"{today.url}students/0"]
-    assert len(urls) > 14
+    urls += [today.press("Snooze").url]
+    for name in ("follow-up", "send-plans", "get-in-touch", "reteach", "sections"):
+        assert any(name in url for url in urls), name
+    assert len(urls) > 25
 
     page = browser.new_page(viewport={"width": 360, "height": 740})
     page.on("request", lambda request: asked.add(request.url.split("/")[2]))
     asked = set()
     for url in urls:
         page.goto(url)
+        page.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
         assert [(url, found["id"]) for found in Axe().run(page).response["violations"]] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
     assert asked == {today.url.split("/")[2]}
 
     def tab_to(label):
-        for _ in range(60):
+        for _ in range(100):
             page.keyboard.press("Tab")
             if page.evaluate("document.activeElement.textContent").startswith(label):
                 with page.expect_navigation():
@@ -44,7 +53,7 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
 
     page.goto(today.url)
     tab_to("Students")
-    tab_to(live.items("plans")[0]["student_name"])
+    tab_to(page.locator("tbody a").first.inner_text())
     tab_to("Share with student")
     tab_to("Send")
     assert page.get_by_role("status").inner_text() == "Sent. 1 student has the note on their own page."
@@ -52,4 +61,10 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     card = " ".join(page.locator("main").inner_text().split())
     assert "Sent to the student 1 " in card and card.count("had not seen") == 2
     assert "but were not flagged" in card and "These figures are observational" in card
-    assert len(live.sql("SELECT id FROM notes")) == 1
+    assert len(live.sql("SELECT id FROM notes")) == to_group + 1
+
+    tab_to("Today")
+    tab_to("Send plans")
+    tab_to("Send")
+    assert "have the note on their own page" in page.get_by_role("status").inner_text()
+    assert page.get_by_role("link", name="Send plans").count() == 0

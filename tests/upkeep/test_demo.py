@@ -33,7 +33,11 @@ def test_the_demo_makes_both_kinds_of_plan_stops_cleanly_and_reuses_its_data(tmp
             status = json.loads(run("status", "--json").stdout)
             while status["pending_jobs"]:  # simulated students go on practising
                 status = json.loads(run("status", "--json").stdout)
-            page = httpx.get(re.search(r"http://\S+/teach/\S+", printed)[0], trust_env=False).text
+            home = re.search(r"http://\S+/teach/\S+", printed)[0]
+            page = "".join(
+                httpx.get(home + path, trust_env=False).text
+                for path in ("", "students", "follow-up", "groups")
+            )
             checklist = httpx.get(re.search(r"http://\S+/learn/\S+", printed)[0], trust_env=False).text
             assert "already running" in run("up").stderr
         finally:

@@ -102,10 +102,12 @@ def select_students(course: Course, wanted: StudentFilter = EVERYONE) -> Select:
 def is_quiet(course: Course) -> ColumnElement[bool]:
     """Return the condition that a student has done nothing for a week in which the class was active.
 
-    It counts back from the class's latest day, or a holiday would make everyone quiet.
+    It counts back from the latest day since which a quarter of the class has been active. Otherwise a
+    holiday, even one in which a few go on working, would make everyone else quiet.
     Someone who has never been active is counted from when they joined, or else from the course's start.
     """
-    classmates = present_students(course.id).with_only_columns(func.max(enrolments.c.last_active_at))
+    latest_quarter = func.percentile_disc(0.25).within_group(enrolments.c.last_active_at.desc())
+    classmates = present_students(course.id).with_only_columns(latest_quarter)
     class_last_active = _day_in(course, classmates.correlate(None).scalar_subquery())
     last_seen = _day_in(course, func.coalesce(enrolments.c.last_active_at, enrolments.c.joined_at))
     away_since = func.coalesce(last_seen, course.starts_on or date.min)
