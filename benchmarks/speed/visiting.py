@@ -11,6 +11,7 @@ from benchmarks.speed import files
 from benchmarks.speed.courses import Invented
 from benchmarks.speed.stopwatch import REFUSED, Stopwatch
 from benchmarks.stack import SOURCE
+from services.core.note_kinds import ReferralOutcome
 from services.core.records import WorkKind
 from services.local import moodle
 from tests.support import inbound
@@ -120,6 +121,10 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
         "questions": {"concept": concepts[0], "question": "5", "scope": "ticked"},
         "links": {"from": concepts[0], "to": concepts[-1], "kind": "related"},
         "uploads": {"kind": "scores"},
+        "draft": {"template_name": "Weekly"},
+        "private-notes": {"text": "Spoke after class."},
+        "referrals": {"text": "Has missed three weeks."},
+        "close": {"outcome": next(iter(ReferralOutcome))},
         "send": {"subject": "This week", "text": "Try these. " * 50},
     }
     upload = {"file": ("scores.csv", files.write_tables(course, folder)["scores"].read_bytes())}
