@@ -121,15 +121,17 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
         "questions": {"concept": concepts[0], "question": "5", "scope": "ticked"},
         "links": {"from": concepts[0], "to": concepts[-1], "kind": "related"},
         "uploads": {"kind": "scores"},
-        "draft": {"template_name": "Weekly"},
         "private-notes": {"text": "Spoke after class."},
         "referrals": {"text": "Has missed three weeks."},
         "close": {"outcome": next(iter(ReferralOutcome))},
         "send": {"subject": "This week", "text": "Try these. " * 50},
     }
     upload = {"file": ("scores.csv", files.write_tables(course, folder)["scores"].read_bytes())}
-    for _ in range(3):
-        for url, fields in sorted(_forms(watch, address).values(), key=lambda form: "/staff" in form[0]):
+    for turn in range(3):
+        filled["new"] = {"name": "Practice", "key": f"practice-{turn}"}
+        # A draft goes before the forms that close its plan, and a student is made staff last.
+        forms = _forms(watch, address).values()
+        for url, fields in sorted(forms, key=lambda form: ("/send" not in form[0], "/staff" in form[0])):
             last = url.partition("?")[0].rpartition("/")[2]
             sent = {"data": fields | filled.get(last, {}), "files": upload if last == "uploads" else None}
             with watch.planning() if last == "drop" else nullcontext():
@@ -149,11 +151,11 @@ def _crawl(watch: Stopwatch, address: str) -> dict[str, Page]:
 
 
 def _forms(watch: Stopwatch, address: str) -> dict[str, tuple[str, dict[str, Any]]]:
-    """One of each kind. Of those that send a note, it is the one with the most recipients."""
+    """One of each kind, by its first button. Of those that send a note, it is the one with the most recipients."""
     found = [
         page.form(button.get_text())
         for page in _crawl(watch, address).values()
-        for button in page.soup.select("form[method=post] button")[:20]
+        for button in reversed(page.soup.select("form[method=post] button")[:20])
     ]
     found.sort(key=lambda form: len(form[1].get("to", ())))
     return {url.translate(dict.fromkeys(b"0123456789")): (url, fields) for url, fields in found}
