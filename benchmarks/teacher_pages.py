@@ -9,7 +9,7 @@ import logging
 import re
 from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
-from pathlib import Path
+from urllib.parse import urljoin
 
 import httpx
 import numpy as np
@@ -47,8 +47,21 @@ def fill(stack: Stack, students: int) -> None:
         db.execute(text("VACUUM ANALYZE"))
 
 
+def _find_pages(http: httpx.Client, today: str) -> list[str]:
+    """Find one page of each kind for the whole class, and Today for one section."""
+    found, waiting = {"": today}, [today]
+    while waiting:
+        for link in Page.open(http, waiting.pop(0)).soup.select("a[href^='/teach/']"):
+            url = urljoin(today, str(link["href"])).partition("#")[0]
+            kind = re.sub(r"\d+|=.*", "", url.removeprefix(today))
+            if kind not in found and ".csv" not in url and "section=" not in url:
+                found[kind] = str(http.get(url, follow_redirects=True).url)  # a draft gets its key
+                waiting.append(found[kind])
+    return [*found.values(), f"{today}?section=A"]
+
+
 def time_pages(students: int, repeats: int) -> None:
-    home: Path = CACHE / "teacher-pages" / str(students)
+    home = CACHE / "teacher-pages" / str(students)
     with running_stack(home, 0) as stack, httpx.Client(timeout=300, trust_env=False) as http:
         logging.disable(logging.INFO)
         if not (home / "filled").exists():
@@ -58,12 +71,10 @@ def time_pages(students: int, repeats: int) -> None:
         model_card.recount_large_courses()  # as beat would have
         today = access.add_link(SOURCE, COURSE, timedelta(hours=1)).url
         print(f"{students:,} students; the target is {TARGETS_MS[students]} ms\n  median     p95      kB")
-        for url in [*Page.open(http, today).crawl(), f"{today}?section=A"]:
-            if ".csv" in url:
-                continue
+        for url in _find_pages(http, today):
             responses = [http.get(url).raise_for_status() for _ in range(repeats)]
             median, p95 = np.percentile([each.elapsed.total_seconds() * 1000 for each in responses], [50, 95])
-            name = re.sub(r"/\d+", "/N", url.replace(today, "/"))
+            name = re.sub(r"/\d+", "/N", re.sub(r"=\w{40,}", "=KEY", url.replace(today, "/")))
             verdict = "" if p95 < TARGETS_MS[students] else "  (too slow)"
             print(
                 f"{median:8.0f}{p95:8.0f}{len(responses[0].content) / 1000:8.0f}  {name}{verdict}", flush=True

@@ -53,7 +53,7 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
 
     page.goto(today.url)
     tab_to("Students")
-    tab_to(page.locator("tbody a").first.inner_text())
+    tab_to(live.items("plans")[0]["student_name"])
     tab_to("Share with student")
     tab_to("Send")
     assert page.get_by_role("status").inner_text() == "Sent. 1 student has the note on their own page."
