@@ -151,7 +151,7 @@ def _crawl(watch: Stopwatch, address: str) -> dict[str, Page]:
 
 
 def _forms(watch: Stopwatch, address: str) -> dict[str, tuple[str, dict[str, Any]]]:
-    """One of each kind, by its first button. Of those that send a note, it is the one with the most recipients."""
+    """One of each kind, by its first button. Of notes, it is the one with the most recipients."""
     found = [
         page.form(button.get_text())
         for page in _crawl(watch, address).values()
