@@ -16,8 +16,9 @@ def test_a_wrong_answer_is_sent_practised_ticked_and_achieved(live, browser):
     [plan] = live.items("plans")
     questions = plan["steps"][0]["questions"]
     teacher, student = browser.new_page(), browser.new_page(viewport={"width": 375, "height": 740})
-    student.goto(live.run("link", *WHERE, "--student", "7")["url"])
+    student.goto(own_page := live.run("link", *WHERE, "--student", "7")["url"])
     expect(student.locator("main")).not_to_contain_text("Poetry")
+    student.goto("about:blank")  # an open page would fetch the plan, and so count as opening it
 
     teacher.goto(live.run("link", *WHERE)["url"])
     teacher.get_by_role("link", name="Send plans").click()
@@ -25,7 +26,7 @@ def test_a_wrong_answer_is_sent_practised_ticked_and_achieved(live, browser):
     teacher.get_by_role("navigation").get_by_role("link", name="Follow-up").click()
     expect(teacher.locator("main")).to_contain_text("Not opened yet")
 
-    student.reload()
+    student.goto(own_page)
     expect(student.get_by_role("link", name=f"Question {questions[0]}").first).to_have_attribute(
         "href", "https://lms.example/practice"
     )

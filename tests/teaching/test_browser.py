@@ -66,5 +66,5 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     tab_to("Today")
     tab_to("Send plans")
     tab_to("Send")
-    assert "have the note on their own page" in page.get_by_role("status").inner_text()
+    assert "have their note on their own page" in page.get_by_role("status").inner_text()
     assert page.get_by_role("link", name="Send plans").count() == 0
