@@ -127,7 +127,9 @@ def _preview_thresholds(db: Connection, course: Course) -> list[ThresholdPreview
     counts = classroom.count_plans_by_threshold(db, course.id)
     return [
         ThresholdPreview(
-            threshold, plans=sum(own[place] for own in counts), students=sum(own[place] > 0 for own in counts)
+            threshold,
+            plans=sum(own[place] * students for own, students in counts),
+            students=sum(students for own, students in counts if own[place]),
         )
         for place, threshold in enumerate(THRESHOLD_CHOICES)
     ]

@@ -49,14 +49,11 @@ def mastery_over_time(db: Connection, enrolment_id: int) -> list[MasteryOnDay]:
     return [MasteryOnDay(*row) for row in db.execute(rows.order_by(mastery.c.day))]
 
 
-def count_plans_by_threshold(db: Connection, course_id: int) -> Sequence[list[int]]:
-    """Count, for each student, the plans that each of the threshold choices would give."""
-    rows = (
-        present_students(course_id)
-        .join(LATEST_MASTERY, true())
-        .add_columns(LATEST_MASTERY.c.plans_by_threshold)
-    )
-    return [row.plans_by_threshold for row in db.execute(rows)]
+def count_plans_by_threshold(db: Connection, course_id: int) -> list[tuple[list[int], int]]:
+    """List the numbers of plans that the threshold choices would give a student, and to how many students."""
+    by_choice = LATEST_MASTERY.c.plans_by_threshold
+    rows = present_students(course_id).join(LATEST_MASTERY, true()).with_only_columns(by_choice, func.count())
+    return [(own, students) for own, students in db.execute(rows.group_by(by_choice))]
 
 
 def list_closed_plans(db: Connection, enrolment_id: int, limit: int) -> list[ClosedPlan]:
