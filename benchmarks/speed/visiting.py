@@ -129,6 +129,7 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
     upload = {"file": ("scores.csv", files.write_tables(course, folder)["scores"].read_bytes())}
     for turn in range(3):
         filled["new"] = {"name": "Practice", "key": f"practice-{turn}"}
+        filled["draft"] = {"template_name": f"Week {turn}"}
         # A draft goes before the forms that close its plan, and a student is made staff last.
         forms = _forms(watch, address).values()
         for url, fields in sorted(forms, key=lambda form: ("/send" not in form[0], "/staff" in form[0])):
