@@ -33,6 +33,11 @@ class Terms:
         """Whether someone has said that students are shown it, at least from its opening time."""
         return self.visible is True or self.opens_at is not None
 
+    @property
+    def cost(self) -> tuple[bool, bool]:
+        """Orders assessments as places to practise: unlimited attempts first, and then the published."""
+        return self.attempts is not None, not self.is_published
+
 
 @dataclass(frozen=True)
 class Visited:
@@ -111,11 +116,11 @@ class Reach:
         return question in self.visited.questions or question in self.contents.visited_by_class.questions
 
     def assessment_for(self, question: str) -> str | None:
-        """Choose an open assessment that holds the question, one with unlimited attempts if there is one."""
+        """Choose an open assessment that holds the question, one that is free to take if there is one."""
         if question in self.hosted:
             return None
         homes = [key for key in self.contents.assessments_of.get(question, ()) if self._is_open(key)]
-        return min(homes, key=lambda key: self._terms(key).attempts is not None, default=None)
+        return min(homes, key=lambda key: self._terms(key).cost, default=None)
 
     def sat_in(self, question: str) -> str | None:
         """Find an assessment that holds the question and that the student has sat, reviewable if any is."""

@@ -49,7 +49,8 @@ NUMBERS = {
 
 @st.composite
 def reasons(draw):
-    kind = draw(st.sampled_from([kind for kind in ReasonKind if kind is not ReasonKind.AS_WRITTEN]))
+    never_released = ReasonKind.AS_WRITTEN, ReasonKind.CAME_BACK
+    kind = draw(st.sampled_from([kind for kind in ReasonKind if kind not in never_released]))
     reason = Reason(kind, **draw(st.fixed_dictionaries(NUMBERS.get(kind, {}))))
     if kind is ReasonKind.NOTHING_STANDS_OUT:
         return reason

@@ -77,7 +77,7 @@ def test_a_question_taken_out_stays_out_until_it_is_answered_there_again(service
     service.run("replay")
     service.settle()
     assert service.sql("SELECT question FROM quiz_questions") == []
-    assert {page.status for page in teacher_page(service).crawl().values()} == {200}
+    assert [url for url, page in teacher_page(service).crawl().items() if page.status != 200] == []
     deliver(
         service, service.source, moodle.answered(2, 7, 2, False, datetime.now(UTC) + timedelta(minutes=1))
     )

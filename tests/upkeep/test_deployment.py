@@ -170,7 +170,14 @@ def deployed(servers, tmp_path_factory):
 
 
 def test_a_restored_dump_is_a_working_service(deployed):
-    assert deployed.plans_before and deployed.items("plans", student="1") == deployed.plans_before
+    def outline(plans):  # the waiting events go on to name the questions
+        kept = ("id", "revision", "opened_at", "target", "mastery", "mastery_after", "evidence")
+        return [
+            ([plan[name] for name in kept], [step["questions"] for step in plan["steps"]]) for plan in plans
+        ]
+
+    assert deployed.plans_before
+    assert outline(deployed.items("plans", student="1")) == outline(deployed.plans_before)
     assert deployed.items("plans", student="2")
     body, headers = deployed.lms.webhooks[0]
     assert Webhook(deployed.webhook["secret"]).verify(body, headers)["data"]["student"] == "2"

@@ -45,7 +45,7 @@ def stack(servers, monkeypatch):
     service.beats = [celery_beat(servers.home), celery_beat(servers.home)]
     for process in (*workers, *service.beats):
         process.command = list(process.command)
-        process.command[process.command.index("-A") + 1] = "tests.operations.saboteur"
+        process.command[process.command.index("-A") + 1] = "tests.upkeep.saboteur"
         process.environment = {**process.environment, "PYTHONPATH": str(ROOT), "RECOURSE_LEASE_SECONDS": "2"}
     service.processes = [service.web, *workers]
     for process in service.processes:

@@ -65,7 +65,6 @@ def test_the_api_does_what_its_description_says(service):
     service.settle()
     service.run("refresh", "--source", "lms", "--course", "2", "--as-of", "2026-03-08")
     schema = schemathesis.openapi.from_wsgi("/api/docs/openapi.json", create_app())
-    listed = set()
 
     @hypothesis_settings(max_examples=45, suppress_health_check=list(HealthCheck))
     @given(
@@ -73,11 +72,10 @@ def test_the_api_does_what_its_description_says(service):
     )
     def check(case):
         case.call_and_validate(headers=service.bearer)
-        real = case.operation.Case(query={"source": "lms", "course": "2"})
-        if case.path not in listed and real.call_and_validate(headers=service.bearer).json()["items"]:
-            listed.add(case.path)
 
     check()
+    real = [each.ok().Case(query={"source": "lms", "course": "2"}) for each in schema.get_all_operations()]
+    listed = {case.path for case in real if case.call_and_validate(headers=service.bearer).json()["items"]}
     with_items = ("plans", "groups", "risks", "questions", "courses", "students")
     assert listed == {f"/api/v1/{name}" for name in with_items}
 

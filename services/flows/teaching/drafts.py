@@ -170,7 +170,9 @@ def add_plans(db: Connection, draft: Draft, enrolment_ids: Collection[int]) -> D
 
 
 def _check_concept(db: Connection, course: Course, concept: str) -> None:
-    if concept not in syllabus.concept_details(db, course):
+    # Students can still be stuck on a concept whose last question has gone.
+    is_listed = concept in syllabus.concept_details(db, course)
+    if not (is_listed or audiences.count_students(db, course, audiences.stuck_on(concept))):
         raise NotFoundError(_("This course has no such concept."))
 
 

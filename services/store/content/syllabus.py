@@ -32,9 +32,10 @@ def concept_details(db: Connection, course: Course) -> dict[str, tuple[str | Non
     statement = f"""
         SELECT coalesce(concept, outcome), name FROM assessed_outcomes
         LEFT JOIN outcomes ON source_id = :source AND key = outcome WHERE course_id = :course
-        UNION SELECT '{QUIZ_PREFIX}' || quiz, name FROM quiz_questions
-        LEFT JOIN assessments ON assessments.course_id = :course AND key = quiz
-        WHERE quiz_questions.course_id = :course AND NOT :has_map
+        UNION SELECT '{QUIZ_PREFIX}' || quiz, name FROM (
+            SELECT quiz FROM quiz_questions WHERE course_id = :course
+            UNION SELECT quiz FROM removed_questions WHERE course_id = :course  -- its answers still count
+        ) AS quizzes LEFT JOIN assessments ON course_id = :course AND key = quiz WHERE NOT :has_map
     """
     values = {"source": course.source_id, "course": course.id, "has_map": has_question_map(db, course.id)}
     seen = {
