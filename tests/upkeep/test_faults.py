@@ -41,7 +41,8 @@ def stack(servers, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     service = LiveService(servers)
     service.gpu_worker = celery_worker(servers.home, "gpu", "gpu")
-    workers = [service.gpu_worker, *(celery_worker(servers.home, name, name) for name in ("cpu", "deliver"))]
+    others = {"cpu": "cpu", "deliver": "deliver,weekly"}
+    workers = [service.gpu_worker, *(celery_worker(servers.home, *each) for each in others.items())]
     service.beats = [celery_beat(servers.home), celery_beat(servers.home)]
     for process in (*workers, *service.beats):
         process.command = list(process.command)
