@@ -88,6 +88,11 @@ def test_the_inbox_note_links_to_the_practice_and_to_the_students_own_page(servi
     assert "Powers" in Page.open(service.http, body.split()[-1]).text
 
 
+def test_a_note_names_the_quiz_even_when_its_address_is_not_known(service, today):
+    service.sql("UPDATE assessments SET url = NULL")
+    assert "Practise in Practice quiz." in today.follow("Share with student").text
+
+
 def test_a_launched_teachers_note_leads_through_the_lms_and_back_to_them(service, lms):
     lms.register()
     set_up(service)

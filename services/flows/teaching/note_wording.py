@@ -119,15 +119,23 @@ def _step_lines(number: int, step: NamedStep, places: int) -> list[str]:
         lines.append(_("Material: %(link)s", link=step.url))
     lines += [
         _("Go over your mistakes in %(place)s: %(link)s", place=name, link=url)
+        if url
+        else _("Go over your mistakes in %(place)s.", place=name)
         for url, name in _places(step.mistakes)[:places]
     ]
     to_do = [question for question in step.practice if question.reachable and not question.right]
     # The first link to the practice page leads on to the others.
     lines += [_("Practise here: %(link)s", link=question.url) for question in to_do if question.hosted][:1]
     in_quizzes = _places([question for question in to_do if not question.hosted])[:places]
-    return lines + [_("Practise in %(place)s: %(link)s", place=name, link=url) for url, name in in_quizzes]
+    return lines + [
+        _("Practise in %(place)s: %(link)s", place=name, link=url)
+        if url
+        else _("Practise in %(place)s.", place=name)
+        for url, name in in_quizzes
+    ]
 
 
-def _places(questions: Sequence[LinkedQuestion]) -> list[tuple[str, str]]:
-    """List the addresses of these questions, with their names."""
-    return list({question.url: question.place for question in questions if question.url}.items())
+def _places(questions: Sequence[LinkedQuestion]) -> list[tuple[str | None, str]]:
+    """List where these questions are: the address, if it is known, and the name."""
+    known = (question for question in questions if question.url or question.assessment_name)
+    return list({each.url or each.assessment: (each.url, each.place) for each in known}.values())
