@@ -40,6 +40,7 @@ class PluginSite:
         now = int(time.time())
         claims = {"sub": user, "name": NAMES.get(user), "role": "teacher" if user == TESS else "student"}
         claims |= {"course": COURSE, "language": "en", "iss": self.url, "aud": "recourse-launch"}
+        claims |= {"groups": [], "owngroupsonly": False}
         claims |= {"iat": now, "exp": now + 120, "jti": secrets.token_hex(16)} | changes
         stated = {name: value for name, value in claims.items() if value is not None}
         return jwt.encode(stated, signing_key(secret or self.secret))
