@@ -90,7 +90,7 @@ def restore_revision(db: Connection, plan_id: int, revision: int) -> bool:
     """Give a plan the steps of an earlier revision, as its newest. False if it never had that one."""
     earlier = plan_revisions.c
     restoring = update(plans).where(
-        plans.c.id == plan_id, earlier.plan_id == plan_id, earlier.revision == revision
+        plans.c.id == plan_id, earlier.plan_id == plans.c.id, earlier.revision == revision
     )
     values = {name: earlier[name] for name in _REVISION} | {
         "revision": plans.c.revision + 1,
