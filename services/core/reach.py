@@ -106,6 +106,10 @@ class Reach:
             unreviewable=frozenset(own.assessment for own in access.terms if not own.can_review),
         )
 
+    def with_withheld(self) -> "Reach":
+        """Include the questions that the student can open, but that no new plan may set."""
+        return replace(self, contents=replace(self.contents, withheld=frozenset()))
+
     def __contains__(self, question: object) -> bool:
         if question in self.contents.withheld:
             return False

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from services.core.learning import Answer
 from services.core.reach import CourseContents, Reach, Terms, Visited, visited_by_class
 from services.core.snapshots import OwnTerms, StudentAccess
 from services.flows.students.course_changes import follow_the_clock
+from services.flows.students.plan_lifecycle import PlanningResult, decide
 from services.local import moodle
 from tests.support.course import START
 
@@ -153,3 +155,20 @@ def test_plans_follow_when_a_quiz_closes_and_opens(service, sit):
         assert quizzes_set(service) == expected
     follow_the_clock()
     assert service.run("status")["pending_jobs"] == 0
+
+
+@pytest.mark.parametrize(("closes_at", "stays"), [(None, True), (NOW, False)])
+def test_a_given_plan_outlasts_a_flag_on_its_question_but_not_its_closing(closes_at, stays):
+    history = [Answer(question="q", concepts=("sums",), correct=False, time=NOW.timestamp())]
+    step = AdviceStep(concept="sums", correct_answers=1, review=False, questions=("q",))
+    plan = SimpleNamespace(
+        id=1,
+        advice=SimpleNamespace(target="sums", steps=(step,)),
+        inputs=SimpleNamespace(last_answer_at=NOW),
+        assigned_at=NOW,
+        reviewed=(),
+        correct_at_opening=0,
+    )
+    terms = {"quiz": Terms(closes_at=closes_at, visible=True)}
+    reach = Reach(CourseContents({"q": ["quiz"]}, terms, withheld=frozenset({"q"})), Visited(), {}, NOW)
+    assert decide(PlanningResult(history, (), (), reach, ()), [plan], ()).open == [plan] * stays

@@ -93,7 +93,9 @@ def _ending(plan: StoredPlan, result: PlanningResult) -> PlanState | None:
         return PlanState.WITHDRAWN
     if any(advice.target == target for advice in result.advice):
         return None
-    is_in_hand = _holds_its_place(plan, result.history) and checklist.can_be_finished(result.reach)
+    # A flag that came after the plan was given is only a suspicion, and may go again.
+    can_be_finished = checklist.can_be_finished(result.reach.with_withheld())
+    is_in_hand = _holds_its_place(plan, result.history) and can_be_finished
     return None if is_in_hand else _state_when_unfinished(plan, result)
 
 
