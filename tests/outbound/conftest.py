@@ -22,9 +22,10 @@ class Classroom:
         return course_settings.get_course("lms", "2")
 
     def ids(self, key):
-        """A person's id, and that of their enrolment in the course."""
+        """A person's id, and that of their enrolment: in this course, if they have one."""
         statement = "SELECT p.id, e.id FROM people p JOIN enrolments e ON person_id = p.id WHERE key = :key"
-        return self.service.sql(f"{statement} AND course_id = :course", key=key, course=self.course.id)[0]
+        own_first = f"{statement} ORDER BY course_id <> :course"
+        return self.service.sql(own_first, key=key, course=self.course.id)[0]
 
     def send(self, *students, **changes):
         message = {"subject": "Joins", "text": "Try these.", "key": "form-1"}
