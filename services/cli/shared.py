@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -26,22 +26,48 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def show(shown: Any, as_json: bool) -> None:
-    """Print one record as lines, or a list of them as a table. A record is a dataclass or a mapping."""
+    """Print one record as lines, or a list of them as a table. A record is a dataclass or a mapping.
+
+    A field that is itself a list of records follows the lines, as a table.
+    """
     result = [*map(_as_mapping, shown)] if isinstance(shown, Sequence) else _as_mapping(shown)
     if as_json:
         print(json.dumps(result, default=str))
     elif isinstance(result, Mapping):
-        for name, value in result.items():
-            print(f"{name}: {_cell(value)}")
-    elif not result:
-        print("None.")
+        _print_record(result)
     else:
-        from rich.table import Table
+        _print_table(result)
 
-        table = Table(*result[0], box=None)
-        for row in result:
-            table.add_row(*map(_cell, row.values()))
-        console().print(table)
+
+def _print_record(record: Mapping[str, Any]) -> None:
+    tables = {name: value for name, value in record.items() if _is_table(value)}
+    for name, value in record.items():
+        if name not in tables:
+            print(f"{name}: {_cell(value)}")
+    for name, rows in tables.items():
+        print(f"\n{name}:")
+        _print_table([*map(_as_mapping, rows)])
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    if not rows:
+        print("None.")
+        return
+    from rich.table import Column, Table
+
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    table = Table(*(Column(printable(name), overflow="fold") for name in names), box=None)
+    for row in rows:
+        table.add_row(*(_cell(row.get(name)) for name in names))
+    console().print(table)
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and all(map(_is_record, value))
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, Mapping) or is_dataclass(value)
 
 
 def _as_mapping(record: Any) -> Mapping[str, Any]:
@@ -53,12 +79,18 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(f"{_cell(name)} {_cell(part)}" for name, part in value.items())
-    if isinstance(value, float):
+def _cell(value: Any, *, nested: bool = False) -> str:
+    """Write any value on one line. Several values inside another are put in brackets."""
+    if _is_record(value):
+        parts = [f"{_cell(name)} {_cell(part, nested=True)}" for name, part in _as_mapping(value).items()]
+    elif isinstance(value, list | tuple | set | frozenset):
+        parts = [_cell(part, nested=True) for part in value]
+    elif isinstance(value, float):
         return f"{value:.3f}"
-    return "-" if value is None else printable(str(value))
+    else:
+        return "-" if value is None else printable(str(value))
+    text = ", ".join(parts) or "-"
+    return f"({text})" if nested and len(parts) > 1 else text
 
 
 @contextmanager

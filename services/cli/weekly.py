@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -31,7 +31,7 @@ def refresh(
 
     with progress_bars() as report:
         result = weekly_review.refresh(found, as_of.date() if as_of else None, report)
-    _show_with_table(result, "groups", as_json)
+    show(result, as_json)
 
 
 def train_risk(
@@ -45,7 +45,7 @@ def train_risk(
 
     with progress_bars() as report:
         result = risk_training.train(found, as_of.date() if as_of else None, report)
-    _show_with_table(result, "held_out", as_json)
+    show(result, as_json)
 
 
 @app.command()
@@ -110,13 +110,3 @@ def group_paper(
     for table in ("f2", "counterfactuals", "comparison", "significance", "sweeps"):
         print(f"\n{table.capitalize()}")
         show(results[table], as_json)
-
-
-def _show_with_table(record: Any, table: str, as_json: bool) -> None:
-    """Print a record as lines, followed by its field `table` as a table."""
-    result = asdict(record)
-    rows = None if as_json else result.pop(table)
-    show(result, as_json)
-    if rows:
-        print()
-        show(rows, as_json)

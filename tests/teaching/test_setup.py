@@ -54,7 +54,7 @@ def test_dates_and_levers_are_saved_or_refused_with_the_cause(today):
     setup = today.follow("Set-up")
     dates = {"start": "2026-03-02", "end": "2026-06-01", "timezone": "Asia/Tokyo"}
     assert "must come after" in setup.press("Save dates", **dates | {"end": "2026-01-01"}).text
-    assert "timezone" in setup.press("Save dates", **dates | {"timezone": "../etc"}).text
+    assert "Choose a time zone" in setup.press("Save dates", **dates | {"timezone": "../etc"}).text
     setup.press("Save dates", **dates).press("Save choices", locked=["forum"])
     course = get_course("lms", "2")
     assert (str(course.ends_on), course.timezone, course.locked_levers) == (

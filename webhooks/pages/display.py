@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from services.core import language
 from services.core.language import _
+from webhooks.pages.refusals import form_state
 
 
 def register(app: Flask) -> None:
@@ -28,6 +29,7 @@ def register(app: Flask) -> None:
     )
     app.add_template_global(language_tag)
     app.add_template_global(this_page)
+    app.add_template_global(form_state)
     app.context_processor(lambda: {"course": g.get("course")})
 
 
@@ -58,7 +60,7 @@ def language_tag() -> str:
 
 def this_page(**changes: Any) -> str:
     """Return the present address with changes to its query, and without its notice."""
-    kept = {name: value for name, value in request.args.items() if name != "done"}
+    kept = {name: value for name, value in request.args.items() if name not in ("done", "notice")}
     return f"{request.script_root}{request.path}?{urlencode(kept | changes)}"
 
 

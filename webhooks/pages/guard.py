@@ -19,10 +19,13 @@ _POLICY = "default-src 'none'; style-src 'self'; img-src data:; form-action 'sel
 # Only a student's page has a script, which keeps its ticks up to date.
 _SCRIPT_POLICY = {"teacher": "", "student": "; script-src 'self'; connect-src 'self'"}
 _HOME = {"teacher": "teach.today", "student": "learn.home"}
-# Werkzeug's own words for the errors that it raises, here so that they can be translated.
+# In place of Werkzeug's words, which are for programmers and only in English.
 _HTTP_ERRORS = {
-    400: N_("The browser (or proxy) sent a request that this server could not understand."),
-    413: N_("The data value transmitted exceeds the capacity limit."),
+    400: N_("The form was incomplete, so nothing was changed. Reload its page, and try again."),
+    413: N_(
+        "That is too large to send, so nothing was changed. A file can be up to %(most)s MB: "
+        "split it, or ask your administrator to import it."
+    ),
 }
 
 
@@ -61,7 +64,7 @@ def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collectio
     def explain(error: Exception) -> tuple[str, int]:
         message, status = describe(error)
         if isinstance(error, HTTPException) and status in _HTTP_ERRORS:
-            message = _(_HTTP_ERRORS[status])
+            message = _(_HTTP_ERRORS[status], most=MAX_UPLOAD_MEGABYTES)
         back = url_for(_HOME[role]) if "visitor" in g else None
         return render_template(
             "pages/error.html", message=message, back=back, typed=_typed_text()

@@ -39,7 +39,14 @@ def redirect_with_notice(notice: str, endpoint: str, **values: Any) -> Response:
     return redirect(url_for(endpoint, done=notice, **values), 303)
 
 
+def redirect_saying(notice: str, endpoint: str, **values: Any) -> Response:
+    """Go to a page that starts with these words. Name no student in them, since addresses get logged."""
+    return redirect(url_for(endpoint, notice=notice, **values), 303)
+
+
 def current_notice() -> str | None:
     """Word the notice that the present address names, if it names one."""
+    if notice := request.args.get("notice"):
+        return notice
     name = request.args.get("done", "")
     return _(_NOTICES[name]) if name in _NOTICES else word_sending_notice(name)
