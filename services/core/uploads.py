@@ -80,10 +80,22 @@ def fault_in_dates(start: date, end: date) -> str | None:
     return None
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """The rows, or the columns, of a file that were not taken for one reason."""
+
+    reason: str  # in the reader's language
+    count: int
+    examples: Sequence[str]  # the first few, as the file names them
+    unmatched: bool = False  # they name a person or a thing that the course does not know
+    unit: Literal["rows", "columns"] = "rows"
+
+
 @dataclass
 class Upload:
     rows: int
-    skipped_rows: int = 0
+    kind: str = ""  # what the file was read as
+    left_out: Sequence[LeftOut] = ()
     ignored_columns: Sequence[str] = ()
     concepts: Sequence[Named] = ()
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
@@ -106,6 +118,10 @@ class Upload:
     roster_columns: Sequence[str] = ()  # those of role, left, result and section that the file speaks for
     course: CourseRow | None = None
     by_teacher: bool = False  # so it must not reach beyond their course
+
+    @property
+    def skipped_rows(self) -> int:
+        return sum(each.count for each in self.left_out if each.unit == "rows")
 
 
 def is_local(time: datetime | None) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from services.core.errors import InputError
 from services.core.learning import Answer
 from services.files import cells
+from services.files.choices import DateOrder
 from services.files.table import Table, read_table
 
 # Ours, then those of ASSISTments, DataShop, EdNet, Eedi and Junyi. The first that a file has is used.
@@ -30,7 +31,7 @@ class AnswerLog:
     columns: dict[str, str]  # the heading that served for each of ours
 
 
-def read_answer_log(path: Path, stated: Mapping[str, str], order: cells.DateOrder | None) -> AnswerLog:
+def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | None) -> AnswerLog:
     """Read each student's answers, in order.
 
     `stated` gives the headings that are none of the usual ones. An empty one says that there is none.

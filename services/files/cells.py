@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser as dates
@@ -13,9 +13,9 @@ from dateutil.tz import tzoffset
 from services.core.language import N_, _, ngettext
 from services.core.readings import MAX_AHEAD, MAX_ATTEMPT_LIMIT, YEARS
 from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id, web_address
+from services.files.choices import DateOrder
 
 T = TypeVar("T")
-DateOrder = Literal["dmy", "mdy"]
 
 
 class CellError(ValueError):
@@ -27,6 +27,10 @@ class CellError(ValueError):
 
     def describe(self, cell: str) -> str:
         return _(self.message, cell=cell, **self.values)
+
+
+class DateOrderUnknownError(CellError):
+    """A date such as 01/02/2025, in a file that does not show whether the day comes first."""
 
 
 class Times(NamedTuple):
@@ -246,7 +250,7 @@ def _with_iso_date(text: str, order: DateOrder | None) -> str:
         return text
     first, second, year = found.group(1, 3, 4)
     if not order and int(first) != int(second):
-        raise CellError(
+        raise DateOrderUnknownError(
             N_("%(cell)s could be day first or month first; pass --date-order dmy or --date-order mdy")
         )
     day, month = (first, second) if order == "dmy" else (second, first)

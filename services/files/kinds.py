@@ -22,6 +22,8 @@ from services.core.uploads import (
 )
 from services.events import texts
 from services.files import cells
+from services.files.catalogue import FILE_KINDS
+from services.files.left_out import left_out
 from services.files.table import Table, read_table
 
 MAX_COUNT = 10**8  # for one student, type and time
@@ -39,9 +41,8 @@ RESULTS: dict[FinalResult, str] = {
 
 
 def read_kind(kind: str, path: Path, times: cells.Times = cells.UTC_TIMES) -> Upload:
-    required, reader = KINDS[kind]
-    table = read_table(path, required, times)
-    return Upload(rows=len(table.lines), **reader(table), ignored_columns=table.unused)
+    table = read_table(path, FILE_KINDS[kind].columns, times)
+    return Upload(rows=len(table.lines), **READERS[kind](table), ignored_columns=table.unused)
 
 
 def _students(table: Table) -> list[str]:
@@ -179,7 +180,9 @@ def _scores(table: Table) -> dict[str, Any]:
         if due:
             due_dates.setdefault(assessment, Counter())[due] += 1
     return {
-        "skipped_rows": marks.count(None),
+        "left_out": left_out(
+            _("There is no score yet"), (table.place(row) for row, mark in enumerate(marks) if mark is None)
+        ),
         "scores": [ScoreRow._make((*key, score, tops[key])) for key, score in scores.items()],
         "due_dates": {assessment: dates.most_common(1)[0][0] for assessment, dates in due_dates.items()},
     }
@@ -246,14 +249,14 @@ def _course(table: Table) -> dict[str, Any]:
     return {"course": CourseRow(start, end, name, curriculum, table.optional("timezone", cells.timezone)[0])}
 
 
-KINDS: dict[str, tuple[tuple[str, ...], Callable[[Table], dict[str, Any]]]] = {
-    "concepts": (("concept",), _concepts),
-    "links": (("from", "to"), _links),
-    "questions": (("question",), _questions),
-    "assessments": (("assessment",), _assessments),
-    "answers": (("student", "question", "correct", "time"), _answers),
-    "activity": (("student", "type", "time"), _activity),
-    "scores": (("student", "assessment", "score", "max", "time"), _scores),
-    "roster": (("student",), _roster),
-    "course": (("start", "end"), _course),
+READERS: dict[str, Callable[[Table], dict[str, Any]]] = {
+    "concepts": _concepts,
+    "links": _links,
+    "questions": _questions,
+    "assessments": _assessments,
+    "answers": _answers,
+    "activity": _activity,
+    "scores": _scores,
+    "roster": _roster,
+    "course": _course,
 }

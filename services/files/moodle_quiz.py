@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from services.core.errors import InputError
@@ -14,10 +14,10 @@ from services.core.uploads import AnswerRow, Member, Named, ScoreRow, Upload
 from services.events import texts
 from services.events.values import MAX_ID_LENGTH, identifier, label
 from services.files import cells, moodle_categories
+from services.files.choices import ConceptSource
 from services.files.frameworks import related_links
+from services.files.left_out import left_out
 from services.files.table import Table, check_size, read_table
-
-ConceptSource = Literal["tags", "categories"]
 
 QUESTION_COMMENT = re.compile(r"\s*question:\s*(\d+)\s*")
 NO_TOPIC = re.compile(r"\$\w+\$|top")
@@ -56,10 +56,12 @@ def read_question_xml(path: Path, concepts_from: ConceptSource | None = None) ->
         pairs += [] if use_tags else [(outer.id, inner.id) for outer, inner in pairwise(category)]
         question_map += [(question.id, concept.id) for concept in (topics if use_tags else category[-1:])]
     questions = [entry.question for entry in entries]
+    mapped = {question for question, _concept in question_map}
     return Upload(
         rows=len(questions),
-        skipped_rows=len(
-            {question.id for question in questions} - {question for question, _concept in question_map}
+        left_out=left_out(
+            _("The question has no category or tag of its own, so it gets no concept"),
+            {each.id: each.name or each.id for each in questions if each.id not in mapped}.values(),
         ),
         concepts=list(concepts.values()),
         links=related_links(list(concepts.values()), pairs),
@@ -227,7 +229,9 @@ def read_quiz_grades(
                 scores.append(ScoreRow(students[row], finish, quiz, mark, top))
     return Upload(
         len(ends),
-        skipped_rows=ends.count(None),
+        left_out=left_out(
+            _("It is not a finished attempt"), (table.place(row) for row, end in enumerate(ends) if not end)
+        ),
         from_grades_report=True,
         answers=answers,
         answer_details=("quiz", "to_minute"),

@@ -18,6 +18,7 @@ from services.core.language import N_, _, ngettext
 from services.events.values import UNSTORABLE
 from services.files import cells
 from services.files.cells import CellError
+from services.files.choices import ChoiceNeededError, Option
 
 T = TypeVar("T")
 Rows = Iterator[tuple[int, list[str]]]  # each row with the line that it starts on
@@ -53,6 +54,9 @@ class Table:
             )
         )
 
+    def place(self, row: int) -> str:
+        return _("line %(line)s", line=self.lines[row])
+
     def texts(self, column: str) -> list[str]:
         if self.header.count(column) > 1:
             raise InputError(
@@ -81,7 +85,10 @@ class Table:
             except ValueError as error:
                 cell = repr(text[:60])
                 problem = error.describe(cell) if isinstance(error, CellError) else f"{cell} {error}"
-                raise self.error(texts.index(text), column, problem) from None
+                refusal = self.error(texts.index(text), column, problem)
+                if isinstance(error, cells.DateOrderUnknownError):
+                    raise _ask_date_order(refusal, text) from None
+                raise refusal from None
         return [values[text] for text in texts]
 
     def required(self, column: str, parse: Callable[[str], T]) -> list[T]:
@@ -140,6 +147,12 @@ class Table:
     @property
     def unused(self) -> list[str]:
         return [column for column in self.header if column and column not in self.used]
+
+
+def _ask_date_order(refusal: InputError, text: str) -> ChoiceNeededError:
+    question = _("In the date %(date)s, which comes first?", date=text[:60])
+    answers = [Option("dmy", _("The day")), Option("mdy", _("The month"))]
+    return ChoiceNeededError(str(refusal), "date_order", question, answers)
 
 
 def check_size(path: Path, size: int | None = None, limit: int = MAX_FILE_BYTES) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from services.core.errors import InputError
 from services.core.learning import History, Link, Syllabus
 from services.files.answer_log import read_answer_log
-from services.files.cells import DateOrder
+from services.files.choices import DateOrder
 from services.files.kinds import read_kind
 from services.files.pykt import read_sequences
 

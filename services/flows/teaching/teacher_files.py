@@ -9,6 +9,7 @@ from services.core.errors import InputError
 from services.core.language import _
 from services.core.records import Course, SourceKind
 from services.core.uploads import Upload
+from services.files.choices import Choices
 from services.flows.course_settings import source_of
 from services.flows.inbound.uploads import MarkChanges, apply_upload
 from services.flows.teaching.course_setup import review_again
@@ -41,9 +42,9 @@ def load_uploads_page(course: Course) -> UploadsPage:
 def upload_file(course: Course, kind: str, path: Path, **options: Any) -> UploadedFile:
     """Import a teacher's file, and return what was read and what it changed."""
     # The readers are heavy, and most web processes never need them.
-    from services.flows.inbound.imports import read_upload
+    from services.flows.inbound.file_reading import read_upload
 
-    upload = read_upload(kind, path, source_of(course).name, course.key, **options)
+    upload = read_upload(kind, path, source_of(course).name, course.key, Choices(**options))
     # These reach past the course: an alias merges two people, and a curriculum opens other runs' data.
     if upload.course or any(member.aliases for member in upload.roster):
         raise InputError(
