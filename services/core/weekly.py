@@ -13,7 +13,8 @@ from services.core import plan_wording
 from services.core.group_kinds import GroupKind, group_name
 from services.core.reasons import Reason, WarningSign
 
-Basis = Literal["model", "rule"]
+Basis = Literal["model", "preset", "rule"]
+"""What a review rests on. Only "model" gives probabilities, and only old reviews have "rule"."""
 GroupMethod = Literal["search", "paper"]
 Adherence = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
@@ -108,10 +109,11 @@ class WeeklyPlan:
 @dataclass(frozen=True)
 class StudentRisk:
     student: int
-    risk: float | None  # None under the rule
+    risk: float | None  # the chance of not passing; None unless the basis is "model"
     at_risk: bool
     reason_facts: tuple[Reason, ...]
     plan: WeeklyPlan | None = None  # for a student at risk whom no group's plan reaches
+    score: float | None = None  # orders the class, the most at risk highest; never shown
 
     @property
     def reasons(self) -> tuple[str, ...]:

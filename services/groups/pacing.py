@@ -25,10 +25,10 @@ from services.groups.precedent import look_back
 from services.groups.problem import GroupProblem, spread
 from services.groups.profiles import is_quiet, profiles, scoring_low
 from services.groups.warren import paper_plan
-from services.risk.model import RiskModel
 from services.risk.projection import Goal, Projection
 from services.risk.reasons import median
 from services.risk.rule import warning_signs
+from services.risk.scoring import Model
 from services.risk.standing import Standing
 
 _MOST = 0.5  # of some students, for a warning sign to be theirs
@@ -83,7 +83,7 @@ class Pacer:
 
     def __init__(
         self,
-        model: RiskModel,
+        model: Model,
         standing: Standing,
         at_risk: np.ndarray,
         *,

@@ -10,9 +10,8 @@ from services.core.runs import Run
 from services.core.weekly import MIN_STUDENTS, Coursework
 from services.groups.conduct import conduct
 from services.groups.profiles import nearest, profiles
-from services.risk.features import Features
-from services.risk.model import RiskModel
 from services.risk.projection import plan_weeks
+from services.risk.scoring import Model, Scorer
 from services.risk.standing import Standing, expected_work, standing_on
 
 _DRIFT = 3  # a run that used a type this many times more or less says nothing about a pace in it
@@ -51,7 +50,7 @@ class Precedent:
         return done if len(done) >= MIN_STUDENTS else None
 
 
-def look_back(model: RiskModel, run: Run, now: Standing, earlier: Sequence[Run]) -> Precedent:
+def look_back(model: Model, run: Run, now: Standing, earlier: Sequence[Run]) -> Precedent:
     """Gather precedents from earlier runs at about this point, and from this run a plan's length ago."""
     weeks = plan_weeks(now.progress, run.length)
     past = [
@@ -79,7 +78,7 @@ def _comparable_day(run: Run, progress: float, weeks: int) -> int:
     return next(assessed, first)
 
 
-def _look_back_on(model: RiskModel, run: Run, day: int, weeks: int, now: Standing) -> Precedent:
+def _look_back_on(model: Model, run: Run, day: int, weeks: int, now: Standing) -> Precedent:
     then = standing_on(run, day)
     done = conduct(run, day, weeks).iloc[then.students].reset_index(drop=True)
     usual = pd.Series(now.pace.mean(axis=0), now.types)
@@ -90,7 +89,7 @@ def _look_back_on(model: RiskModel, run: Run, day: int, weeks: int, now: Standin
     guessed = paces.where(paces.notna(), np.outer(overall, usual))
     return Precedent(
         profiles(then),
-        model.risk(Features(then, model.types)(then)) >= model.threshold_at(then.progress),
+        Scorer(model, then).at_risk,
         run.students["failed"].to_numpy()[then.students] == 0,
         paces.join(done[list(Coursework)]),
         guessed.join(done[list(Coursework)]),

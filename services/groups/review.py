@@ -12,9 +12,8 @@ from services.groups.advice import out_of_reach
 from services.groups.concepts import WeakConcepts
 from services.groups.pacing import Pacer
 from services.groups.profiles import clusters_by_kind, nearest, profiles, typical_member
-from services.risk.features import Features
-from services.risk.model import RiskModel
 from services.risk.reasons import ClassMeasures, main_reasons
+from services.risk.scoring import Model, Scorer
 from services.risk.standing import standing_on
 
 
@@ -25,7 +24,7 @@ class ModelReview:
         self,
         run: Run,
         day: int,
-        model: RiskModel,
+        model: Model,
         earlier: Sequence[Run],
         *,
         weak: WeakConcepts,
@@ -36,11 +35,9 @@ class ModelReview:
         self._weak, self._locked, self._method = weak, locked, method
         self._standing = standing_on(run, day)
         self._ids = run.students.index.to_numpy()[self._standing.students]
-        self._features = Features(self._standing, model.types)(self._standing)
+        self._scorer = Scorer(model, self._standing)
         self._points = profiles(self._standing)
-        self._risk = model.risk(self._features)
-        self._threshold = model.threshold_at(self._standing.progress)
-        self._at_risk = self._risk >= self._threshold
+        self._at_risk = self._scorer.at_risk
 
     def findings(self) -> Findings:
         flagged = np.flatnonzero(self._at_risk)
@@ -56,11 +53,11 @@ class ModelReview:
             groups.append(replace(group, plan=self._with_concepts(group.plan, rows)))
             unreached.append(rows[~self._pacer.reaches(group.plan, rows, centres, place)])
         return Findings(
-            "model",
+            self._scorer.basis,
             self._risks(np.arange(len(self._ids)), unreached),
             tuple(groups),
-            self._threshold,
-            self._model.quality_at(self._standing.progress),
+            self._scorer.shown(self._scorer.threshold),
+            self._scorer.quality,
         )
 
     def newcomers(
@@ -95,7 +92,8 @@ class ModelReview:
 
     def _risks(self, rows: np.ndarray, unreached: list[np.ndarray]) -> tuple[StudentRisk, ...]:
         """Return the rows' risks, with a plan of their own for the `unreached`, who come group by group."""
-        reasons = main_reasons(self._model, self._standing, self._features, self._at_risk)
+        features = self._scorer.features(self._standing)
+        reasons = main_reasons(self._scorer.model, self._standing, features, self._at_risk)
         plans = {
             row: self._with_concepts(plan, np.array([row]))
             for alike in filter(len, unreached)
@@ -104,10 +102,11 @@ class ModelReview:
         return tuple(
             StudentRisk(
                 int(self._ids[row]),
-                float(self._risk[row]),
+                self._scorer.shown(self._scorer.scores[row]),
                 bool(self._at_risk[row]),
                 reasons[row],
                 plans.get(row),
+                float(self._scorer.scores[row]),
             )
             for row in rows.tolist()
         )

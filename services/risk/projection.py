@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from services.core.weekly import PLAN_WEEKS, Coursework
-from services.risk.features import Features
-from services.risk.model import RiskModel
+from services.risk.scoring import Model, Scorer
 from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standing
 
 ROW = -1  # a column's label that no activity type can have
@@ -27,14 +26,12 @@ class Projection:
     If `assessed`, one more assessment falls due.
     """
 
-    def __init__(self, model: RiskModel, standing: Standing, length: int, *, assessed: bool) -> None:
+    def __init__(self, model: Model, standing: Standing, length: int, *, assessed: bool) -> None:
         self.weeks = plan_weeks(standing.progress, length)
-        self._model = model
         self._standing = standing
         self._types = list(standing.types)
         self._assessed = assessed
         self._progress = min(standing.progress + 7 * self.weeks / length, 1.0)
-        self.threshold = model.threshold_at(self._progress)
 
         self._still_active = standing.idle_days < STOPPED_DAYS
         self._pace = standing.pace * self._still_active[:, None]
@@ -46,10 +43,11 @@ class Projection:
             | dict.fromkeys(Coursework, 0.0)
             | {ROW: np.arange(len(self._days), dtype=float)}
         )
-        self._features = Features(self._later(self.present), model.types)
+        self._scorer = Scorer(model, self._later(self.present))
+        self.threshold = self._scorer.threshold
 
     def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
-        risk = self._model.risk(self._features(self._later(doing)))
+        risk = self._scorer(self._later(doing))
         return np.column_stack([1 - risk, risk])
 
     def active_days(self, doing: pd.DataFrame) -> np.ndarray:

@@ -9,7 +9,7 @@ from services.core.activities import common_type
 from services.core.reasons import Reason, ReasonKind
 from services.core.weekly import NAVIGATION
 from services.risk.features import COMMON, FAMILIES, columns_of
-from services.risk.model import RiskModel
+from services.risk.scoring import Model
 from services.risk.standing import RECENT_WEEKS, Standing
 
 _LEAST_THIRD_EFFECT = 0.1  # in log odds; a third reason with less effect is left out
@@ -105,7 +105,7 @@ def _rounded(value: float) -> float:
 
 
 def main_reasons(
-    model: RiskModel, standing: Standing, features: np.ndarray, at_risk: np.ndarray
+    model: Model, standing: Standing, features: np.ndarray, at_risk: np.ndarray
 ) -> list[tuple[Reason, ...]]:
     """Find what raises the risk most for each student at risk, and what lowers it most for the others."""
     families = {name: columns_of(*columns) for name, columns in FAMILIES.items()}

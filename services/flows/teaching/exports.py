@@ -106,7 +106,7 @@ def export_class_list(course: Course) -> ExportRows:
 
 def _row_order(student: Student) -> tuple[float, int, str]:
     """Order rows by risk and by the concepts that need help. It stays fixed, however the pages order them."""
-    risk = (student.risk.risk or 0.5) if student.risk and student.at_risk else 0
+    risk = (student.risk.score or 0.5) if student.risk and student.at_risk else 0
     needs = len(student.needs_help)
     return -(risk + min(needs, 5) / 10), -needs, student.name
 

@@ -130,7 +130,7 @@ def load_risks(
     """Load the risks of everyone, or of some. Plans that are to be shown need their concepts' `names`."""
     statement = """
         SELECT enrolment_id, risk, at_risk,
-            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text)
+            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), score
         FROM risks WHERE review_id = :review
     """
     if enrolment_ids is not None:
@@ -141,8 +141,10 @@ def load_risks(
     parse_reason = cache(_REASON.validate_json)
     parse_plan = cache(lambda stored: _PLAN.validate_json(stored).with_names(names or {}))
     return tuple(
-        StudentRisk(student, risk, at_risk, tuple(map(parse_reason, reasons)), plan and parse_plan(plan))
-        for student, risk, at_risk, reasons, plan in rows
+        StudentRisk(
+            student, risk, at_risk, tuple(map(parse_reason, reasons)), plan and parse_plan(plan), score
+        )
+        for student, risk, at_risk, reasons, plan, score in rows
     )
 
 
@@ -233,6 +235,7 @@ def _save_risks(
             number_of.get(own.student),
             added_on,
             None,
+            own.score,
         )
         for own in students
         if own.student in present

@@ -25,8 +25,7 @@ _is_stuck = func.coalesce(func.cardinality(LATEST_MASTERY.c.needs_help), 0) > 0
 
 NEEDS_HELP = _is_at_risk | _is_stuck
 
-# The plain rule gives no risk, so all whom it flags tie.
-URGENCY = case((_is_at_risk, 2 + func.coalesce(risks.c.risk, 0.0)), (_is_stuck, 1.0), else_=0.0)
+URGENCY = case((_is_at_risk, 2 + func.coalesce(risks.c.score, 0.0)), (_is_stuck, 1.0), else_=0.0)
 
 MOST_URGENT_FIRST = (URGENCY.desc(), LATEST_MASTERY.c.average.asc().nulls_last())
 """Those at risk, by their risk, and then those who are stuck. Among equals, the lowest mastery is first."""
