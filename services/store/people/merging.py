@@ -27,6 +27,7 @@ OF_PERSON = {
     "notes.teacher_id": None,
     "private_notes.teacher_id": None,
     "referrals.teacher_id": None,
+    "imports.teacher_id": None,
     "digest_choices.person_id": "course_id",
     "deliveries.person_id": "course_id, key, channel_id",
     "audit_log.actor_id": None,
