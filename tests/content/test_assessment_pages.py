@@ -30,7 +30,8 @@ def test_a_teacher_closes_a_test_and_offers_a_practice_quiz(service, setup):
     page = setup.follow("Assessments")
     assert "Can be practised now" in page.text and "4 questions" in page.text
     page = page.follow("Edit").press("Save", closes_at="2025-03-04T10:00")
-    assert "Saved." in page.text and "It has closed." in page.text and "4 Mar 2025, 10:00" in page.text
+    assert "Saved “Quiz 1”: when it closes." in page.text
+    assert "It has closed." in page.text and "4 Mar 2025, 10:00" in page.text
     assert addresses_set(service) == set()
 
     page = page.follow("Add a practice quiz").press("Save", name="Practice", url=ADDRESS)
@@ -40,24 +41,25 @@ def test_a_teacher_closes_a_test_and_offers_a_practice_quiz(service, setup):
 
     setup.follow("Questions").press("Take out of it", assessment="9", scope="found")
     assert addresses_set(service) == set()
-    assert "Practice" not in setup.follow("Assessments").follow("Edit", 1).press("Remove it").text
+    assert "Removed “Practice”." in setup.follow("Assessments").follow("Edit", 1).press("Remove it").text
+    assert "Practice" not in setup.follow("Assessments").text
 
 
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ({"url": "javascript:alert(1)"}, "starts with http"),
+        ({"url": "javascript:alert(1)"}, "starts with https://"),
         ({"url": ""}, "Give its address"),
         ({"key": "1"}, "“Quiz 1” already has the id 1"),
-        ({"attempts": "two"}, "must be a whole number"),
-        ({"due_at": "0025-03-04T10:00"}, "Check “Due”"),
+        ({"attempts": "two"}, "Enter a whole number"),
+        ({"due_at": "0025-03-04T10:00"}, "The year must lie between"),
         ({"opens_at": "2025-03-04T10:00", "closes_at": "2025-03-04T09:00"}, "cannot close before it opens"),
     ],
 )
 def test_a_mistake_is_named_and_what_was_typed_stays(service, setup, typed, cause):
     typed = {"name": "Mine", "url": ADDRESS, "visible": "hidden"} | typed
     page = setup.follow("Assessments").follow("Add a practice quiz").press("Save", **typed)
-    assert page.status == 400 and cause in page.text
+    assert page.status == 400 and cause in page.soup.select_one("label:has([aria-invalid]) .fault").text
     assert {name: page.form("Save")[1][name][0] for name in typed} == typed
     assert service.sql("SELECT key FROM assessments") == [("1",)]
 
@@ -65,8 +67,15 @@ def test_a_mistake_is_named_and_what_was_typed_stays(service, setup, typed, caus
 def test_saving_an_untouched_form_changes_nothing(service, setup):
     upload(setup, "assessments", "assessment,closes,attempts\n1,2025-03-04,2")
     before = service.sql("SELECT * FROM assessments")
-    setup.follow("Assessments").follow("Edit").press("Save")
+    assert "Nothing was changed" in setup.follow("Assessments").follow("Edit").press("Save").text
     assert service.sql("SELECT * FROM assessments") == before and "23, 59, 59" in str(before)
+
+
+def test_two_teachers_who_edit_one_assessment_keep_both_edits(service, setup):
+    mine, theirs = (setup.follow("Assessments").follow("Edit") for _ in range(2))
+    theirs.press("Save", attempts="3")
+    assert "Saved “Quiz 1”: its name." in mine.press("Save", name="Doubling").text
+    assert service.sql("SELECT name, attempts FROM assessments") == [("Doubling", 3)]
 
 
 def test_a_question_taken_out_stays_out_until_it_is_answered_there_again(service, setup):

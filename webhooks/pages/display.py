@@ -60,7 +60,7 @@ def language_tag() -> str:
 
 def this_page(**changes: Any) -> str:
     """Return the present address with changes to its query, and without its notice."""
-    kept = {name: value for name, value in request.args.items() if name not in ("done", "notice")}
+    kept = {name: value for name, value in request.args.items() if name not in ("done", "notice", "sent")}
     return f"{request.script_root}{request.path}?{urlencode(kept | changes)}"
 
 

@@ -48,15 +48,15 @@ class FormState:
         return Markup('<span class="fault" id="fault-{}">{}</span>').format(name, self.faults[name])
 
 
-def refused_on(page: View) -> Callable[[View], View]:
-    """Decorate a form's handler, so that bad input shows `page` again and not an error page."""
+def refused_on(page: View, kind: type[InputError] = InputError) -> Callable[[View], View]:
+    """Decorate a form's handler, so that an error of this kind shows `page` again and not an error page."""
 
     def decorate(handler: View) -> View:
         @wraps(handler)
         def handle(**address: Any) -> Any:
             try:
                 return handler(**address)
-            except InputError as error:
+            except kind as error:
                 g.refusal = error
                 return page(
                     **{name: address[name] for name in address.keys() & signature(page).parameters}

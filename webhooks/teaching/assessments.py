@@ -2,25 +2,72 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from babel import dates
 from flask import Blueprint, g, render_template, request
+from pydantic import AfterValidator, Field, NaiveDatetime
 from werkzeug import Response
 
 from services.core.errors import InputError
-from services.core.language import N_, _, current_locale, format_day
+from services.core.language import N_, _, current_locale, format_day, format_list
 from services.core.readings import MAX_ATTEMPT_LIMIT, YEARS, Assessment
-from services.events.values import label, web_address
+from services.events.values import label
 from services.flows.teaching import assessment_setup
 from services.flows.teaching.assessment_setup import AssessmentRow
 from webhooks.pages.display import page_number
-from webhooks.teaching.notices import redirect_with_notice
+from webhooks.pages.forms import Address, Form, Name, read_form
+from webhooks.pages.refusals import refused_on
+from webhooks.teaching.notices import if_changed, redirect_saying
 
 blueprint = Blueprint("assessments", __name__, url_prefix="/setup/assessments")
 
 TIMES = {"opens_at": N_("Opens"), "due_at": N_("Due"), "closes_at": N_("Closes")}
 VISIBILITIES = {"shown": True, "hidden": False, "unknown": None}
+DETAILS = {
+    "name": N_("its name"),
+    "url": N_("its address"),
+    "opens_at": N_("when it opens"),
+    "due_at": N_("when it is due"),
+    "closes_at": N_("when it closes"),
+    "attempts": N_("its attempts"),
+    "visible": N_("its visibility"),
+}
+
+
+def _in_course_zone(time: datetime) -> datetime:
+    if time.year not in YEARS:
+        raise InputError(
+            _("The year must lie between %(first)s and %(last)s.", first=YEARS[0], last=YEARS[-1])
+        )
+    return time.replace(tzinfo=_zone())
+
+
+CourseTime = Annotated[NaiveDatetime, AfterValidator(_in_course_zone)]
+
+
+class AssessmentForm(Form):
+    key: str = ""
+    name: Name = ""
+    url: Address = ""
+    opens_at: CourseTime | None = None
+    due_at: CourseTime | None = None
+    closes_at: CourseTime | None = None
+    attempts: int = Field(0, ge=0, le=MAX_ATTEMPT_LIMIT)
+    visible: Literal["shown", "hidden", "unknown"] = "unknown"
+
+    def as_assessment(self, key: str) -> Assessment:
+        return Assessment(
+            key,
+            name=label(self.name),
+            url=self.url or None,
+            opens_at=self.opens_at,
+            due_at=self.due_at,
+            closes_at=self.closes_at,
+            attempts=self.attempts or None,
+            visible=VISIBILITIES[self.visible],
+        )
 
 
 @blueprint.get("")
@@ -35,12 +82,11 @@ def new() -> str:
 
 
 @blueprint.post("/new")
-def add() -> Response | tuple[str, int]:
-    try:
-        assessment_setup.add_assessment(g.course, _read_form(request.form.get("key", "").strip()))
-    except InputError as error:
-        return _form(None, request.form, str(error)), 400
-    return redirect_with_notice("saved", ".assessments")
+@refused_on(new)
+def add() -> Response:
+    form = read_form(AssessmentForm)
+    title = assessment_setup.add_assessment(g.course, form.as_assessment(form.key))
+    return redirect_saying(_("Added “%(name)s”.", name=title), ".assessments")
 
 
 @blueprint.get("/edit")
@@ -50,25 +96,32 @@ def edit() -> str:
 
 
 @blueprint.post("/edit")
-def save() -> Response | tuple[str, int]:
+@refused_on(edit)
+def save() -> Response:
     row = _chosen()
-    try:
-        if "remove" in request.form:
-            assessment_setup.remove_assessment(g.course, row.details.assessment)
-        else:
-            assessment_setup.edit_assessment(g.course, _read_form(row.details.assessment))
-    except InputError as error:
-        return _form(row, request.form, str(error)), 400
-    return redirect_with_notice("saved", ".assessments", page=page_number())
+    key = row.details.assessment
+    if "remove" in request.form:
+        assessment_setup.remove_assessment(g.course, key)
+        notice = _("Removed “%(name)s”.", name=row.title)
+    else:
+        form = read_form(AssessmentForm)
+        # Only what was edited, so that what a colleague saved meanwhile stays.
+        edited = [
+            field for field in DETAILS if request.form.get(field, "") != request.form.get(f"was_{field}")
+        ]
+        changed = assessment_setup.edit_assessment(g.course, form.as_assessment(key), edited)
+        what = format_list([_(DETAILS[detail]) for detail in changed])
+        notice = if_changed(changed, _("Saved “%(name)s”: %(what)s.", name=row.title, what=what))
+    return redirect_saying(notice, ".assessments", page=page_number())
 
 
 def _chosen() -> AssessmentRow:
     return assessment_setup.get_assessment(g.course, request.args.get("id", ""))
 
 
-def _form(row: AssessmentRow | None, fields: Mapping[str, str], problem: str | None = None) -> str:
+def _form(row: AssessmentRow | None, fields: Mapping[str, str]) -> str:
     return render_template(
-        "teaching/setup_assessment.html", row=row, fields=fields, times=TIMES, problem=problem
+        "teaching/setup_assessment.html", row=row, fields=fields, times=TIMES, details=DETAILS
     )
 
 
@@ -81,47 +134,6 @@ def _fields_of(assessment: Assessment) -> dict[str, str]:
         "visible": next(word for word, visible in VISIBILITIES.items() if visible is assessment.visible),
         **{field: f"{time.astimezone(_zone()):%Y-%m-%dT%H:%M}" for field, time in times.items() if time},
     }
-
-
-def _read_form(key: str) -> Assessment:
-    url, attempts = _typed("url"), _typed("attempts") or "0"
-    if url and not web_address(url):
-        raise InputError(_("The address must be a whole one that starts with http:// or https://."))
-    if not (attempts.isdecimal() and len(attempts) < 10 and int(attempts) <= MAX_ATTEMPT_LIMIT):
-        raise InputError(_("The number of attempts must be a whole number, or blank for no limit."))
-    return Assessment(
-        key,
-        name=label(_typed("name")),
-        url=url or None,
-        due_at=_read_time("due_at"),
-        opens_at=_read_time("opens_at"),
-        closes_at=_read_time("closes_at"),
-        attempts=int(attempts) or None,
-        visible=VISIBILITIES.get(_typed("visible")),
-    )
-
-
-def _read_time(field: str) -> datetime | None:
-    if not _typed(field):
-        return None
-    try:
-        time = datetime.strptime(_typed(field), "%Y-%m-%dT%H:%M").replace(tzinfo=_zone())
-    except ValueError:
-        time = None
-    if not time or time.year not in YEARS:
-        raise InputError(
-            _(
-                "Check “%(field)s”: it must be a date and a time between the years %(first)s and %(last)s.",
-                field=_(TIMES[field]),
-                first=YEARS[0],
-                last=YEARS[-1],
-            )
-        )
-    return time
-
-
-def _typed(field: str) -> str:
-    return request.form.get(field, "").strip()
 
 
 def _zone() -> ZoneInfo:

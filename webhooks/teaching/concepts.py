@@ -7,11 +7,12 @@ from pydantic import Field
 from werkzeug import Response
 
 from services.core.errors import InputError
+from services.core.language import _
 from services.core.uploads import LinkKind, Named
 from services.flows.teaching import assessment_setup, concept_setup
 from webhooks.pages.display import page_number
 from webhooks.pages.forms import Form, Name, read_form
-from webhooks.teaching.notices import redirect_with_notice
+from webhooks.teaching.notices import redirect_saying, then_replanning
 
 blueprint = Blueprint("concepts", __name__, url_prefix="/setup")
 
@@ -53,7 +54,7 @@ def map_questions() -> Response | tuple[str, int]:
             assessment_setup.move_questions(g.course, form.assessment, keys=keys, search=_search(), add=add)
     except InputError as error:
         return questions(str(error)), 400
-    return redirect_with_notice("replanning", ".questions", search=_search())
+    return redirect_saying(then_replanning(_("Saved.")), ".questions", search=_search())
 
 
 @blueprint.get("/concepts")
@@ -68,14 +69,14 @@ def save_concepts() -> Response:
     form = read_form(ConceptsForm)
     rows = zip(form.key, form.name, form.url, strict=False)
     concept_setup.save_concepts(g.course, [Named(key, name or None, url or None) for key, name, url in rows])
-    return redirect_with_notice("saved", ".concepts", page=page_number())
+    return redirect_saying(_("Saved."), ".concepts", page=page_number())
 
 
 @blueprint.post("/links")
 def save_link() -> Response:
     form = read_form(LinkForm)
     concept_setup.save_link(g.course, form.source, form.target, form.kind)
-    return redirect_with_notice("replanning", ".concepts")
+    return redirect_saying(then_replanning(_("Saved.")), ".concepts")
 
 
 def _search() -> str:

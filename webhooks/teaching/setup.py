@@ -8,11 +8,13 @@ from flask import Blueprint, g, render_template, request
 from werkzeug import Response
 
 from services.core.deliveries import DigestChoices
+from services.core.language import _, format_day, format_percent, ngettext
 from services.flows import course_settings
 from services.flows.outbound import notification_setup
 from services.flows.teaching import course_setup
 from webhooks.pages.forms import Form, Name, RowId, read_form
-from webhooks.teaching.notices import redirect_with_notice
+from webhooks.pages.refusals import refused_on
+from webhooks.teaching.notices import if_changed, redirect_saying, then_replanning
 
 blueprint = Blueprint("setup", __name__, url_prefix="/setup")
 
@@ -51,40 +53,60 @@ def course() -> str:
 
 
 @blueprint.post("/dates")
+@refused_on(course)
 def save_dates() -> Response:
     form = read_form(DatesForm)
-    course_setup.save_dates(g.course, form.start, form.end, form.timezone.key)
-    return redirect_with_notice("saved", ".course")
+    is_changed = course_setup.save_dates(g.course, form.start, form.end, form.timezone.key)
+    notice = _(
+        "Saved the dates: %(first)s to %(last)s, in %(zone)s.",
+        first=format_day(form.start),
+        last=format_day(form.end),
+        zone=form.timezone.key,
+    )
+    return redirect_saying(if_changed(is_changed, notice), ".course")
 
 
 @blueprint.post("/threshold")
+@refused_on(course)
 def save_threshold() -> Response:
-    course_settings.configure(g.course, threshold=read_form(ThresholdForm).threshold)
-    return redirect_with_notice("replanning", ".course")
+    threshold = read_form(ThresholdForm).threshold
+    course_settings.configure(g.course, threshold=threshold)
+    notice = then_replanning(_("Saved the threshold: %(threshold)s.", threshold=format_percent(threshold)))
+    return redirect_saying(if_changed(threshold != g.course.threshold, notice), ".course")
 
 
 @blueprint.post("/self-service")
 def set_self_service() -> Response:
-    course_settings.configure(g.course, self_service=read_form(SelfServiceForm).on)
-    return redirect_with_notice("saved", ".course")
+    is_on = read_form(SelfServiceForm).on
+    course_settings.configure(g.course, self_service=is_on)
+    notice = _("Self-service is now on.") if is_on else _("Self-service is now off.")
+    return redirect_saying(if_changed(is_on != g.course.self_service, notice), ".course")
 
 
 @blueprint.post("/levers")
 def save_levers() -> Response:
-    course_setup.save_levers(g.course, read_form(LeversForm).locked)
-    return redirect_with_notice("replanning", ".course")
+    locked = set(read_form(LeversForm).locked)
+    course_setup.save_levers(g.course, locked)
+    notice = ngettext(
+        "Saved %(count)s thing that group plans may not ask for.",
+        "Saved %(count)s things that group plans may not ask for.",
+        len(locked),
+    )
+    notice = then_replanning(notice if locked else _("Group plans may now ask for any of these."))
+    return redirect_saying(if_changed(locked != set(g.course.locked_levers), notice), ".course")
 
 
 @blueprint.post("/student")
+@refused_on(course)
 def count_as_student() -> Response:
     course_setup.set_role(g.course, read_form(StudentForm).student, student=True)
-    return redirect_with_notice("replanning", ".course")
+    return redirect_saying(then_replanning(_("They count as a student again.")), ".course")
 
 
 @blueprint.post("/run")
 def link_run() -> Response:
     course_setup.link_run(g.visitor, read_form(RunForm).course)
-    return redirect_with_notice("replanning", ".course")
+    return redirect_saying(then_replanning(_("The runs are linked.")), ".course")
 
 
 @blueprint.get("/notifications")
@@ -95,16 +117,15 @@ def notifications() -> str:
 
 @blueprint.post("/notifications")
 def choose_digests() -> Response:
-    notification_setup.choose_digests(
-        g.visitor, DigestChoices("daily" in request.form, "weekly" in request.form)
-    )
-    return redirect_with_notice("saved", ".notifications")
+    choices = DigestChoices("daily" in request.form, "weekly" in request.form)
+    is_changed = notification_setup.choose_digests(g.visitor, choices)
+    return redirect_saying(if_changed(is_changed, _("Saved your choice of digests.")), ".notifications")
 
 
 @blueprint.post(f"/deliveries/<int(max={2**63 - 1}):delivery_id>")
 def resend(delivery_id: int) -> Response:
     notification_setup.resend(g.course, delivery_id)
-    return redirect_with_notice("queued", ".notifications")
+    return redirect_saying(_("It will be sent again in a moment."), ".notifications")
 
 
 @cache

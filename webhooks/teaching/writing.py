@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
-from flask import g, redirect, render_template, request
+from flask import g, redirect, render_template, request, url_for
 from pydantic import Field
 from werkzeug import Response
 
@@ -19,7 +19,6 @@ from webhooks.errors import describe
 from webhooks.pages.display import this_page
 from webhooks.pages.forms import Form, Name, RowId, read_form
 from webhooks.teaching.actions import PLAN, blueprint
-from webhooks.teaching.notices import redirect_with_notice
 from webhooks.teaching.sending_notice import name_sending_notice
 from webhooks.teaching.views import STUDENT
 
@@ -134,7 +133,7 @@ def send() -> Response | Rendered:
         counts = notes.send(g.visitor, draft)
     except (InputError, NotFoundError) as error:
         return _refuse(draft, error)
-    return redirect_with_notice(name_sending_notice(draft.key, counts), "teach.today")
+    return redirect(url_for("teach.today", sent=name_sending_notice(draft.key, counts)), 303)
 
 
 def _open(make_draft: Callable[[], Draft]) -> Response | str:

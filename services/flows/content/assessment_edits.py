@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from services.core.changes import CourseChange
-from services.core.errors import InputError
+from services.core.errors import FieldError, InputError
 from services.core.language import _
 from services.core.readings import Assessment
 from services.core.records import Course
@@ -25,7 +25,7 @@ def save_assessments(db: Connection, course: Course, upload: Upload) -> set[Cour
     saved = assessments.load_assessments(db, course.id)
     for key in (each.assessment for each in upload.assessments if each.opens_at or each.closes_at):
         if saved[key].closes_before_opening:
-            raise InputError(_closing_fault(key, upload.assessment_lines.get(key)))
+            raise _closing_fault(key, upload.assessment_lines.get(key))
     return changes
 
 
@@ -34,12 +34,14 @@ def _shown_unless_hidden(said: Assessment, stored: Assessment | None) -> Assessm
     return said._replace(visible=True) if said.visible is None and not is_hidden else said
 
 
-def _closing_fault(key: str, line: int | None) -> str:
+def _closing_fault(key: str, line: int | None) -> InputError:
     if line is None:
-        return _("It cannot close before it opens.")
-    return _(
-        "The file, line %(line)s: %(id)r would close before it opens, as the other time is already set. "
-        "Give both `opens` and `closes`.",
-        line=line,
-        id=key,
+        return FieldError({"closes_at": _("It cannot close before it opens.")})
+    return InputError(
+        _(
+            "The file, line %(line)s: %(id)r would close before it opens, as the other time is already set. "
+            "Give both `opens` and `closes`.",
+            line=line,
+            id=key,
+        )
     )

@@ -35,11 +35,14 @@ def load_notifications_page(visitor: Visitor) -> NotificationsPage:
         )
 
 
-def choose_digests(visitor: Visitor, choices: DigestChoices) -> None:
+def choose_digests(visitor: Visitor, choices: DigestChoices) -> bool:
+    """Store a teacher's choices, and say whether that changed them."""
     if not visitor.person_id:
         raise InputError(_("Open Recourse from your course in the LMS to choose your digests."))
     with transaction() as db:
+        before = messages.digest_choices(db, visitor.course, visitor.person_id)
         messages.set_digest_choices(db, visitor.course, visitor.person_id, choices)
+    return choices != before
 
 
 def resend(course: Course, delivery_id: int) -> None:

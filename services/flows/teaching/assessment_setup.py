@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from services.core.changes import CourseChange, Effect
-from services.core.errors import InputError, NotFoundError
+from services.core.errors import FieldError, InputError, NotFoundError
 from services.core.language import _
 from services.core.reach import CourseContents
 from services.core.readings import Assessment
@@ -50,31 +50,36 @@ def get_assessment(course: Course, key: str) -> AssessmentRow:
     raise NotFoundError(_("This course has no such assessment."))
 
 
-def add_assessment(course: Course, new: Assessment) -> None:
-    """Add an assessment. With no id given, it takes the one that events about its address will carry."""
+def add_assessment(course: Course, new: Assessment) -> str:
+    """Add an assessment, and return its title. With no id, it takes the one that its events will carry."""
     in_address = _ID_IN_ADDRESS.search(new.url or "")
     key = identifier(new.assessment or (in_address[1] if in_address else new.url))
+    field = "key" if new.assessment else "url"
     if not key:
-        raise InputError(_("Give its address, or its id in the LMS."))
+        raise FieldError({field: _("Give its address, or its id in the LMS.")})
     with snapshot() as db:
         known = assessments.load_assessments(db, course.id).get(key)
     if known:
         name = quiz_title(key, known.name)
-        raise InputError(_("“%(name)s” already has the id %(id)s. Edit that one instead.", name=name, id=key))
+        fault = _("“%(name)s” already has the id %(id)s. Edit that one instead.", name=name, id=key)
+        raise FieldError({field: fault})
     apply_edit(course, assessments=[new._replace(assessment=key)])
+    return quiz_title(key, new.name)
 
 
-def edit_assessment(course: Course, wanted: Assessment) -> None:
-    """Store the details that the teacher has changed. The LMS keeps its say on the others."""
-    stored = get_assessment(course, wanted.assessment).details._asdict()
+def edit_assessment(course: Course, wanted: Assessment, details: Collection[str]) -> list[str]:
+    """Store these details, and list those that changed. The LMS keeps its say on the others."""
+    stored = get_assessment(course, wanted.assessment).details
     changed = {
-        detail: value
-        for detail, value in wanted._asdict().items()
-        if _as_shown(value) != _as_shown(stored[detail])
+        detail: getattr(wanted, detail)
+        for detail in details
+        if _as_shown(getattr(wanted, detail)) != _as_shown(getattr(stored, detail))
     }
-    apply_edit(course, assessments=[Assessment(wanted.assessment, **changed, blanks=frozenset(changed))])
+    if changed:
+        apply_edit(course, assessments=[Assessment(wanted.assessment, **changed, blanks=frozenset(changed))])
     if "due_at" in changed:
         review_again(course)
+    return list(changed)
 
 
 def remove_assessment(course: Course, key: str) -> None:

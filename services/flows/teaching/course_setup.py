@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.core.advice import THRESHOLD_CHOICES
-from services.core.errors import InputError, NotFoundError
+from services.core.errors import FieldError, InputError, NotFoundError
 from services.core.language import _
+from services.core.readings import YEARS
 from services.core.records import Course, Visitor
 from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
 from services.core.weekly import ANSWERING, NAVIGATION, Coursework
@@ -59,11 +60,16 @@ def load_course_setup_page(visitor: Visitor) -> CourseSetupPage:
         )
 
 
-def save_dates(course: Course, start: date, end: date, timezone: str) -> None:
+def save_dates(course: Course, start: date, end: date, timezone: str) -> bool:
+    """Store the course's dates and zone, and say whether that changed them."""
     if fault := fault_in_dates(start, end):
-        raise InputError(_("Check the dates: %(fault)s.", fault=fault))
+        field = "end" if start.year in YEARS else "start"
+        raise FieldError({field: _("Check the dates: %(fault)s.", fault=fault)})
+    if (start, end, timezone) == (course.starts_on, course.ends_on, course.timezone):
+        return False
     apply_edit(course, course=CourseRow(start, end, None, None, timezone))
     review_again(course)
+    return True
 
 
 def save_levers(course: Course, locked: Collection[str]) -> None:

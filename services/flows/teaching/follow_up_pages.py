@@ -83,9 +83,12 @@ def load_sending_page(course: Course, key: str, wanted: NoteFilter | None, page:
         )
 
 
-def set_days_between_notes(course: Course, days: int) -> None:
+def set_days_between_notes(course: Course, days: int) -> bool:
+    """Set the limit, and say whether that changed it."""
     with transaction() as db:
+        before = note_settings.get_days_between_notes(db, course.id)
         note_settings.set_days_between_notes(db, course.id, days)
+    return days != before
 
 
 def _find_shared_names(

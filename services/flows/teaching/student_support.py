@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from services.core.errors import InputError, NotFoundError
+from services.core.errors import FieldError, InputError, NotFoundError
 from services.core.language import _, format_number
 from services.core.note_kinds import ReferralOutcome
 from services.core.records import Course, Visitor
@@ -129,10 +129,10 @@ def _get_referral(db: Connection, course: Course, enrolment_id: int, referral_id
 
 def _check_text(text: str, if_empty: str) -> None:
     if not text:
-        raise InputError(if_empty)
+        raise FieldError({"text": if_empty})
     _check_length(text)
 
 
 def _check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
-        raise InputError(_("Write at most %(most)s characters.", most=format_number(MAX_LENGTH)))
+        raise FieldError({"text": _("Write at most %(most)s characters.", most=format_number(MAX_LENGTH))})
