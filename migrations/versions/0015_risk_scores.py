@@ -9,4 +9,3 @@ down_revision = "0014"
 
 def upgrade() -> None:
     op.add_column("risks", sa.Column("score", sa.Double()))
-    op.execute("UPDATE risks SET score = risk WHERE risk IS NOT NULL")

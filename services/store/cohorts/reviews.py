@@ -38,6 +38,9 @@ _GROUP = TypeAdapter(Group)
 _PLAN = TypeAdapter(WeeklyPlan)
 _REASON = TypeAdapter(Reason)
 
+SCORE = func.coalesce(risks.c.score, risks.c.risk)
+"""What orders a review's students. Old reviews have only a risk, or under the rule neither."""
+
 
 @contextmanager
 def course_lock(course_id: int) -> Iterator[None]:
@@ -130,7 +133,7 @@ def load_risks(
     """Load the risks of everyone, or of some. Plans that are to be shown need their concepts' `names`."""
     statement = """
         SELECT enrolment_id, risk, at_risk,
-            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), score
+            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), coalesce(score, risk)
         FROM risks WHERE review_id = :review
     """
     if enrolment_ids is not None:

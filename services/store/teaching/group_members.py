@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from services.core.records import Course
-from services.store.cohorts.reviews import review_before, shown_review
+from services.store.cohorts.reviews import SCORE, review_before, shown_review
 from services.store.people.sections import students_in_view
 from services.store.tables.cohorts import risks
 from services.store.tables.people import enrolments, people
@@ -39,7 +39,7 @@ def load_members_before(db: Connection, course: Course, week_start: date) -> Mem
 
 
 def _load(db: Connection, course: Course, review_id: int, known_on: date) -> MembersByGroup:
-    ids = func.array_agg(aggregate_order_by(enrolments.c.id, risks.c.score.desc(), enrolments.c.id))
+    ids = func.array_agg(aggregate_order_by(enrolments.c.id, SCORE.desc(), enrolments.c.id))
     rows = (
         students_in_view(course)
         .join(risks, (risks.c.enrolment_id == enrolments.c.id) & (risks.c.review_id == review_id))

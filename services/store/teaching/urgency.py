@@ -6,6 +6,7 @@ A query that uses these has `enrolments`, outer-joined to `LATEST_MASTERY` and t
 from sqlalchemy import ColumnElement, case, func, select
 
 from services.core.advice import PAUSES
+from services.store.cohorts.reviews import SCORE
 from services.store.students.plans import IS_OPEN
 from services.store.tables.cohorts import risks
 from services.store.tables.people import enrolments
@@ -25,7 +26,7 @@ _is_stuck = func.coalesce(func.cardinality(LATEST_MASTERY.c.needs_help), 0) > 0
 
 NEEDS_HELP = _is_at_risk | _is_stuck
 
-URGENCY = case((_is_at_risk, 2 + func.coalesce(risks.c.score, 0.0)), (_is_stuck, 1.0), else_=0.0)
+URGENCY = case((_is_at_risk, 2 + func.coalesce(SCORE, 0.0)), (_is_stuck, 1.0), else_=0.0)
 
 MOST_URGENT_FIRST = (URGENCY.desc(), LATEST_MASTERY.c.average.asc().nulls_last())
 """Those at risk, by their risk, and then those who are stuck. Among equals, the lowest mastery is first."""
