@@ -11,6 +11,7 @@ from services.core.readings import YEARS, Assessment, FinalResult, LearningOutco
 from services.core.records import LmsSections
 
 LinkKind = Literal["prerequisite", "related", "none"]  # "none" removes a link
+OmittedUnit = Literal["rows", "columns", "cells"]
 MAX_COURSE_YEARS = 10  # the weekly review holds a cell for each student and day
 
 
@@ -81,21 +82,21 @@ def fault_in_dates(start: date, end: date) -> str | None:
 
 
 @dataclass(frozen=True)
-class LeftOut:
-    """The rows, or the columns, of a file that were not taken for one reason."""
+class Omission:
+    """The rows, columns or cells of a file that were not taken for one reason."""
 
     reason: str  # in the reader's language
     count: int
     examples: Sequence[str]  # the first few, as the file names them
     unmatched: bool = False  # they name a person or a thing that the course does not know
-    unit: Literal["rows", "columns"] = "rows"
+    unit: OmittedUnit = "rows"
 
 
 @dataclass
 class Upload:
     rows: int
     kind: str = ""  # what the file was read as
-    left_out: Sequence[LeftOut] = ()
+    left_out: Sequence[Omission] = ()
     ignored_columns: Sequence[str] = ()
     concepts: Sequence[Named] = ()
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
