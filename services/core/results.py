@@ -6,7 +6,7 @@ from collections.abc import Collection
 def has_failed(result: str | None, *, left: bool, reported: Collection[str | None]) -> bool | None:
     """Say whether a student failed or withdrew, or None if that is unknown.
 
-    `reported` holds the different results that the course's students have. Moodle and Canvas report passes
+    `reported` holds the different results that the course's students have. Moodle may report passes
     alone, so where some passed and nobody is said to have failed, a student with no result failed.
     """
     if result is not None:

@@ -121,7 +121,7 @@ def read(item: Any) -> Reading:
         return Reading(person=entity_id(item) if kind == "Person" else None)
     actor, target = dig(item, "actor"), dig(item, "object")
     reading = Reading(
-        _event_id(item), moment(dig(item, "eventTime")), entity_id(actor), label(dig(actor, "name"))
+        _event_id(item), moment(dig(item, "eventTime")), user_id(item, actor), label(dig(actor, "name"))
     )
     if not kind or not action:
         return reading.reject("malformed: a Caliper event needs a type and an action")
@@ -130,7 +130,8 @@ def read(item: Any) -> Reading:
     if action == "Graded":
         reading = _grade(item, reading)
     elif ":enrollment:" in (_iri(target) or "") and dig(details, "user_id"):
-        reading.person, reading.person_name = entity_id(details["user_id"]), label(details.get("user_name"))
+        reading.person = user_id(item, details["user_id"])
+        reading.person_name = label(details.get("user_name"))
         reading.facts = (canvas.standing(details, entity_id(target)),)
     elif action in STANDINGS and entity_id(target) and entity_id(target) == reading.course:
         reading.facts = (STANDINGS[action],)
@@ -195,6 +196,19 @@ def entity_id(entity: Any) -> str | None:
     return iri
 
 
+def user_id(item: Any, entity: Any) -> str | None:
+    """Read the id of someone whom an event names. A Canvas user from another shard keeps the global id."""
+    if found := CANVAS_ID.match(_iri(entity) or ""):
+        return canvas.local_id(found[1], canvas_home(item))
+    return entity_id(entity)
+
+
+def canvas_home(item: Any) -> str | None:
+    """Return a global id on the shard of a Canvas event's site: that of the course or group it is in."""
+    found = CANVAS_ID.match(_iri(dig(item, "group")) or "")
+    return found[1] if found else None
+
+
 def _event_id(item: Any) -> str | None:
     """Open edX draws a new id each time it sends an event."""
     return None if dig(item, "extensions", "transformerVersion") else identifier(dig(item, "id"))
@@ -233,12 +247,13 @@ def _grade(item: Any, reading: Reading) -> Reading:
     attempts = (item.get("object"), dig(item, "generated", "attempt"))
     attempt = next((each for each in attempts if _field(each, "assignee")), None)
     work = _field(attempt, "assignable")
-    grader, reading.person, reading.person_name = reading.person, entity_id(_field(attempt, "assignee")), None
+    grader = reading.person
+    reading.person, reading.person_name = user_id(item, _field(attempt, "assignee")), None
     work_id, name = entity_id(work), label(dig(work, "name"))
     if not reading.person or not work_id:
         return reading.reject("malformed: the grade's attempt does not name its assignee and assignable")
     if _staff_role(item) == "teacher":
-        reading.teacher = entity_id(dig(item, "membership", "member")) or grader
+        reading.teacher = user_id(item, dig(item, "membership", "member")) or grader
 
     given, top, success = _marks(item)
     top = top or number(dig(work, "maxScore"))

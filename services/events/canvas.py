@@ -226,10 +226,10 @@ def _account(event: Any, reading: Reading) -> Reading:
 
 
 def _completion(event: Any, reading: Reading) -> Reading:
+    """Read only whom it is about. Meeting the modules' requirements is not passing the course."""
     user, course = dig(event, "body", "user"), dig(event, "body", "course")
     reading.person, reading.person_name = user_id(event, dig(user, "id")), label(dig(user, "name"))
     reading.course, reading.course_name = local_id(dig(course, "id")), label(dig(course, "name"))
-    reading.facts = (EnrolmentChange(result="pass"),)
     return reading
 
 

@@ -36,7 +36,9 @@ def others_named(format: Format, text: bytes, event: Any, person: str | None) ->
         vouching = dig(event, "authority")  # the sender's account in a record store, whose names are its own
         named = {agent_id(part) for part in _objects(event) if part is not vouching}
     elif format == "caliper":
-        named = {caliper.entity_id(each) for part in _objects(event) for each in _caliper_people(part)}
+        named = {
+            caliper.user_id(event, each) for part in _objects(event) for each in _caliper_people(event, part)
+        }
     else:
         named = {canvas.user_id(event, each) for part in _objects(event) for each in _canvas_people(part)}
     return sorted(each for each in named if each and each != person)
@@ -52,13 +54,13 @@ def _objects(event: Any) -> Iterator[dict[str, Any]]:
             waiting += value
 
 
-def _caliper_people(part: dict[str, Any]) -> Iterator[Any]:
+def _caliper_people(event: Any, part: dict[str, Any]) -> Iterator[Any]:
     if part.get("type") == "Person":
         yield part
     for key in _CALIPER_KEYS.intersection(part):
         yield from listed(part[key])
     for each in _canvas_people(part):
-        yield canvas.local_id(each)
+        yield canvas.local_id(each, caliper.canvas_home(event))
 
 
 def _canvas_people(part: dict[str, Any]) -> Iterator[Any]:

@@ -16,6 +16,7 @@ class PlainLti:
     shared_configuration_urls: tuple[str, ...] = ()
     ids_in_custom_fields = False
     subject_is_imported_alias = False
+    deploys_many_times = False
 
     def usual_addresses(self, site: str) -> dict[str, str]:
         return {}
@@ -28,6 +29,9 @@ class PlainLti:
 
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         return subject, ()
+
+    def is_short_for(self, stored_key: str, key: str) -> bool:
+        return False
 
     def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
         return None

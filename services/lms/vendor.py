@@ -42,6 +42,7 @@ class LtiDialect(Protocol):
     shared_configuration_urls: tuple[str, ...]  # trusted at registration, though not on the invited site
     ids_in_custom_fields: bool  # a teacher can then set them, and a roster has them only for a link
     subject_is_imported_alias: bool  # an imported roster ties a person's LTI subject to their events
+    deploys_many_times: bool  # each installation of an invited registration is a deployment of its own
 
     def usual_addresses(self, site: str) -> dict[str, str]:
         """Return the fields of a `Registration` that follow from the site's address."""
@@ -54,6 +55,9 @@ class LtiDialect(Protocol):
 
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         """Return the id that events give to a person, if it can be told, and their aliases."""
+
+    def is_short_for(self, stored_key: str, key: str) -> bool:
+        """Say whether a stored id is this one cut short, which makes it somebody else's."""
 
     def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
         """Return what the custom fields say of a person's sections, if anything."""

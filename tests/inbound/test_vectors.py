@@ -70,7 +70,6 @@ CANVAS_PAGES = {
 }
 CANVAS = {
     "enrollment_created|enrollment_updated": "enrolled",
-    "course_completed": "pass",
     "grade_change": "score 355 5/1",
     "learning_outcome_result*": "right 1",
     "quiz_submitted": "quiz",

@@ -196,11 +196,11 @@ def test_moodle_can_match_by_username(service, lms):
 
 def test_canvas_matches_by_its_custom_fields(service, lms):
     lms.register("canvas")
-    claims = canvas_ids("70000000000041") | {f"{CLAIM}context": {"id": "opaque"}}
+    claims = canvas_ids("41") | {f"{CLAIM}context": {"id": "opaque"}}
     assert opened(service, lms.launch(user="opaque-tess", claims=claims)) == ("teacher", "2", "41")
     assert sorted(service.sql("SELECT alias FROM aliases")) == [
         ("lti:opaque-tess",),
-        ("uuid-70000000000041",),
+        ("uuid-41",),
     ]
 
 

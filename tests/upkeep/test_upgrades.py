@@ -273,3 +273,26 @@ def test_a_server_stays_ready_when_the_next_release_has_migrated(service, no_tab
     service.run("migrate")
     service.sql("UPDATE alembic_version SET version_num = 'later'")
     assert service.http.get("/readyz").status_code == 200
+
+
+def test_meeting_canvass_module_requirements_is_no_longer_a_pass(service, released):
+    results = "SELECT id, result FROM enrolments"
+    before = dict(service.sql(results))
+    [(event, source)] = service.sql("SELECT max(id), max(source_id) FROM events WHERE format = 'canvas'")
+    [(completed,)] = service.sql(
+        "SELECT min(e.id) FROM enrolments e JOIN courses c ON c.id = course_id WHERE source_id = :id",
+        id=source,
+    )
+    failed = next(key for key, result in before.items() if result == "fail")  # by a roster, which stands
+    service.sql(
+        """INSERT INTO standings (enrolment_id, event_id, result, occurred_at)
+           VALUES (:completed, :event, 'pass', now()), (:failed, :event, 'pass', now())
+           ON CONFLICT (enrolment_id, coalesce(event_id, 0)) DO UPDATE SET result = 'pass'""",
+        completed=completed,
+        failed=failed,
+        event=event,
+    )
+    service.sql("UPDATE enrolments SET result = 'pass' WHERE id = :id", id=completed)
+    service.run("migrate")
+    assert dict(service.sql(results)) == before
+    assert service.sql("SELECT result FROM standings WHERE event_id = :id", id=event) == []

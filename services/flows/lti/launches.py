@@ -71,13 +71,15 @@ def complete_launch(state: str, token: str) -> str:
             raise AuthenticationError(_(ALREADY_USED))
         deployments = find_platforms(db, issuer=login.issuer, client_id=login.client_id)
     platform, deployment_id, claims = verify_launch(token, deployments, login.nonce)
-    launch = read_launch(platform, vendor_of(platform.kind).lti, claims)
+    dialect = vendor_of(platform.kind).lti
+    launch = read_launch(platform, dialect, claims)
     if (role := launch.participant.role) != "teacher":
         _demote(platform, launch)
     if role == "other":
         raise AuthenticationError(_("Recourse opens only for this course's own instructors and students."))
     with transaction() as db:
-        if platform.deployment_id is None and not pin_deployment(db, platform.id, deployment_id):
+        must_pin = platform.deployment_id is None and not dialect.deploys_many_times
+        if must_pin and not pin_deployment(db, platform.id, deployment_id):
             raise AuthenticationError(_("The deployment %(id)s is not registered.", id=repr(deployment_id)))
         course = courses.ensure_course(db, platform.source_id, launch.course) if role == "teacher" else None
         course = course or courses.find_course(db, platform.source_id, launch.course)

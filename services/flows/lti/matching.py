@@ -28,6 +28,9 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
         owner, tied = known.get(claimed or ""), known.get(_subject_alias(each))
         key = owner.key if owner else claimed
         aliases = [alias for alias in each.aliases if claims[alias] == 1]
+        mistaken = None
+        if tied and key and dialect.is_short_for(tied.key, key) and not (owner and owner.tied):
+            mistaken, tied = tied.key, None  # so the subject and its aliases move to their real owner
         # A teacher can set custom fields on a link. So ids that come in them never move a subject to
         # another person, nor give a person a second subject.
         if dialect.ids_in_custom_fields and (tied.key != key if tied else owner and owner.tied):
@@ -41,7 +44,9 @@ def match(db: Connection, platform: Platform, participants: Sequence[Participant
         new = [
             alias
             for alias in aliases
-            if alias not in known or (known[alias].key == alias and not known[alias].tied)
+            if alias not in known
+            or known[alias].key == mistaken != alias
+            or (known[alias].key == alias and not known[alias].tied)
         ]
         new += [] if tied and tied.key == key else [_subject_alias(each)]
         matched[each.subject] = Member(

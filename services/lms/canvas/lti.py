@@ -32,6 +32,7 @@ class CanvasLti(PlainLti):
         for host in ("canvas", "canvas.beta", "canvas.test")
     )
     ids_in_custom_fields = True
+    deploys_many_times = True
 
     def usual_addresses(self, site: str) -> dict[str, str]:
         return {
@@ -67,7 +68,11 @@ class CanvasLti(PlainLti):
 
     def person_ids(self, subject: str, custom: Mapping[str, str]) -> tuple[str | None, tuple[str, ...]]:
         uuid = custom.get("canvas_user_uuid")
-        return local_id(custom.get("canvas_user_id")), (uuid,) if uuid else ()
+        # Canvas shortens its own users' ids. A long one is of another shard, whose numbers are its own.
+        return custom.get("canvas_user_id"), (uuid,) if uuid else ()
+
+    def is_short_for(self, stored_key: str, key: str) -> bool:
+        return stored_key != key and stored_key == local_id(key)
 
     def sections(self, custom: Mapping[str, Any]) -> LmsSections | None:
         # A variable that Canvas did not fill in comes back as it was written, starting with $.

@@ -53,7 +53,8 @@ def register(
         _("a registration"), "POST", endpoint, json=_tool_description(dialect, match_by), headers=headers
     ).json()
     deployment = identifier(dig(granted, TOOL_CONFIGURATION, "deployment_id") or granted.get("deployment_id"))
-    return Registration(issuer, _stated(granted, "client_id"), deployment, **urls)
+    pinned = None if dialect.deploys_many_times else deployment
+    return Registration(issuer, _stated(granted, "client_id"), pinned, **urls)
 
 
 def _require_invited(sites: Sequence[str], url: str) -> str:
