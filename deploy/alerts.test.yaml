@@ -19,6 +19,16 @@ tests:
     promql_expr_test:
       - { expr: ALERTS, eval_time: 2h, exp_samples: [] }
 
+  - name: A source that stops at a busy hour is noticed long before a day has passed
+    interval: 4m
+    input_series:
+      - { series: 'recourse_source_events_total{source="busy"}', values: 0+40x2700 108000x100 }
+      - { series: 'recourse_source_events_total{source="quiet"}', values: 0+1x2700 2700x100 }
+    promql_expr_test:
+      - expr: count by (source) (ALERTS{alertname="RecourseSourceSilent",alertstate="firing"})
+        eval_time: 182h
+        exp_samples: [{ labels: '{source="busy"}', value: 1 }]
+
   - name: Every alert fires on its own fault
     interval: 1m
     input_series:

@@ -23,12 +23,14 @@ groups:
           summary: Senders are being refused with status {{ $labels.status }}.
       - alert: RecourseSourceSilent
         expr: >-
-          max by (source) (increase(recourse_source_events_total[24h])) == 0
-          and max by (source) (recourse_source_events_total) > 0
-        for: 1h
+          (max by (source) (increase(recourse_source_events_total[24h])) == 0
+            and max by (source) (recourse_source_events_total) > 0)
+          or (max by (source) (increase(recourse_source_events_total[1h])) == 0
+            and max by (source) (increase(recourse_source_events_total[1h] offset 1w)) > 100)
+        for: 15m
         labels: { severity: ticket }
         annotations:
-          summary: Source {{ $labels.source }} has sent nothing for a day.
+          summary: Source {{ $labels.source }} has sent nothing for a day, or for an hour that is usually busy.
       - alert: RecourseEventsRejected
         expr: >-
           max(increase(recourse_interpreted_events_total{outcome="rejected"}[1h]))

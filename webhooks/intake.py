@@ -3,18 +3,26 @@
 import re
 
 import orjson
-from flask import Blueprint, Response, abort, jsonify, request
+from flask import Blueprint, Response, abort, g, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from services.core.errors import InputError, TooLargeError
 from services.core.tallies import tally
 from services.events.caliper import UnsupportedVersionError
 from services.events.signature import KeysUnavailableError
-from services.flows.inbound import intake
+from services.flows.inbound import intake, xapi_senders
 
 MAX_BODY_BYTES = 32 * 2**20
 XAPI_VERSIONS = ["1.0.0", "1.0.1", "1.0.2", "1.0.3", "2.0.0"]
 VERSION_HEADER = "X-Experience-API-Version"
+BROWSER_HEADERS = {
+    "Access-Control-Allow-Methods": "GET, POST, PUT",
+    "Access-Control-Allow-Headers": f"Authorization, Content-Type, If-Match, If-None-Match, {VERSION_HEADER}",
+    "Access-Control-Allow-Credentials": "true",
+    "Access-Control-Expose-Headers": f"Retry-After, {VERSION_HEADER}",
+    "Access-Control-Max-Age": "3600",
+    "Vary": "Origin",
+}
 # Moodle appends /statements to an endpoint that may already end with it.
 STATEMENTS = re.compile(r"(statements/*)+")
 
@@ -22,12 +30,15 @@ blueprint = Blueprint("intake", __name__)
 
 
 # One rule for every spelling, since Flask would answer a stray slash with a redirect, which loses events.
-@blueprint.route("/ingest/<path:address>", methods=["GET", "POST", "PUT"], merge_slashes=False)
+@blueprint.route("/ingest/<path:address>", methods=["GET", "OPTIONS", "POST", "PUT"], merge_slashes=False)
 def receive(address: str) -> Response:
     name, _, resource = address.partition("/")
     resource = resource.strip("/")
     if not name.isprintable():
         abort(404)
+    _admit_browser(name)
+    if request.method == "OPTIONS":
+        return Response(status=204)
     if resource == "about" and request.method in ("GET", "HEAD"):
         # Clients for 1.0, such as tincan, fail on a version that they don't know.
         older = request.headers.get(VERSION_HEADER, "").startswith("1.")
@@ -55,7 +66,19 @@ def finish_response(response: Response) -> Response:
     tally("intake_responses", response.status_code)
     asked = request.headers.get(VERSION_HEADER, "")
     response.headers[VERSION_HEADER] = "2.0.0" if asked.startswith("2.") else "1.0.3"
+    if "origin" in g:
+        response.headers.update({"Access-Control-Allow-Origin": g.origin, **BROWSER_HEADERS})
     return response
+
+
+def _admit_browser(name: str) -> None:
+    """Let a page read the reply if the operator has listed its origin. A sender needs its secret as well."""
+    if not request.origin:
+        return
+    if request.origin in xapi_senders.list_origins(name):
+        g.origin = request.origin
+    elif request.method == "OPTIONS":
+        abort(403, "Pages of this origin may not send here. See `recourse source allow-origins`.")
 
 
 def _statements(name: str) -> Response:

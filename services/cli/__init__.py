@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from services.cli import admin, explain, inbound, lms, local, models, moodle, privacy, weekly
+from services.cli import (
+    admin,
+    explain,
+    inbound,
+    lms,
+    local,
+    models,
+    moodle,
+    privacy,
+    weekly,
+    xapi_senders,  # noqa: F401 (it adds its commands to those of `admin`)
+)
 from services.cli.audited import audit_commands
 from services.core.errors import RecourseError
 

@@ -77,7 +77,7 @@ def import_file(
 
 @app.command()
 def backfill(file: FileArgument, source: SourceOption, as_json: JsonOption = False) -> None:
-    """Load past xAPI statements from a JSON Lines export. Run it again to resume."""
+    """Load past xAPI statements from a JSON or JSON Lines export. Run it again to resume."""
     from services.flows.inbound import backfill
 
     _collect_rarely()
@@ -119,12 +119,16 @@ def doctor(
     if not reports:
         print("There is no source yet. Add one with `recourse source add`.")
     for each in reports:
-        _section(f"Source {each.source}", each.problems, {"Rejected events": each.rejected_events})
+        tables: dict[str, list[Any]] = {
+            "Rejected events": each.rejected_events,
+            "Activities with no course": each.unplaced_activities,
+        }
+        _section(f"Source {each.source}", each.problems, tables)
         for report in each.courses:
             counts = ", ".join(
                 f"{name} {getattr(report, name):,}" for name in ("students", "answers", "concepts", "links")
             )
-            tables: dict[str, list[Any]] = {
+            tables = {
                 "Unmapped questions": report.unmapped_questions,
                 "Quizzes with unusable answers": [quiz for quiz in report.quizzes if quiz.usable_share < 1],
             }

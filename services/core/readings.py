@@ -13,6 +13,7 @@ FinalResult = Literal["pass", "fail", "withdrawn"]
 AttemptState = Literal["finished", "abandoned", "needs marking"]
 Format = Literal["xapi", "caliper", "canvas", "snapshot"]
 
+NO_COURSE = "no course"  # why an event is rejected
 YEARS = range(1971, 2200)
 # Something dated further ahead is a mistake, and would stay the latest word whatever came after it.
 MAX_AHEAD = timedelta(days=366)
@@ -148,7 +149,7 @@ class Reading:
         if self.facts and not self.person:
             return self.reject("malformed: no usable id for the person")
         if self.facts and not self.course:
-            return self.reject("no course")
+            return self.reject(NO_COURSE)
         if (self.facts or self.descriptions) and not self.time:
             return self.reject("malformed: no usable time")
         return self

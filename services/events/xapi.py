@@ -37,6 +37,7 @@ from services.events.values import (
     to_json,
     web_address,
 )
+from services.events.xapi_courses import CourseDirectory, find_course
 
 STANDINGS = {
     **dict.fromkeys(("registered", "enrolled"), EnrolmentChange(enrolled=True)),
@@ -122,7 +123,7 @@ def statement_id(body: Any, raw: RawEvent) -> str:
     return f"{seconds:08x}-{digits[:4]}-4{digits[4:7]}-8{digits[7:10]}-{digits[10:22]}"
 
 
-def read(body: Any, raw: RawEvent, received_at: datetime) -> Reading:
+def read(body: Any, raw: RawEvent, received_at: datetime, directory: CourseDirectory) -> Reading:
     actor = dig(body, "actor")
     reading = Reading(id=statement_id(body, raw).lower(), person=agent_id(actor))
     verb_id = identifier(dig(body, "verb", "id"))
@@ -133,7 +134,7 @@ def read(body: Any, raw: RawEvent, received_at: datetime) -> Reading:
     if statement.verb == "voided":
         reading.voids = statement.object.id.lower()
         return reading if reading.voids else reading.reject("malformed: it names no statement to void")
-    course, reading.course = _course(statement)
+    course, reading.course = find_course(statement, directory)
     if statement.verb not in ENGAGEMENT and statement.verb not in NO_USE:
         return reading.reject(f"unknown verb: {verb_id}")
     if dig(actor, "objectType") == "Group":
@@ -144,6 +145,13 @@ def read(body: Any, raw: RawEvent, received_at: datetime) -> Reading:
     if reading.person and (mailbox := identifier(dig(actor, "mbox"))):
         reading.alias = sha1(mailbox.encode(), usedforsecurity=False).hexdigest()
     return _read_dialect(statement, course, reading).checked()
+
+
+def outermost_activity(body: Any) -> str:
+    """Return the id of the widest thing that a statement is about."""
+    around = listed(dig(body, "context", "contextActivities", "grouping"))
+    around += listed(dig(body, "context", "contextActivities", "parent"))
+    return next(filter(None, (thing(each).id for each in (*around, dig(body, "object")))), "")
 
 
 def _stated_id(body: Any) -> str | None:
@@ -157,16 +165,6 @@ def _result(body: dict[str, Any]) -> list[Any]:
     raw = dig(result, "score", "raw")
     score = float(raw) if type(raw) is int and abs(raw) < 2**53 else raw
     return [dig(result, "success"), dig(result, "response"), dig(result, "duration"), score]
-
-
-def _course(statement: Statement) -> tuple[Thing, str | None]:
-    for each in (*statement.context, statement.object):
-        if found := moodle.COURSE.search(each.id) or openedx.COURSE.search(each.id):
-            return each, found[1]
-    typed = [each for each in (*statement.context, statement.object) if each.type == "course" and each.id]
-    groupings = map(thing, listed(dig(statement.body, "context", "contextActivities", "grouping")))
-    course = next(iter(typed or (each for each in groupings if not each.type)), thing(None))
-    return course, course.id or None
 
 
 def _read_dialect(statement: Statement, course: Thing, reading: Reading) -> Reading:

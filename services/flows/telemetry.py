@@ -18,7 +18,6 @@ log = structlog.get_logger()
 def events_read(source_id: int, readings: Mapping[int, Reading]) -> None:
     rejected = [event_id for event_id, reading in readings.items() if reading.rejection]
     log.info("Events interpreted", source_id=source_id, events=list(readings), rejected=rejected)
-    tally("source_events", source_id, amount=len(readings))
     tally("interpreted_events", "accepted", amount=len(readings) - len(rejected))
     tally("interpreted_events", "rejected", amount=len(rejected))
 

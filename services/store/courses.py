@@ -57,12 +57,14 @@ def update_course(db: Connection, course_id: int, **values: Any) -> None:
     db.execute(update(courses).where(courses.c.id == course_id).values(values))
 
 
+def find_course_ids(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
+    found = list_courses(db, courses.c.source_id == source_id, courses.c.key.in_(keys))
+    return {each.key: each.id for each in found}
+
+
 def ensure_courses(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:
     """Find or create each course, and return their ids by key."""
-    known = {
-        each.key: each.id
-        for each in list_courses(db, courses.c.source_id == source_id, courses.c.key.in_(keys))
-    }
+    known = find_course_ids(db, source_id, keys)
     return {key: known.get(key) or ensure_course(db, source_id, key).id for key in sorted(keys)}
 
 

@@ -50,6 +50,14 @@ def set_canvas_account(db: Connection, source_id: int, account: str | None) -> N
     db.execute(update(sources).where(sources.c.id == source_id).values(canvas_account=account))
 
 
+def list_origins(db: Connection, name: str) -> list[str]:
+    return db.scalar(select(sources.c.origins).where(sources.c.name == name)) or []
+
+
+def set_origins(db: Connection, source_id: int, origins: list[str]) -> None:
+    db.execute(update(sources).where(sources.c.id == source_id).values(origins=origins))
+
+
 def list_sources(db: Connection) -> list[Source]:
     return [_source(row) for row in db.execute(_SOURCES.order_by(sources.c.name))]
 

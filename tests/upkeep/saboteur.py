@@ -28,8 +28,8 @@ def trace(batch):
     resolve_name(_trace)(batch)
 
 
-def read(event):
-    if (reading := _read(event)).person == DEADLY:
+def read(event, directory):
+    if (reading := _read(event, directory)).person == DEADLY:
         os.kill(os.getpid(), signal.SIGKILL)
     return reading
 

@@ -1,20 +1,17 @@
 """Loading past statements from an export, and reading stored events again. Neither notifies anybody."""
 
-import gzip
 import hashlib
 import time
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from services.core.errors import InputError, TooLargeError
 from services.core.progress import Progress
 from services.core.records import Source, WorkKind
 from services.events import xapi
-from services.events.values import parse_json
+from services.files.statement_export import read_export
 from services.flows.inbound.interpret import interpret_batch
 from services.flows.transaction import transaction
 from services.lms import vendor_of
@@ -23,7 +20,6 @@ from services.store.database import snapshot
 from services.store.inbound import events
 
 CHUNK_STATEMENTS = 2000
-MAX_LINE_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -64,35 +60,17 @@ def replay(source_name: str | None, course: str | None, report: Progress) -> int
 
 
 def _chunks(path: Path, skip: int, stage: str, report: Progress) -> Iterator[tuple[int, list[Any]]]:
-    """Yield lists of statements, with the number of the last line that they came from."""
-    size, chunk, number = path.stat().st_size, [], 0
+    """Yield lists of statements, with the number of the last line or item that they came from."""
+    size, chunk, number = path.stat().st_size, [], skip
     with path.open("rb") as file:
-        for number, line in _lines(path, file):
-            if number <= skip or not line.strip():
-                continue
-            try:
-                chunk += xapi.split_export(parse_json(line))
-            except InputError as error:
-                raise InputError(f"{path.name}, line {number}: {error}") from None
+        for number, statements in read_export(path, file, skip):
+            chunk += statements
             if len(chunk) >= CHUNK_STATEMENTS:
                 yield number, chunk
                 chunk = []
                 report(stage, file.tell(), size)
     yield number, chunk
     report(stage, size, size)
-
-
-def _lines(path: Path, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    unpacked = gzip.GzipFile(fileobj=file) if path.suffix == ".gz" else file
-    try:
-        for number, line in enumerate(iter(lambda: unpacked.readline(MAX_LINE_BYTES + 1), b""), start=1):
-            if len(line) > MAX_LINE_BYTES:
-                raise TooLargeError(
-                    f"{path.name}, line {number}: it is over {MAX_LINE_BYTES // 2**20} MiB long."
-                )
-            yield number, line
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path.name} is not a whole gzip file: {error}.") from None
 
 
 def _store(source: Source, statements: list[Any], file_digest: bytes, lines_done: int) -> int:

@@ -10,6 +10,7 @@ from services.core.readings import Format, RawEvent
 from services.core.records import Source
 from services.core.secrets import digest
 from services.core.settings import settings
+from services.core.tallies import tally
 from services.events import caliper, canvas, moodle_plugin, signature, xapi
 from services.events.values import parse_json
 from services.flows.transaction import transaction
@@ -28,12 +29,12 @@ Body = Callable[[], bytes]  # called only once the sender is known
 
 def receive_statements(name: str, secret: str | None, body: Body, put_id: str | None = None) -> list[str]:
     """Store xAPI statements, and return their ids in order."""
-    _, key = _authenticate(name, secret)
+    source, key = _authenticate(name, secret)
     payload = parse_json(body())
     statements = xapi.split(payload) if put_id is None else [xapi.with_id(payload, put_id)]
     now = datetime.now(UTC)
     raws = [xapi.to_raw(statement, now) for statement in statements]
-    _accept(key, "xapi", raws)
+    _accept(source, key, "xapi", raws)
     return list(map(xapi.statement_id, statements, raws))
 
 
@@ -45,10 +46,10 @@ def receive_events(name: str, secret: str | None, body: Body, check_caliper: Cal
     token = signature.as_token(data := body())
     payload = signature.claims(token) if token else parse_json(data)
     if canvas.is_native(payload):
-        return _accept(key, "canvas", [canvas.to_raw(payload)])
+        return _accept(source, key, "canvas", [canvas.to_raw(payload)])
     if vendor_of(source.kind).sends_json_media_type:
         check_caliper()
-    return _accept(key, "caliper", [caliper.to_raw(item) for item in caliper.split(payload)])
+    return _accept(source, key, "caliper", [caliper.to_raw(item) for item in caliper.split(payload)])
 
 
 def receive_snapshots(name: str, secret: str | None, body: Body) -> int:
@@ -64,8 +65,7 @@ def receive_snapshots(name: str, secret: str | None, body: Body) -> int:
         new = events.store_events(db, source.id, "snapshot", batch.events, backfill=batch.is_past)
         plugin_sites.save_site(db, source.id, key, site)
         channels.save_plugin_channel(db, source.id, site.url)
-    if new:
-        queue.events_received(new)
+    _announce(source, new)
     return len(batch.events)
 
 
@@ -87,7 +87,7 @@ def _receive_signed(name: str, body: Body) -> int:
     raw = canvas.to_raw(signature.verified_claims(token, account, settings().canvas_keys_url))
     with transaction() as db:
         new = events.store_events(db, source.id, "canvas", [raw], backfill=False)
-    queue.events_received(new)
+    _announce(source, new)
     return 1
 
 
@@ -110,10 +110,16 @@ def _owner(name: str, key: bytes) -> Source:
     return source
 
 
-def _accept(key: bytes, format: Format, raws: list[RawEvent]) -> int:
+def _accept(source: Source, key: bytes, format: Format, raws: list[RawEvent]) -> int:
     if (new := events.accept_events(key, format, raws)) is None:
         _owner.cache_clear()
         raise AuthenticationError(WRONG_SECRET)
-    if new:
-        queue.events_received(new)
+    _announce(source, new)
     return len(raws)
+
+
+def _announce(source: Source, new: list[int]) -> None:
+    """Wake a worker. The count is taken here, so that polling an LMS cannot hide that it sends nothing."""
+    if new:
+        tally("source_events", source.id, amount=len(new))
+        queue.events_received(new)

@@ -12,16 +12,20 @@ from services.core.readings import MAX_AHEAD, Reading
 from services.core.records import WorkKind
 from services.events import caliper, canvas, mentions, moodle_plugin, xapi
 from services.events.values import parse_json
+from services.events.xapi_courses import CourseDirectory, NoDirectory
 from services.flows import telemetry
 from services.flows.inbound.recording import record
 from services.flows.transaction import transaction
 from services.store.database import is_outage, lacks_schema
 from services.store.inbound import events
+from services.store.inbound.course_directory import StoredDirectory
 from services.store.inbound.events import PendingEvent
 
 BATCH_EVENTS = 2000
 BATCH_BYTES = 16 * 2**20
 MAX_ATTEMPTS = 3
+
+Reader = Callable[[PendingEvent, CourseDirectory], Reading]
 
 log = structlog.get_logger()
 
@@ -53,10 +57,10 @@ def interpret_batch() -> int:
     return len(claimed)
 
 
-def read(event: PendingEvent) -> Reading:
+def read(event: PendingEvent, directory: CourseDirectory) -> Reading:
     body = parse_json(event.raw.body)
     if event.format == "xapi":
-        reading = xapi.read(body, event.raw, event.received_at)
+        reading = xapi.read(body, event.raw, event.received_at, directory)
     elif event.format == "snapshot":
         reading = moodle_plugin.read(body)
     else:
@@ -67,12 +71,13 @@ def read(event: PendingEvent) -> Reading:
     return reading
 
 
-def _interpret(
-    db: Connection, claimed: list[PendingEvent], reader: Callable[[PendingEvent], Reading]
-) -> None:
+def _interpret(db: Connection, claimed: list[PendingEvent], reader: Reader) -> None:
     readings: dict[tuple[int, bool], dict[int, Reading]] = defaultdict(dict)
+    directories = {
+        source_id: StoredDirectory(db, source_id) for source_id in {each.source_id for each in claimed}
+    }
     for event in claimed:
-        readings[event.source_id, event.backfill][event.id] = reader(event)
+        readings[event.source_id, event.backfill][event.id] = reader(event, directories[event.source_id])
     for (source_id, backfill), of_source in sorted(readings.items()):
         record(db, source_id, of_source, backfill=backfill)
         if not backfill:
@@ -91,23 +96,23 @@ def _interpret_alone(event_id: int) -> None:
         if attempts >= MAX_ATTEMPTS:
             # The message could quote a student's data, so only the error's name is kept.
             reason = f"failed: {type(error).__name__}; see the worker's log"
-            _take(event_id, lambda event: read_if_possible(event).reject(reason))
+            _take(event_id, lambda event, _: read_if_possible(event).reject(reason))
         else:
             queue.wake([WorkKind.INTERPRET])
 
 
-def _take(event_id: int, reader: Callable[[PendingEvent], Reading]) -> None:
+def _take(event_id: int, reader: Reader) -> None:
     with transaction() as db:
         if not (claimed := events.claim(db, limit=1, max_bytes=BATCH_BYTES, only=event_id).events):
             return
         with queue.counting_deaths(f"event:{event_id}") as deaths:
             deadly = Reading(rejection="failed: workers died while reading it")
-            _interpret(db, claimed, reader if deaths < MAX_ATTEMPTS else lambda _: deadly)
+            _interpret(db, claimed, reader if deaths < MAX_ATTEMPTS else lambda *_: deadly)
 
 
 def read_if_possible(event: PendingEvent) -> Reading:
     with suppress(Exception):
-        return read(event)
+        return read(event, NoDirectory())
     return Reading()
 
 

@@ -20,13 +20,13 @@ from services.core.readings import (
     Reading,
     Scored,
 )
-from services.core.records import LIVE, REWRITE
+from services.core.records import LIVE, REWRITE, WorkKind
 from services.flows.content.reported_contents import merge_versions
 from services.flows.inbound import marking, snapshot_recording
-from services.store import courses, sources
+from services.store import courses, jobs, sources
 from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
-from services.store.inbound import events, facts, interpretations, last_activity, snapshots
+from services.store.inbound import course_directory, events, facts, interpretations, last_activity, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
@@ -142,7 +142,12 @@ def _in_courses(db: Connection, source_id: int, readings: Readings) -> list[Plac
         for event_id, each in readings.items()
         if each.course and each.time and (each.facts or each.descriptions)
     ]
-    course_of = courses.ensure_courses(db, source_id, {course for _, course, *_ in useful})
+    keys = {course for _, course, *_ in useful}
+    course_of = courses.find_course_ids(db, source_id, keys)
+    for key in sorted(keys - course_of.keys()):
+        course_of[key] = courses.ensure_course(db, source_id, key).id
+        if course_directory.queue_unplaced(db, source_id, key):
+            jobs.kinds_to_wake(db).add(WorkKind.INTERPRET)
     return [Placed(event_id, course_of[course], time, each) for event_id, course, time, each in useful]
 
 

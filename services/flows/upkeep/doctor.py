@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, Row
 
 from services.core.records import Course, Source
+from services.flows.inbound.xapi_senders import UnplacedActivity, list_unplaced_activities
 from services.flows.lti.rosters import roster_problem
 from services.store import courses, sources, totals
 from services.store.content import syllabus
@@ -17,8 +18,8 @@ from services.store.students import answer_counts
 from services.store.tables.courses import courses as course_table
 from services.store.upkeep import checkup
 
-SILENCE = timedelta(days=2)
-LATENESS = timedelta(hours=1)
+SILENCE = timedelta(days=1)  # as in the alert
+HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class SourceReport:
     last_event: str | None
     problems: list[str]
     rejected_events: list[checkup.Rejections]
+    unplaced_activities: list[UnplacedActivity]
     courses: list[CourseReport]
 
 
@@ -67,11 +69,17 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> S
         problems.append(
             f"Events stored but not used: {count:,}. After fixing a cause, run `recourse replay`."
         )
+    if unplaced := list_unplaced_activities(db, source.id):
+        problems.append(
+            f"Some statements name no course. Run `recourse source name-course {source.name} --course ID`, "
+            "with `--activity` if the source has several."
+        )
     return SourceReport(
         source=source.name,
         last_event=last.received_at.astimezone(UTC).isoformat(timespec="seconds") if last else None,
         problems=problems,
         rejected_events=rejected,
+        unplaced_activities=unplaced,
         courses=[_examine_course(db, course) for course in chosen],
     )
 
@@ -85,7 +93,7 @@ def _plugin_problems(db: Connection, source: Source, contact: Row, *, has_sent: 
     if not has_sent:
         yield "The plugin has connected, but sent no course. Choose courses in its settings, and check cron."
     elif (silence := datetime.now(UTC) - contact.heard_at) > SILENCE:
-        yield f"The plugin has been silent for {silence.days} days. See its status page in Moodle."
+        yield f"The plugin has been silent for {silence // HOUR} hours. See its status page in Moodle."
     for channel in channels.list_channels(db):
         if channel.disabled and (channel.source, channel.kind) == (source.name, channels.PLUGIN):
             yield f"Notes do not reach Moodle's inbox. Run `recourse channel enable {channel.id}`."
@@ -97,9 +105,12 @@ def _sender_problems(last: checkup.LastEvent | None, refused: int) -> Iterator[s
         if refused:
             yield f"Requests to any source that had a wrong name or secret: {refused:,}."
     elif (silence := datetime.now(UTC) - last.received_at) > SILENCE:
-        yield f"The source has been silent for {silence.days} days. Check its sender and its log of failures."
-    elif last.occurred_at.year > 1970 and (late := last.received_at - last.occurred_at) > LATENESS:
-        hours = late / timedelta(hours=1)
+        yield (
+            f"The source has been silent for {silence // HOUR} hours. Check its sender, and recover what "
+            "was missed as the runbook says under Outages."
+        )
+    elif last.occurred_at.year > 1970 and (late := last.received_at - last.occurred_at) > HOUR:
+        hours = late / HOUR
         yield f"The newest event arrived {hours:,.0f} hours after it happened. The sender may be behind."
 
 

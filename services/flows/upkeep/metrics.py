@@ -82,7 +82,7 @@ def _counters(db: Connection, totals: Mapping[TallyKey, float]) -> Iterator[Metr
         for value, total in (dict.fromkeys(usual, 0.0) | counted).items():
             counter.add_metric([value], total)
         yield counter
-    by_source = CounterMetricFamily("recourse_source_events", "Live events by source.", labels=["source"])
+    by_source = CounterMetricFamily("recourse_source_events", "Events sent, by source.", labels=["source"])
     for source_id, source in monitoring.source_names(db).items():
         by_source.add_metric([source], totals.get(("source_events", (source_id,)), 0))
     yield by_source

@@ -23,7 +23,17 @@ sources = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
     Column("canvas_account", Text),  # the root account whose signed events need no secret
+    Column("origins", ARRAY(Text), nullable=False, server_default="{}"),  # whose pages may send statements
     stamp("created_at"),
+)
+
+# The courses that an operator has named for xAPI statements.
+named_courses = Table(
+    "named_courses",
+    metadata,
+    belongs_to("source_id", "sources", primary_key=True),
+    Column("activity", Text, primary_key=True),  # blank for the whole source
+    Column("course", Text, nullable=False),
 )
 
 source_secrets = Table(
