@@ -47,7 +47,7 @@ def _every(seconds: int, name: str, queue: str) -> dict[str, object]:
 
 
 # These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm, and beat needs
-# no file. All but the quick `openings` read whole tables, so they stay off the queues of live plans.
+# no file. All but the quick `openings` and `pilots` read whole tables, so stay off the queues of live plans.
 beat_scheduler = "celery.beat:Scheduler"
 beat_schedule = {
     "openings": _every(15, "openings", "cpu"),
@@ -56,5 +56,7 @@ beat_schedule = {
     "lms": _every(300, "lms", "deliver"),
     "training": _every(900, "training", "train"),
     "model_cards": _every(300, "model_cards", "weekly"),
+    "pilots": _every(60, "pilots", "cpu"),
+    "pilot_results": _every(300, "pilot_results", "weekly"),
     "retention": _every(900, "retention", "weekly"),
 }

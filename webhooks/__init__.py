@@ -13,6 +13,7 @@ from webhooks import (
     intake,
     lti,
     menu,
+    pilot_api,  # noqa: F401 (it adds its routes to those of `api`)
     teaching,
 )
 from webhooks.learning import views as learning

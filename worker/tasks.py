@@ -28,6 +28,8 @@ SCHEDULERS = {
     "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.upkeep.lms_schedule:schedule",
     "model_cards": "services.flows.teaching.model_card:recount_large_courses",
+    "pilots": "services.flows.pilot.running:follow_the_clock",
+    "pilot_results": "services.flows.pilot.counting:recount_due",
     "retention": "services.flows.upkeep.retention:expire",
 }
 

@@ -14,6 +14,7 @@ from services.cli import (
     local,
     models,
     moodle,
+    pilot,
     privacy,
     weekly,
     xapi_senders,  # noqa: F401 (it adds its commands to those of `admin`)
@@ -41,6 +42,7 @@ app.add_typer(weekly.app)
 app.add_typer(inbound.app)
 app.add_typer(lms.app)
 app.add_typer(moodle.app)
+app.add_typer(pilot.app)
 app.add_typer(privacy.app)
 audit_commands(app)
 

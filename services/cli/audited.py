@@ -13,7 +13,7 @@ UNAUDITED = {
 # Any other argument could be a secret, or name a student.
 _RECORDED = {
     *("name", "kind", "version", "pin", "threshold", "solver", "group_method", "as_of", "hours"),
-    *("platform_id", "channel_id", "delivery_id", "self_service"),
+    *("platform_id", "channel_id", "delivery_id", "self_service", "pilot", "pilot_weeks"),
 }
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from services.cli.pilot import PilotOption, PilotWeeksOption, configure_pilot
 from services.cli.shared import CourseOption, JsonOption, SourceOption, progress_bars, show
 from services.core.errors import InputError
 
@@ -79,6 +80,8 @@ def configure(
     self_service: Annotated[
         Literal["on", "off"] | None, typer.Option(help="Whether students see their own plans unsent.")
     ] = None,
+    pilot: PilotOption = None,
+    pilot_weeks: PilotWeeksOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a course's settings, after changing any that are given."""
@@ -96,4 +99,7 @@ def configure(
         "self_service": self_service and self_service == "on",
     }
     changed = course_settings.configure(course_settings.get_course(source, course), **values)
-    show({name: getattr(changed, name) for name in values}, as_json)
+    show(
+        {name: getattr(changed, name) for name in values} | configure_pilot(changed, pilot, pilot_weeks),
+        as_json,
+    )

@@ -65,6 +65,11 @@ def format_tenths(value: float) -> str:
     return numbers.format_decimal(round(value, 1), locale=current_locale())
 
 
+def format_signed(value: float) -> str:
+    """As in "+2.5" and "-0.3"."""
+    return numbers.format_decimal(value, "+0.0;-0.0", locale=current_locale())
+
+
 def format_percent(share: float) -> str:
     return numbers.format_percent(round(100 * share) / 100, locale=current_locale())
 

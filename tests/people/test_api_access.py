@@ -86,4 +86,5 @@ def test_probes_metrics_and_the_description_need_no_token(service, source):
         "follow-up",
         "referrals",
     ]
-    assert set(described) == {f"/api/v1/{name}" for name in lists}
+    pilot = "pilot", "pilot/effects", "pilot/pooled"
+    assert set(described) == {f"/api/v1/{name}" for name in (*lists, *pilot)}

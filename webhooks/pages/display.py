@@ -21,6 +21,7 @@ def register(app: Flask) -> None:
     app.jinja_env.filters.update(
         number=language.format_number,
         tenths=language.format_tenths,
+        signed=language.format_signed,
         percent=language.format_percent,
         day=format_course_day,
         span=format_span,

@@ -12,6 +12,7 @@ from webhooks.teaching import (
     follow_up,  # noqa: F401 (it adds its routes to those of `actions`)
     limits,
     notices,
+    pilot,
     questions,
     replies,
     setup,
@@ -23,8 +24,9 @@ from webhooks.teaching import (
 
 guard.protect(views.blueprint, "teacher")
 views.blueprint.before_request(limits.refuse_course_wide)
+views.blueprint.before_request(pilot.load_pilot)
 views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})
-for area in (actions, assessments, concepts, exports, questions, replies, setup, uploads):
+for area in (actions, assessments, concepts, exports, pilot, questions, replies, setup, uploads):
     views.blueprint.register_blueprint(area.blueprint)
 
 

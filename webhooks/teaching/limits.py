@@ -9,6 +9,9 @@ from services.core.language import _
 _COURSE_WIDE = (
     "teach.setup.",
     "teach.uploads.",
+    "teach.pilot.setup",
+    "teach.pilot.start",
+    "teach.pilot.stop",
     "teach.concepts.",
     "teach.assessments.",
     "teach.act.mark_taught",

@@ -8,7 +8,7 @@ from flask import g
 from services.flows.teaching.notes import SendingCounts
 from services.flows.teaching.sending_report import describe_sending
 
-_NAME = re.compile(r"(?P<counts>(?:[0-9]{1,5}-){5})(?P<key>[^\0]+)")
+_NAME = re.compile(r"(?P<counts>(?:[0-9]{1,5}-){6})(?P<key>[^\0]+)")
 
 
 def name_sending_notice(key: str, counts: SendingCounts) -> str:

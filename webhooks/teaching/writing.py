@@ -44,6 +44,7 @@ class NoteForm(Form):
     written_to: Count = 0
     quiet: Count = 0
     no_room: Count = 0
+    in_pilot: Count = 0
 
     def as_draft(self) -> Draft:
         plans = [PreviewedPlan(*map(int, each.split(":"))) for each in self.plans.split()]
@@ -57,7 +58,7 @@ class NoteForm(Form):
             concept=self.concept,
             for_many=self.for_many,
             unticked={int(each) for each in self.listed.split()} - set(self.to),
-            left_out=drafts.LeftOut(self.written_to, held_back, self.quiet, self.no_room),
+            left_out=drafts.LeftOut(self.written_to, held_back, self.quiet, self.no_room, self.in_pilot),
             key=self.key,
         )
 

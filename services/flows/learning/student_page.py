@@ -6,11 +6,13 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from services.core.pilots import Pilot
 from services.core.records import Course, Visitor
 from services.flows.learning import self_service
 from services.flows.learning.checklists import StudentChecklist, as_checklist
 from services.flows.learning.replies import Reply, load_replies_from
 from services.flows.learning.writing import MAX_LENGTH
+from services.flows.pilot.running import catch_up
 from services.flows.students.study_plans import name_plans
 from services.flows.transaction import transaction
 from services.store.database import snapshot
@@ -32,6 +34,8 @@ class ReceivedNote:
 class OwnPage:
     version: str  # changes when the page does
     opted_out: bool
+    pilot: Pilot | None
+    is_waiting: bool  # in the pilot
     plans: Sequence[StudentChecklist]
     notes: Sequence[ReceivedNote]  # the newest first
     replies: Sequence[Reply]  # their own
@@ -65,9 +69,11 @@ class OwnPage:
 def open_page(visitor: Visitor) -> OwnPage | None:
     """Load the visitor's page, and record that they have seen what is on it. None for a non-student."""
     course = visitor.course
+    pilot = catch_up(course)
     if course.self_service:
         with transaction() as db:
-            if learner := learners.find_learner(db, course.id, visitor.person_id):
+            learner = learners.find_learner(db, course.id, visitor.person_id)
+            if learner and not learner.is_waiting:
                 self_service.take_plans(db, course, learner.enrolment_id)
     with snapshot() as db:
         if (learner := learners.find_learner(db, course.id, visitor.person_id)) is None:
@@ -75,6 +81,8 @@ def open_page(visitor: Visitor) -> OwnPage | None:
         page = OwnPage(
             version=learners.page_version(db, course, learner),
             opted_out=learner.opted_out,
+            pilot=pilot,
+            is_waiting=learner.is_waiting,
             plans=_load_checklists(db, course, learner.enrolment_id),
             notes=[
                 ReceivedNote(row.id, row.plan_id, row.subject, row.text, row.teacher, row.created_at)

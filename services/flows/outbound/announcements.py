@@ -28,7 +28,8 @@ def announce_plans(db: Connection, course: Course, plans: Iterable[tuple[int, St
     receivers, where, letters = channels.webhooks(db, course.source_id), _where(db, course), []
     for person_id, plan in plans:
         event = "study_plan.created" if plan.revision == 1 else "study_plan.revised"
-        body = _event(event, where | plan.model_dump(mode="json", exclude={"student_name"}))
+        data = plan.model_dump(mode="json", exclude={"student_name"})
+        body = _event(event, where | data | {"waiting": False})  # as in the API; one who waits gets none
         key = f"plan:{plan.id}:{plan.revision}"
         letters += [Letter(each.id, key, person_id, event, body) for each in receivers]
     queue_letters(db, course, "webhook", letters)

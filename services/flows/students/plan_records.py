@@ -15,6 +15,7 @@ from services.flows.outbound.announcements import announce_plans
 from services.flows.students.plan_lifecycle import PlanningResult, Proposal, decide
 from services.flows.students.study_plans import read_plans
 from services.store.outbound import channels, digests
+from services.store.pilot.waiting import find_waiting
 from services.store.students import plans
 
 
@@ -83,7 +84,8 @@ def _announce(db: Connection, course: Course, enrolment_ids: Collection[int]) ->
     """Tell the source's receivers of the plans that this transaction has opened or revised."""
     if not enrolment_ids or not channels.webhooks(db, course.source_id):
         return
-    if made := {row.id: row for row in digests.plans_just_made(db, enrolment_ids)}:
+    advised = set(enrolment_ids) - find_waiting(db, enrolment_ids)
+    if made := {row.id: row for row in digests.plans_just_made(db, advised)}:
         found = read_plans(db, course, keys={row.student for row in made.values()})
         announce_plans(db, course, [(made[plan.id].person_id, plan) for plan in found if plan.id in made])
 

@@ -27,6 +27,7 @@ from services.flows.teaching.notes import load_plans
 from services.flows.transaction import transaction
 from services.lms import vendor_of
 from services.store.database import snapshot
+from services.store.pilot.waiting import IS_WAITING
 from services.store.teaching import audiences, note_settings, sent_notes
 from services.store.teaching.audiences import Addressee
 from services.store.teaching.note_settings import NoteTemplate
@@ -40,6 +41,7 @@ class ListedAddressee:
     label: str
     has_inbox: bool
     last_written_at: datetime | None
+    is_waiting: bool  # in a pilot
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,8 @@ def _find_others(db: Connection, course: Course, draft: Draft, search: str) -> l
     if draft.for_many and draft.purpose is NotePurpose.PLAN:
         return []
     unlisted = ~audiences.among([*draft.recipients, *draft.unticked, *draft.left_out.named])
+    if draft.for_many:
+        unlisted &= ~IS_WAITING
     audience = unlisted & audiences.named_like(search) if search else unlisted
     return audiences.list_addressees(db, course, audience, MAX_NAMED + 1)
 
@@ -164,4 +168,7 @@ def _label(students: Sequence[Addressee], names: Counter[str | None]) -> list[Li
             return _("%(name)s (%(id)s)", name=student.name, id=student.shown_key)
         return name_addressee(student)
 
-    return [ListedAddressee(each.id, label(each), each.confirmed, each.last_written_at) for each in students]
+    return [
+        ListedAddressee(each.id, label(each), each.confirmed, each.last_written_at, each.is_waiting)
+        for each in students
+    ]

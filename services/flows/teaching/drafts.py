@@ -23,6 +23,7 @@ from services.flows.teaching.students import load_student
 from services.flows.teaching.teacher_actions import get_open_plan
 from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.pilot.waiting import IS_WAITING
 from services.store.teaching import audiences, note_settings, sent_notes
 from services.store.teaching.audiences import Audience
 from services.store.teaching.student_lists import is_quiet
@@ -40,6 +41,7 @@ class LeftOut:
     named: Sequence[int] = ()  # the first of them
     quiet: int = 0  # they are to be got in touch with first
     no_room: int = 0  # they wait for the next draft
+    in_pilot: int = 0  # they were drawn to get advice later
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def count_to_get_in_touch(db: Connection, course: Course) -> int:
 
 
 def _count_within_limit(db: Connection, course: Course, audience: Audience) -> int:
-    return audiences.count_students(db, course, audience & ~held_back_by_limit(db, course))
+    return audiences.count_students(db, course, audience & ~IS_WAITING & ~held_back_by_limit(db, course))
 
 
 def held_back_by_limit(db: Connection, course: Course) -> Audience:
@@ -96,7 +98,7 @@ def draft_for_plans(course: Course, *, concept: str | None = None, group_id: int
             audience &= audiences.in_group(course, group_id)
         draft = Draft(NotePurpose.PLAN, (), *_plan_wording(is_reminder=False), concept=concept)
         draft = _address(db, course, draft, audience & ~is_quiet(course))
-        quiet = audiences.count_students(db, course, audience & is_quiet(course))
+        quiet = audiences.count_students(db, course, audience & is_quiet(course) & ~IS_WAITING)
         return add_plans(db, replace(draft, left_out=replace(draft.left_out, quiet=quiet)), draft.recipients)
 
 
@@ -156,10 +158,14 @@ def reopen(course: Course, draft: Draft, key: str) -> Draft:
 
 def _address(db: Connection, course: Course, draft: Draft, audience: Audience) -> Draft:
     """Address a draft to as many of an audience as the limits allow."""
+    in_pilot = audiences.count_students(db, course, audience & IS_WAITING)
+    audience &= ~IS_WAITING
     held_back = held_back_by_limit(db, course)
     allowed = audiences.list_ids(db, course, audience & ~held_back)
     written_to = audiences.list_ids(db, course, audience & held_back)
-    left_out = LeftOut(len(written_to), written_to[:MAX_NAMED], no_room=len(allowed[MAX_RECIPIENTS:]))
+    left_out = LeftOut(
+        len(written_to), written_to[:MAX_NAMED], no_room=len(allowed[MAX_RECIPIENTS:]), in_pilot=in_pilot
+    )
     return replace(draft, recipients=allowed[:MAX_RECIPIENTS], for_many=True, left_out=left_out)
 
 

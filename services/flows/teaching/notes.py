@@ -30,6 +30,7 @@ class SendingCounts:
     written_to: int = 0  # since the draft was opened, so the course's limit holds them back
     plan_closed: int = 0
     gone: int = 0  # from the course, or from the sections in view
+    in_pilot: int = 0  # they wait, so only a note to chosen students reaches them
 
 
 def send(visitor: Visitor, draft: Draft) -> SendingCounts:
@@ -47,8 +48,10 @@ def send(visitor: Visitor, draft: Draft) -> SendingCounts:
         if not present:
             raise NotFoundError(_("No recipient is a student of this course now, so nothing was sent."))
         had_it = present & _find_who_has_it(db, course, draft)
-        written_to = _find_held_back(db, course, present - had_it) if draft.for_many else set()
-        due = present - had_it - written_to
+        in_pilot = {each.id for each in students if draft.for_many and each.is_waiting} - had_it
+        due = present - had_it - in_pilot
+        written_to = _find_held_back(db, course, due) if draft.for_many else set()
+        due -= written_to
         previewed = [draft.plans[each] for each in due if each in draft.plans]
         plans = _give_plans(db, visitor, previewed)
         plan_closed = {plan.enrolment_id for plan in previewed} - plans.keys()
@@ -56,7 +59,9 @@ def send(visitor: Visitor, draft: Draft) -> SendingCounts:
             raise InputError(_("That plan has closed since this draft was opened, so nothing was sent."))
         due -= plan_closed
         _deliver(db, visitor, draft, writer, [student for student in students if student.id in due], plans)
-    return SendingCounts(len(due), len(had_it), len(written_to), len(plan_closed), len(ticked - present))
+    return SendingCounts(
+        len(due), len(had_it), len(written_to), len(plan_closed), len(ticked - present), len(in_pilot)
+    )
 
 
 def load_plans(db: Connection, course: Course, plans: Collection[PreviewedPlan]) -> dict[int, StudyPlan]:

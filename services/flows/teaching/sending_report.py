@@ -69,5 +69,13 @@ def _describe_students(counts: SendingCounts) -> list[str]:
                 "%(count)s is no longer your student.", "%(count)s are no longer your students.", counts.gone
             ),
         ),
+        (
+            counts.in_pilot,
+            ngettext(
+                "%(count)s was left out, as they wait in the pilot.",
+                "%(count)s were left out, as they wait in the pilot.",
+                counts.in_pilot,
+            ),
+        ),
     ]
     return [sentence for count, sentence in sentences if count]

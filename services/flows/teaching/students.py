@@ -35,6 +35,7 @@ class Student:
     needs_help: Sequence[str]
     last_answered: date | None
     opted_out: bool  # so they have no mastery, plan or risk
+    is_waiting: bool  # in a pilot
     risk: StudentRisk | None
     group: GroupResult | None
     plans: Sequence[StudyPlan] = ()
@@ -110,6 +111,7 @@ def _as_students(
             needs_help=row.needs_help or (),
             last_answered=row.last_answered,
             opted_out=row.opted_out,
+            is_waiting=row.is_waiting,
             risk=risks.get(row.id),
             group=groups.get(row.group_number) if row.group_number else None,
         )

@@ -5,12 +5,16 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.deliveries import DigestChoices
+from services.store.people.enrolments import IS_STUDYING
+from services.store.pilot.waiting import IS_WAITING
 from services.store.tables.courses import courses
 from services.store.tables.outbound import digest_choices, digests
+from services.store.tables.people import enrolments
+from services.store.tables.students import plan_revisions, plans
 
 
 def plans_just_made(db: Connection, enrolment_ids: Collection[int]) -> Sequence[Row]:
@@ -27,16 +31,20 @@ def plans_just_made(db: Connection, enrolment_ids: Collection[int]) -> Sequence[
 
 def count_new_plans(db: Connection, course_id: int, after: datetime, until: datetime) -> tuple[int, int]:
     """The plans that live answers opened in the period and that still wait, and their students."""
-    statement = """
-        SELECT count(*), count(DISTINCT enrolment_id) FROM plans
-        JOIN plan_revisions r ON r.plan_id = plans.id AND r.revision = 1
-        JOIN enrolments ON enrolments.id = enrolment_id
-        WHERE course_id = :course AND state = 'open' AND r.announced
-            AND opened_at > :after AND opened_at <= :until
-            AND (set_aside_until IS NULL OR set_aside_until < now()) AND (left_at IS NULL OR left_at > now())
-    """
-    plans, students = db.execute(text(statement), {"course": course_id, "after": after, "until": until}).one()
-    return plans, students
+    first_revision = (plan_revisions.c.plan_id == plans.c.id) & (plan_revisions.c.revision == 1)
+    counts = select(func.count(), func.count(plans.c.enrolment_id.distinct()))
+    counts = counts.select_from(plans.join(plan_revisions, first_revision).join(enrolments)).where(
+        enrolments.c.course_id == course_id,
+        plans.c.state == "open",
+        plan_revisions.c.announced,
+        plans.c.opened_at > after,
+        plans.c.opened_at <= until,
+        func.coalesce(plans.c.set_aside_until < func.now(), True),
+        IS_STUDYING,
+        ~IS_WAITING,
+    )
+    new_plans, students = db.execute(counts).one()
+    return new_plans, students
 
 
 def courses_with_messenger(db: Connection) -> Sequence[Row]:

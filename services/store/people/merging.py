@@ -16,6 +16,7 @@ OF_ENROLMENT = {
     "private_notes.enrolment_id": None,
     "referrals.enrolment_id": None,
     "risks.enrolment_id": "review_id",
+    "pilot_arms.enrolment_id": "true",
     "lti_members.enrolment_id": "true",
     "snapshots.enrolment_id": "kind, item",
 }
@@ -64,6 +65,7 @@ def _merge_enrolments(db: Connection, old: int, new: int) -> None:
     ids = {"old": old, "new": new}
     facts.copy_facts(db, old, new)
     _merge_open_plans(db, ids)
+    _drop_later_draw(db, ids)
     _move(db, OF_ENROLMENT, ids)
     statement = """
         WITH gone AS (DELETE FROM enrolments WHERE id = :old RETURNING *)
@@ -93,6 +95,16 @@ def _merge_open_plans(db: Connection, ids: Mapping[str, int]) -> None:
         UPDATE plans SET state = 'unconfirmed', closed_at = now()
         WHERE enrolment_id = :old AND state = 'open' AND (target, assigned_at IS NULL) IN (
             SELECT target, assigned_at IS NULL FROM plans WHERE enrolment_id = :new AND state = 'open')
+    """
+    db.execute(text(statement), ids)
+
+
+def _drop_later_draw(db: Connection, ids: Mapping[str, int]) -> None:
+    """Leave one arm of a pilot: the first that was drawn. Which record stays can depend on the arm."""
+    statement = """
+        DELETE FROM pilot_arms WHERE enrolment_id = (
+            SELECT enrolment_id FROM pilot_arms WHERE enrolment_id IN (:old, :new)
+            ORDER BY drawn_at, enrolment_id OFFSET 1)
     """
     db.execute(text(statement), ids)
 

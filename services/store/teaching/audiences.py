@@ -24,6 +24,7 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from services.core.advice import PlanState
 from services.core.records import Course
 from services.store.people.sections import students_in_view
+from services.store.pilot.waiting import IS_WAITING
 from services.store.tables.cohorts import reviews, risks
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, enrolments, people
 from services.store.tables.students import mastery, plans
@@ -49,6 +50,7 @@ class Addressee:
     shown_key: str
     confirmed: bool  # known from more than a teacher's file, so that they have an inbox
     last_written_at: datetime | None
+    is_waiting: bool  # in a pilot
 
 
 def with_unsent_plan(concept: str | None) -> Audience:
@@ -105,7 +107,7 @@ def list_addressees(
 ) -> list[Addressee]:
     """List an audience by name."""
     columns = enrolments.c.id, NAME_IN_COURSE, KEY_IN_COURSE, enrolments.c.confirmed, _LAST_WRITTEN_AT
-    rows = students_in_view(course).with_only_columns(*columns).where(audience)
+    rows = students_in_view(course).with_only_columns(*columns, IS_WAITING).where(audience)
     return [Addressee(*row) for row in db.execute(rows.order_by(NAME_IN_COURSE, KEY_IN_COURSE).limit(limit))]
 
 

@@ -29,6 +29,7 @@ from services.core.name_search import fold, search_words
 from services.core.records import Course
 from services.store.people.enrolments import present_students
 from services.store.people.sections import SECTIONS, enrolments_in_view, students_in_view
+from services.store.pilot.waiting import IS_WAITING
 from services.store.tables.cohorts import reviews, risks
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, enrolments, people
 from services.store.teaching.urgency import LATEST_MASTERY, MOST_URGENT_FIRST, NEEDS_HELP
@@ -74,6 +75,7 @@ class StudentSummary:
     needs_help: Sequence[str] | None  # None before their first answer
     last_answered: date | None
     group_number: int | None
+    is_waiting: bool  # in a pilot
 
 
 def select_students(course: Course, wanted: StudentFilter = EVERYONE) -> Select:
@@ -146,6 +148,7 @@ def list_students(
         LATEST_MASTERY.c.needs_help,
         LATEST_MASTERY.c.day,
         risks.c.group_number,
+        IS_WAITING,
     )
     return [StudentSummary(*row) for row in db.execute(rows.order_by(*ordering(order)))]
 

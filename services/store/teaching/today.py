@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from services.core.records import Course
 from services.store.people.sections import students_in_view
+from services.store.pilot.waiting import IS_WAITING
 from services.store.tables.cohorts import risks
 from services.store.tables.people import enrolments
 from services.store.tables.students import LACKS_PRACTICE, plans
@@ -19,7 +20,9 @@ class ClassSummary:
     students: int
     answering: int  # those with an answer that counts
     needing_help: int
-    first_ids: Sequence[int]  # the enrolments of the most urgent who have not been dealt with
+    first_ids: Sequence[
+        int
+    ]  # the enrolments of the most urgent who have not been dealt with, and do not wait
     first_concepts: Sequence[tuple[str, int]]  # each with the number of students stuck on it
 
 
@@ -37,7 +40,7 @@ def summarise_class(db: Connection, course: Course, *, students: int, concepts: 
     ranked = everyone.order_by(*ordering(StudentOrder.URGENCY)).cte("ranked").prefix_with("MATERIALIZED")
 
     # PostgreSQL reads `ranked` in its order, so this stops at the first few who have not been dealt with.
-    dealt_with = select(is_dealt_with(ranked.c.at_risk)).where(enrolments.c.id == ranked.c.id)
+    dealt_with = select(is_dealt_with(ranked.c.at_risk) | IS_WAITING).where(enrolments.c.id == ranked.c.id)
     first_ids = select(ranked.c.id).where(ranked.c.needs_help, ~dealt_with.scalar_subquery()).limit(students)
 
     needs = select(func.unnest(ranked.c.stuck_on).label("concept")).subquery()

@@ -1,0 +1,1 @@
+"""Pilots, their arms, and what their students went on to do."""
