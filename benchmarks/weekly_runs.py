@@ -14,6 +14,12 @@ from services.risk.training import train
 
 Pair = tuple[str, str, str]  # a module, its earlier run and its later one
 
+RUNS = {
+    "AAA": ("2013J", "2014J"),
+    "BBB": ("2013B", "2013J", "2014B", "2014J"),
+    "DDD": ("2013B", "2013J", "2014B", "2014J"),
+    "EEE": ("2013J", "2014B", "2014J"),
+}
 TEST: list[Pair] = [(module, "2013J", "2014J") for module in ("AAA", "BBB", "DDD", "EEE")]
 VALIDATION: list[Pair] = [
     ("BBB", "2013B", "2013J"),

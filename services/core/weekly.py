@@ -212,6 +212,7 @@ class Review:
     quality: Quality | None
     risks: tuple[StudentRisk, ...]
     groups: tuple[GroupResult, ...]
+    refinement: "ModelFacts | None" = None  # what the preset was refined on, if anything
 
 
 @dataclass(frozen=True)
@@ -221,7 +222,10 @@ class ModelFacts:
     courses: tuple[str, ...]  # the finished runs that it learned from
     students: int
     failed: int  # or withdrew
-    gain: float  # the share of log loss saved on held-out students, against giving everyone the same risk
+    gain: float | None  # the share of log loss saved on held-out students; None for a refined preset
+    ranks_well: bool = True  # about as well as the preset, or better
+    own_runs: bool = True  # whether any of `courses` are runs of the course itself
+    other_courses: int = 0  # how many other curricula the rest belong to
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from services.groups.warren import paper_plan
 from services.risk.projection import Goal, Projection
 from services.risk.reasons import median
 from services.risk.rule import warning_signs
-from services.risk.scoring import Model
+from services.risk.scoring import Model, Scorer
 from services.risk.standing import Standing
 
 _MOST = 0.5  # of some students, for a warning sign to be theirs
@@ -92,6 +92,7 @@ class Pacer:
         locked: Collection[str],
     ) -> None:
         self._standing = standing
+        self._calibrated = Scorer(model, standing).calibrated
         self._points = profiles(standing)
         self._precedent = look_back(model, run, standing, earlier)
         self._projection = Projection(model, standing, run.length, assessed=self._precedent.assessed)
@@ -124,7 +125,8 @@ class Pacer:
                 return replace(group, plan=self._out_of_reach(rows), validity=0.0)
         chosen = self._weekly_plan(rows, plan)
         validity = float(self.reaches(chosen, rows, centres, place).mean())
-        group = replace(group, plan=chosen, validity=validity, chart=self._chart(rows, plan, done))
+        chart = self._chart(rows, plan, done) if self._calibrated else ()
+        group = replace(group, plan=chosen, validity=validity, chart=chart)
         similar = self._precedent.known(self._precedent.like(centres, place), list(chosen.asks()))
         if similar is not None and (managed := kept(chosen, similar)) is not None:
             group = replace(group, similar=len(similar), managed=float(managed.mean()))

@@ -57,9 +57,9 @@ def look_back(model: Model, run: Run, now: Standing, earlier: Sequence[Run]) -> 
         _look_back_on(model, own, _comparable_day(own, now.progress, weeks), weeks, now) for own in earlier
     ]
     graded = [then for then, own in zip(past, earlier, strict=True) if len(own.scores)]
-    if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_USEFUL_DAY:
+    if (day := round(now.progress * run.length) - 7 * weeks) >= _FIRST_USEFUL_DAY or not past:
         unfinished = replace(run, students=run.students.assign(failed=np.nan))
-        past.append(_look_back_on(model, unfinished, day, weeks, now))
+        past.append(_look_back_on(model, unfinished, max(day, 1), weeks, now))
     return Precedent(
         np.vstack([then.points for then in past]),
         np.concatenate([then.at_risk for then in past]),

@@ -8,8 +8,9 @@ from scipy.special import logit
 from services.core.activities import common_type
 from services.core.reasons import Reason, ReasonKind
 from services.core.weekly import NAVIGATION
+from services.risk.behind import has_started
 from services.risk.features import COMMON, FAMILIES, columns_of
-from services.risk.scoring import Model
+from services.risk.scoring import Model, for_class
 from services.risk.standing import RECENT_WEEKS, Standing
 
 _LEAST_THIRD_EFFECT = 0.1  # in log odds; a third reason with less effect is left out
@@ -34,7 +35,7 @@ class ClassMeasures:
         self._class = classmates
         self._expected = len(classmates.expected)
         self.values = {
-            "recency": np.where(classmates.active_days > 0, classmates.idle_days, np.inf),
+            "recency": np.where(has_started(classmates), classmates.idle_days, np.inf),
             "missing": classmates.missing,
             "delay": classmates.delay,
             "marks": classmates.mark,
@@ -108,17 +109,18 @@ def main_reasons(
     model: Model, standing: Standing, features: np.ndarray, at_risk: np.ndarray
 ) -> list[tuple[Reason, ...]]:
     """Find what raises the risk most for each student at risk, and what lowers it most for the others."""
+    class_model = for_class(model, standing)
     families = {name: columns_of(*columns) for name, columns in FAMILIES.items()}
     families["marks"] = columns_of("mark", "mark_floor", "pass_mark")
     families["last mark"] = columns_of("last_mark", "last_mark_floor")
-    for column, name in enumerate(model.types, len(COMMON)):
+    for column, name in enumerate(class_model.types, len(COMMON)):
         if name in standing.types and name.lower() not in NAVIGATION:
             families[f"pace {name}"] = [column]
     measures = ClassMeasures(standing)
     typical = np.median(features, axis=0)
     # Missing work is a reason even where most of the class is missing some.
     typical[columns_of("share_handed_in", "nothing_missing")] = 1
-    own = logit(model.risk(features))
+    own = logit(class_model.risk(features))
     names = list(families)
     # How much each fact adds to the log odds, or NaN where it would not read as a reason.
     effects = np.empty((len(features), len(names)))
@@ -126,7 +128,7 @@ def main_reasons(
         levelled = features.copy()
         levelled[:, families[name]] = typical[families[name]]
         side = measures.side(name)
-        size = np.maximum(side * (own - logit(model.risk(levelled))), _LEAST_EFFECT)
+        size = np.maximum(side * (own - logit(class_model.risk(levelled))), _LEAST_EFFECT)
         effects[:, place] = np.where(side != 0, side * size, np.nan)
     effects[~at_risk] *= -1
     return [

@@ -1,9 +1,8 @@
-"""Who is at risk with no finished run to learn from. It gives no probability, and never uses rank."""
+"""Plain warning signs, which never use rank. They choose the advice, and not who is at risk."""
 
 import numpy as np
 
-from services.core.reasons import Reason, WarningSign
-from services.risk.reasons import ClassMeasures
+from services.core.reasons import WarningSign
 from services.risk.standing import STOPPED_DAYS, Standing
 
 _PASS_MARK = 0.5
@@ -18,12 +17,3 @@ def warning_signs(standing: Standing) -> dict[WarningSign, np.ndarray]:
         "marks": standing.mark < _PASS_MARK,
         "accuracy": (standing.accuracy < _PASS_MARK) & (standing.answered >= _ENOUGH_ANSWERS),
     }
-
-
-def rule_reasons(standing: Standing) -> list[tuple[Reason, ...]]:
-    """State each student's warning signs as reasons. A student with none is not at risk."""
-    measures, signs = ClassMeasures(standing), warning_signs(standing)
-    return [
-        tuple(measures.reason_for_student(sign, row) for sign, shown in signs.items() if shown[row])[:3]
-        for row in range(len(standing.students))
-    ]

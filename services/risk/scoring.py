@@ -3,11 +3,22 @@
 import numpy as np
 
 from services.core.weekly import Basis, Quality
+from services.risk.behind import clearly_behind
 from services.risk.features import Features
 from services.risk.model import RiskModel
+from services.risk.ranking import ClassRanking, RankingModel
 from services.risk.standing import Standing
 
-Model = RiskModel
+Model = RiskModel | RankingModel
+
+_FLAGGED_SHARE = 0.2  # of a class, by a ranking model
+_WORSE_THAN_AVERAGE = 0.51  # a ranking model's score
+_FEW_BEHIND = 0.1  # with a smaller share clearly behind, the rest of the class cannot be told apart
+
+
+def for_class(model: Model, classmates: Standing) -> RiskModel | ClassRanking:
+    """Return the form of a model that scores the features of one class's students."""
+    return model if isinstance(model, RiskModel) else model.for_class(classmates)
 
 
 class Scorer:
@@ -19,16 +30,24 @@ class Scorer:
 
     def __init__(self, model: Model, classmates: Standing) -> None:
         self.model = model
-        self.calibrated = True
-        self.features = Features(classmates, model.types)
+        self._class_model = for_class(model, classmates)
+        self.calibrated = isinstance(model, RiskModel)
+        self.features = Features(classmates, self._class_model.types)
         self.scores = self(classmates)
-        self.threshold = model.threshold_at(classmates.progress)
-        self.at_risk = self.scores >= self.threshold
-        self.quality: Quality | None = model.quality_at(classmates.progress)
+        self.quality: Quality | None = None
+        behind = clearly_behind(classmates)
+        if isinstance(model, RiskModel):
+            self.threshold = model.threshold_at(classmates.progress)
+            self.quality = model.quality_at(classmates.progress)
+            may_be_flagged = behind | (behind.sum() >= _FEW_BEHIND * len(behind))
+        else:
+            self.threshold = _line_under_the_worst(self.scores)
+            may_be_flagged = behind
+        self.at_risk = (self.scores >= self.threshold) & may_be_flagged
 
     def __call__(self, standing: Standing) -> np.ndarray:
         """Score any standing, real or projected, against the class."""
-        return self.model.risk(self.features(standing))
+        return self._class_model.risk(self.features(standing))
 
     @property
     def basis(self) -> Basis:
@@ -37,3 +56,9 @@ class Scorer:
     def shown(self, score: float) -> float | None:
         """Return a score or threshold as people may see it: None unless it is a probability."""
         return float(score) if self.calibrated else None
+
+
+def _line_under_the_worst(scores: np.ndarray) -> float:
+    """Return the least score of the class's worst fifth, if that is worse than the average student's."""
+    worst = np.sort(scores)[-max(1, round(_FLAGGED_SHARE * len(scores))) :]
+    return max([_WORSE_THAN_AVERAGE, *worst[:1].tolist()])

@@ -7,14 +7,16 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from services.core.runs import Run
-from services.risk.model import RiskModel
+from services.risk.preset import PRESET_FILE
 
 _LIBRARIES = ("autogluon.tabular", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
 _CODE = ("candidates", "features", "model", "selection", "standing", "training")
+_REFINING_CODE = ("choice", "examples", "ranking")
 
 
 def fingerprint(runs: Sequence[Run]) -> str:
@@ -27,12 +29,19 @@ def fingerprint(runs: Sequence[Run]) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def dump_signed(model: RiskModel, name: str, key: bytes) -> tuple[bytes, bytes]:
+def refinement_fingerprint(own: Sequence[Run], others: Sequence[Sequence[Run]]) -> str:
+    """Name a refinement by its runs, course by course, and by the preset and the code that refines it."""
+    files = [PRESET_FILE, *(Path(__file__).with_name(f"{name}.py") for name in _REFINING_CODE)]
+    parts = [*map(fingerprint, [own, *others]), *(path.read_bytes() for path in files)]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def dump_signed(model: object, name: str, key: bytes) -> tuple[bytes, bytes]:
     pickled = pickle.dumps(model)
     return pickled, _signature(pickled, name, key)
 
 
-def load_signed(pickled: bytes, signature: bytes, name: str, key: bytes) -> RiskModel | None:
+def load_signed(pickled: bytes, signature: bytes, name: str, key: bytes) -> Any:
     """None unless we signed these very bytes under this name: loading a pickle runs its code."""
     return pickle.loads(pickled) if hmac.compare_digest(signature, _signature(pickled, name, key)) else None
 

@@ -67,7 +67,7 @@ def test_small_courses_pool_and_rare_values_are_not_printed(service, report):
     assert (result["students"], result["reviews"]) == (30, 6)
     assert [(row["group"], row["risk_error"]) for row in result["groups"]] == [("(small groups)", None)]
     assert "example" not in str(result)
-    assert "plain rule" in result["notes"][0]
+    assert "the preset" in result["notes"][0]
 
 
 def test_what_cannot_be_reported_is_named(service, report):

@@ -145,9 +145,10 @@ def test_a_plan_is_followed_over_its_own_weeks_after_the_start_is_corrected(scho
     assert [found.as_of for found in card().follow_ups] == [START + timedelta(28)]
 
 
-def test_another_curriculum_teaches_when_the_course_has_no_run_but_another_source_never_does(school):
+def test_one_other_curriculum_does_not_teach_and_another_source_never_does(school):
     CURRENT.load(school, "2", START, curriculum="physics")
-    assert refresh(school, 42)["basis"] == "model"
+    assert refresh(school, 42)["basis"] == "preset"
+    assert (card().model, card().quality) == (None, None)
     school.add_source("other")
     school.import_rows(
         "course", [{"start": START, "end": "2024-06-01", "curriculum": "maths"}], source="other"
@@ -155,11 +156,11 @@ def test_another_curriculum_teaches_when_the_course_has_no_run_but_another_sourc
     school.import_rows("roster", [{"student": "s0"}], source="other")
     assert (
         school.run("refresh", "--source", "other", "--course", "2", "--as-of", "2024-02-01")["basis"]
-        == "rule"
+        == "preset"
     )
 
 
-def test_with_no_finished_run_the_rule_groups_by_weak_concept(service):
+def test_with_no_finished_run_the_preset_groups_and_names_weak_concepts(service):
     service.add_source()
     service.import_rows("course", [{"start": START, "end": "2024-04-01", "timezone": "Pacific/Auckland"}])
     service.import_rows("concepts", [{"concept": "avg", "name": "Averages"}])
@@ -174,10 +175,11 @@ def test_with_no_finished_run_the_rule_groups_by_weak_concept(service):
         {"student": "a", "question": n, "correct": 1, "time": f"2024-01-14T12:0{n}:00Z"} for n in range(6)
     ]
     service.import_rows("answers", answers)
-    assert refresh(service, 14)["basis"] == "rule"
+    assert refresh(service, 14)["basis"] == "preset"
     risks, (group,) = seen(service)
     assert [item["risk"] for item in risks] == [None] * 4
-    assert (group["name"], sorted(group["members"])) == ("Stuck on Averages", ["a", "b", "c"])
+    assert sorted(group["members"]) == ["a", "b", "c"]
+    assert "Averages" in group["plan"]["sentence"]
     with pytest.raises(NotEnoughDataError, match="Import an earlier run"):
         service.run("train", "risk", "--source", "lms", "--course", "2")
 
@@ -189,14 +191,15 @@ def test_a_renamed_concept_shows_at_once_and_changes_no_review(service):
     service.import_rows("questions", [{"question": n, "concept": "avg"} for n in range(6)])
     wrong = [{"question": n, "correct": 0, "time": f"2024-01-10T10:0{n}:00Z"} for n in range(6)]
     service.import_rows("answers", [{"student": student, **answer} for student in "abc" for answer in wrong])
+    service.import_rows("answers", [{"student": "e", **answer, "correct": 1} for answer in wrong])
     refresh(service, 14)
     before = stored(service)
     service.import_rows("concepts", [{"concept": "avg", "name": "Means"}])
     (group,) = service.items("groups")
-    assert (group["name"], group["plan"]["sentence"]) == ("Stuck on Means", "Go over Means.")
+    assert "Means" in group["plan"]["sentence"]
     exported = service.run("privacy", "export", "--source", "lms", "--student", "a")
     assert exported["reviews"][0]["group_plan"] == group["plan"]
-    assert exported["risks"][0]["reasons"] == ["0% of answers right (class: 0%)"]
+    assert exported["risks"][0]["reasons"] == service.items("risks")[0]["reasons"]
     with in_language("de"):
         refresh(service, 14)
     assert stored(service) == before
@@ -209,7 +212,7 @@ def test_a_model_no_better_than_the_base_rate_is_not_promoted(service):
     )
     CURRENT.load(service, "2", START)
     assert service.run("train", "risk", "--source", "lms", "--course", "2")["promoted"] is False
-    assert refresh(service, 42)["basis"] == "rule"
+    assert refresh(service, 42)["basis"] == "preset"
 
 
 def test_a_run_whose_results_make_no_sense_leaves_the_previous_model_in_use(school):

@@ -50,7 +50,7 @@ def test_each_running_course_is_reviewed_once_and_again_after_an_import(service,
     assert tick(service) == 0  # no students yet
     simulate(40, seed=7).before(45).load(service, "2", start)
     assert (tick(service), tick(service)) == (1, 0)
-    assert service.sql("SELECT basis FROM reviews") == [("rule",)]
+    assert service.sql("SELECT basis FROM reviews") == [("preset",)]
     EARLIER.load(service, "old", date(2023, 1, 2))
     assert (tick(service), tick(service)) == (1, 0)
     assert service.sql("SELECT basis FROM reviews") == [("model",)]

@@ -13,7 +13,7 @@ from services.groups.conduct import conduct, kept
 from services.groups.identity import number_groups
 from services.groups.pacing import shortest_nearly_best
 from services.groups.review import ModelReview
-from services.groups.rule_review import RuleReview
+from services.risk.preset import load_preset
 from tests.cohorts.cohorts import RATES, earlier, simulate, trained, uniform
 
 NONE = WeakConcepts()
@@ -24,6 +24,10 @@ def review(cohort, day=42, weak=NONE, **options):
     return ModelReview(
         cohort.before(day).run(), day, trained(), [earlier().run()], weak=weak, **options
     ).findings()
+
+
+def preset_review(cohort, day=42):
+    return ModelReview(cohort.before(day).run(), day, load_preset(), [], weak=NONE).findings()
 
 
 def plans_of(findings):
@@ -44,9 +48,7 @@ def assert_everyone_at_risk_has_advice(findings):
         if group.validity is not None:
             assert group.validity == pytest.approx(1 - len(own & set(group.members)) / len(group.members))
     assert all(len(plan.minimums) <= 3 and "navigation" not in plan.minimums for plan in plans_of(findings))
-    assert all(
-        plan.asks() or not plan.within_reach or findings.basis == "rule" for plan in plans_of(findings)
-    )
+    assert all(plan.asks() or not plan.within_reach for plan in plans_of(findings))
     assert all(count >= 1 for plan in plans_of(findings) for count in plan.minimums.values())
 
 
@@ -54,8 +56,8 @@ def assert_everyone_at_risk_has_advice(findings):
 @given(st.sampled_from([1, 2, 5, 15, 60]), st.integers(0, 100), st.integers(1, 83))
 def test_any_class_on_any_day(size, seed, day):
     cohort = simulate(size, seed=seed)
-    assert_everyone_at_risk_has_advice(RuleReview(cohort.run(), day, NONE).findings())
     if cohort.run().enrolled_on(day).any():
+        assert_everyone_at_risk_has_advice(preset_review(cohort, day))
         assert_everyone_at_risk_has_advice(review(cohort, day))
 
 
@@ -169,7 +171,7 @@ def test_where_the_paper_method_finds_nothing_to_ask_for_it_says_so(monkeypatch)
 
 def test_nobody_at_risk():
     cohort = uniform(15, mark=0.9)
-    for findings in (review(cohort), RuleReview(cohort.run(), 42, NONE).findings()):
+    for findings in (review(cohort), preset_review(cohort)):
         assert len(findings.risks) == 15
         assert not findings.groups
         assert not any(student.at_risk or student.plan for student in findings.risks)
@@ -184,11 +186,6 @@ def test_everybody_at_risk_gets_paces_from_those_who_passed_before():
     assert any(group.plan.minimums for group in findings.groups)
 
 
-def test_everybody_failing_under_the_rule():
-    (group,) = RuleReview(uniform(15, mark=0.2).run(), 42, NONE).findings().groups
-    assert (group.name, len(group.members), group.validity) == ("Failing assessments", 15, None)
-
-
 def test_a_holiday_flags_nobody_new():
     quiet = CLASS.without_activity(range(120), 42)
     before, during = ({s.student for s in review(quiet, day).risks if s.at_risk} for day in (42, 56))
@@ -198,7 +195,7 @@ def test_a_holiday_flags_nobody_new():
 def test_a_class_with_no_data_at_all():
     empty = replace(CLASS, activity=CLASS.activity[:0], scores=CLASS.scores[:0])
     assert_everyone_at_risk_has_advice(review(empty))
-    assert not RuleReview(empty.run(), 42, NONE).findings().groups
+    assert not preset_review(empty).groups
 
 
 def test_earlier_runs_are_no_evidence_for_a_type_that_they_barely_used():
@@ -206,17 +203,6 @@ def test_earlier_runs_are_no_evidence_for_a_type_that_they_barely_used():
     paced = [group for group in review(busier, day=28).groups if group.plan.minimums]
     assert paced
     assert all(group.managed is None for group in paced)
-
-
-def test_rule_groups_share_weak_concepts():
-    weak = {0: ["a", "b"], 1: ["b", "a"], 2: ["a"], 3: ["c"], 4: ["c"], 5: ["b"]}
-    reviewer = RuleReview(uniform(6, mark=0.2).run(), 42, WeakConcepts(weak, {"a": "Averages", "b": "Bias"}))
-    findings = reviewer.findings()
-    (group,) = findings.groups
-    assert (group.name, group.members) == ("Stuck on Averages", (0, 1, 2))
-    assert group.plan.sentence == "Go over Averages and Bias."
-    assert [student.plan.concepts for student in findings.risks[3:]] == [("c",), ("c",), ("b",)]
-    assert [(s.student, place) for s, place in reviewer.newcomers([group], range(4))] == [(4, None), (5, 0)]
 
 
 def test_a_group_keeps_its_number_by_members_or_by_kind():

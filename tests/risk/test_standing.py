@@ -5,7 +5,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.risk.rule import rule_reasons
+from services.risk.rule import warning_signs
 from services.risk.standing import standing_on
 from tests.cohorts.cohorts import simulate, uniform
 
@@ -52,16 +52,11 @@ def test_work_is_not_missing_before_it_is_due_or_when_few_do_it():
     assert standing_on(run, 18).missing.tolist() == [1] + [0] * 19
 
 
-def test_the_rule_names_each_sign_and_ignores_rank():
+def test_warning_signs_ignore_rank():
     cohort = uniform(10, mark=0.8).without_activity([0], 20)
     cohort.scores.loc[2, "mark"] = 0.3
     cohort.scores.loc[3, "mark"] = 0.55
     cohort.activity.loc[cohort.activity["student"] == 3, "count"] = 1
-    found = rule_reasons(standing_on(replace(cohort, scores=cohort.scores.drop(1)).run(), 35))
-    reasons = [tuple(reason.worded() for reason in own) for own in found]
-    assert reasons[:3] == [
-        ("No activity for 15 days",),
-        ("Missing 1 of 1 assessment",),
-        ("Average mark 30% (class: 80%)",),
-    ]
-    assert not any(reasons[3:])
+    signs = warning_signs(standing_on(replace(cohort, scores=cohort.scores.drop(1)).run(), 35))
+    shown_by = {sign: np.flatnonzero(shown).tolist() for sign, shown in signs.items()}
+    assert shown_by == {"recency": [0], "missing": [1], "marks": [2], "accuracy": []}

@@ -95,7 +95,7 @@ def test_groups_are_shown_and_can_be_written_to(service):
     group = service.items("groups")[0]
 
     page = teacher_page(service).follow("Groups")
-    assert group["name"] in page.text and group["plan"]["sentence"] in page.text and "plain rule" in page.text
+    assert group["name"] in page.text and group["plan"]["sentence"] in page.text and "a preset" in page.text
     preview = page.follow("Write to this group")
     assert len(preview.form("Send")[1]["to"]) == len(group["members"])
     assert "risk" not in preview.soup.textarea.get_text()

@@ -83,7 +83,7 @@ def test_a_new_course_says_that_nothing_is_measured(service, today):
     now = datetime.now(UTC).date()
     service.import_rows("course", [{"start": now - timedelta(30), "end": now + timedelta(30)}])
     service.run("refresh", "--source", "lms", "--course", "2")
-    assert "Not measured. No model is in use, but a plain rule" in today.follow("Model").text
+    assert "Not measured on this course. Students are ranked by a preset" in today.follow("Model").text
 
 
 @pytest.mark.parametrize(("students", "shown"), [(9, False), (10, True)])

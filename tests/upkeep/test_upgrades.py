@@ -225,7 +225,13 @@ def test_waiting_work_ends_as_it_did_under_the_release(service, lms, upgraded):
 
     now = ask_api(service, expected["api"])
     reviews = {url: answer for url, answer in expected["api"].items() if "/plans?" not in url}
-    assert differences(reviews, now, ignoring=CIRCUMSTANCES, tolerance=TOLERANCE) == []
+    # Where the release's waiting job used its rule, the preset now reviews the same day.
+    redone = {url for url, answer in reviews.items() if answer.get("basis") == "rule" != now[url]["basis"]}
+    assert {(now[url]["basis"], now[url]["as_of"] == reviews[url]["as_of"]) for url in redone} == {
+        ("preset", True)
+    }
+    unchanged = {url: answer for url, answer in reviews.items() if url not in redone}
+    assert differences(unchanged, now, ignoring=CIRCUMSTANCES, tolerance=TOLERANCE) == []
     # Plans set other questions than the release's did, but they rest on the same answers and settings.
     for url in expected["api"].keys() - reviews.keys():
         before, after = (

@@ -89,7 +89,7 @@ def _notes(
     if unlisted := set(reviews.index) - set(rows.values()):
         yield f"Students who are not in the file, and count as {fairness.BLANK}: {len(unlisted)}."
     if reviews["risk_error"].isna().any():
-        yield "Some reviews had no earlier run to learn from. They used the plain rule, which gives no risk."
+        yield "Some reviews used the preset, which only ranks students, so they give no risk_error."
     if any(group.group.endswith(fairness.POOLED) for group in groups):
         yield f"Values of under {MIN_STUDENTS} students are pooled as {fairness.POOLED}. Try wider bands."
     if any(None in vars(group).values() for group in groups):

@@ -23,7 +23,8 @@ class ReviewListing(Listing):
 
 class RiskItem(BaseModel):
     student: str
-    risk: float | None = Field(description="The chance of failing or withdrawing. Null under the rule.")
+    risk: float | None = Field(description="The chance of failing or withdrawing. Null under the preset.")
+    rank: int = Field(description="The student's place in the class, from 1 for the most at risk.")
     at_risk: bool
     reasons: Sequence[str]
     plan: WordedPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
@@ -61,11 +62,12 @@ def list_risks(query: StudentQuery, path: str) -> RiskList:
         key_of = student_keys(db, course, query.student)
         only = min(key_of, default=None) if query.student else None
         review = weekly_results.latest_review(db, course, enrolment_id=only)
+        ranks = weekly_results.ranks(db, course)
     if review is None:
         return RiskList(items=[])
     risks = {key_of[risk.student]: risk for risk in review.risks if risk.student in key_of}
     page = sorted(key for key in risks if key > query.after)[: query.limit]
-    items = [_risk_item(risks[key], key) for key in page]
+    items = [_risk_item(risks[key], key, ranks[risks[key].student]) for key in page]
     return RiskList.model_validate(vars(review) | {"items": items, "next": next_page(query, path, page)})
 
 
@@ -79,10 +81,11 @@ def list_groups(query: CourseQuery) -> GroupList:
     return GroupList.model_validate(vars(review) | {"items": items})
 
 
-def _risk_item(risk: StudentRisk, student_key: str) -> RiskItem:
+def _risk_item(risk: StudentRisk, student_key: str, rank: int) -> RiskItem:
     return RiskItem(
         student=student_key,
         risk=risk.risk,
+        rank=rank,
         at_risk=risk.at_risk,
         reasons=risk.reasons,
         plan=risk.plan.worded() if risk.plan else None,

@@ -31,7 +31,7 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
         results.append(GroupResult(**vars(group), id=number, joined=joined, left=left))
     risks = reviews.load_risks(db, review.id, None if enrolment_id is None else [enrolment_id], names=names)
     shown_risks = [risk for risk in risks if risk.student not in hidden]
-    return _as_review(review, shown_risks, [result for result in results if result.members])
+    return _as_review(db, review, shown_risks, [result for result in results if result.members])
 
 
 def review_of(db: Connection, course: Course, enrolment_ids: Collection[int]) -> Review | None:
@@ -42,10 +42,19 @@ def review_of(db: Connection, course: Course, enrolment_ids: Collection[int]) ->
     shown = set(enrolment_ids) - opt_outs.list_opted_out(db, course.id)
     groups = reviews.describe_groups(db, review.id, {}, names)
     results = [GroupResult(**vars(group), id=number) for number, group in groups.items()]
-    return _as_review(review, reviews.load_risks(db, review.id, shown, names=names), results)
+    return _as_review(db, review, reviews.load_risks(db, review.id, shown, names=names), results)
 
 
-def _as_review(stored: Row, risks: Iterable[StudentRisk], groups: Iterable[GroupResult]) -> Review:
+def ranks(db: Connection, course: Course) -> dict[int, int]:
+    """Give each student of the review in use their place in the whole class, from 1 for the most at risk."""
+    review = reviews.shown_review(db, course.id)
+    return reviews.load_ranks(db, review.id) if review else {}
+
+
+def _as_review(
+    db: Connection, stored: Row, risks: Iterable[StudentRisk], groups: Iterable[GroupResult]
+) -> Review:
+    is_refined = stored.basis == "preset" and stored.model_id
     return Review(
         as_of=stored.as_of,
         basis=stored.basis,
@@ -54,6 +63,7 @@ def _as_review(stored: Row, risks: Iterable[StudentRisk], groups: Iterable[Group
         quality=stored.quality and Quality(**stored.quality),
         risks=tuple(risks),
         groups=tuple(groups),
+        refinement=risk_models.model_facts(db, stored.model_id) if is_refined else None,
     )
 
 

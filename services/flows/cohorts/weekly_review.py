@@ -111,11 +111,12 @@ def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) ->
     report("Reviewing the course", 0, 3)
     run, weak = _load(course, as_of)
     report("Reviewing the course", 1, 3)
+    if not run.enrolled_on(as_of.days).any():
+        return Findings("preset", (), ())
     reviewer, version = reviewer_for(course, run, as_of, weak, report)
     findings = reviewer.findings()
     report("Reviewing the course", 2, 3)
-    if findings.risks:
-        _store(course, as_of, findings, version, inputs, announce)
+    _store(course, as_of, findings, version, inputs, announce)
     follow_up(course, run, as_of)
     report("Reviewing the course", 3, 3)
     return findings
@@ -149,15 +150,17 @@ def _store(
 def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
     """Add the students who have become at risk since a review to its groups."""
     run, weak = _load(course, now)
-    reviewer, version = reviewer_for(course, run, now, weak)
     with snapshot() as db:
         review = reviews.review_on(db, course.id, reviewed_on)
         assert review
         existing = reviews.load_groups(db, review.id)
         known = {student.student for student in reviews.load_risks(db, review.id) if student.at_risk}
-    # Rules and models do not mix, so a run that has just finished waits for the next review.
-    same_basis = (version is None) == (review.basis == "rule")
-    newcomers = reviewer.newcomers(list(existing.values()), known) if same_basis else []
+    newcomers = []
+    if run.enrolled_on(now.days).any():
+        reviewer, version = reviewer_for(course, run, now, weak)
+        # Two models' scores do not mix, so a run that has just finished waits for the next review.
+        if version == review.model_id:
+            newcomers = reviewer.newcomers(list(existing.values()), known)
     numbers = {risk.student: list(existing)[place] for risk, place in newcomers if place is not None}
     with transaction() as db:
         reviews.add_newcomers(db, review.id, [risk for risk, _ in newcomers], numbers, now)

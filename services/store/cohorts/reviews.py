@@ -32,7 +32,7 @@ from services.store.content import syllabus
 from services.store.database import engine
 from services.store.tables.cohorts import review_groups, reviews, risks
 from services.store.tables.content import assessments
-from services.store.tables.people import enrolments
+from services.store.tables.people import enrolments, people
 
 _GROUP = TypeAdapter(Group)
 _PLAN = TypeAdapter(WeeklyPlan)
@@ -149,6 +149,18 @@ def load_risks(
         )
         for student, risk, at_risk, reasons, plan, score in rows
     )
+
+
+def load_ranks(db: Connection, review_id: int) -> dict[int, int]:
+    """Number a review's students from 1, the most at risk first. Those who opted out take no place."""
+    ordered = (
+        select(risks.c.enrolment_id)
+        .join_from(risks, enrolments)
+        .join(people, people.c.id == enrolments.c.person_id)
+        .where(risks.c.review_id == review_id, people.c.opted_out_at.is_(None))
+        .order_by(risks.c.at_risk.desc(), SCORE.desc(), risks.c.enrolment_id)
+    )
+    return {student: rank for rank, student in enumerate(db.scalars(ordered), 1)}
 
 
 def holds_findings(db: Connection, review: Row[Any], findings: Findings, numbers: list[int]) -> bool:

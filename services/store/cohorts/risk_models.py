@@ -35,13 +35,15 @@ def finished_runs(db: Connection, course: Course, before: date, cutoff: datetime
 
 
 def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int]:
-    """Count students, leavers and those with each kind of data, to notice an import cheaply."""
+    """Count students, leavers and those with each kind of data, and hash the results, to notice an import."""
     having = ", ".join(
         f"count((SELECT 1 FROM {facts} WHERE enrolment_id = e.id AND occurred_at < :cutoff LIMIT 1))"
         for facts in ("activity", "scores", "answers")
     )
     statement = f"""
-        SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having} FROM enrolments e
+        SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having},
+            sum(hashtext(id || result))
+        FROM enrolments e
         WHERE course_id = :course AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
             AND (SELECT opted_out_at FROM people WHERE id = person_id) IS NULL
     """
