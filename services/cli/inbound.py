@@ -29,7 +29,11 @@ class Kind(StrEnum):
     COURSE = "course"
     MOODLE_QUESTIONS = "moodle-questions"
     MOODLE_GRADES = "moodle-grades"
+    MOODLE_GRADEBOOK = "moodle-gradebook"
+    MOODLE_LOG = "moodle-log"
     MOODLE_COMPETENCIES = "moodle-competencies"
+    CANVAS_GRADEBOOK = "canvas-gradebook"
+    CANVAS_QUIZ = "canvas-quiz"
     CANVAS_OUTCOMES = "canvas-outcomes"
     CASE = "case"
 
@@ -48,11 +52,21 @@ def import_file(
         typer.Option(help="For moodle-questions. By default, a question's category."),
     ] = None,
     quiz: Annotated[
-        str | None, typer.Option(metavar="ID", help="For moodle-grades: the id in the quiz's URL.")
+        str | None,
+        typer.Option(
+            metavar="ID",
+            help="For moodle-grades, the id in the quiz's URL; for canvas-quiz, its assignment's.",
+        ),
     ] = None,
     questions: Annotated[
         str, typer.Option(metavar="IDS", help="For moodle-grades: the ids of Q. 1, Q. 2..., with commas.")
     ] = "",
+    out_of: Annotated[
+        str, typer.Option(metavar="MARKS", help="The full marks that a file does not state, with commas.")
+    ] = "",
+    unmatched: Annotated[
+        Literal["skip", "add"] | None, typer.Option(help="What to do with names that match no student.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
@@ -68,6 +82,8 @@ def import_file(
         concepts_from=concepts_from,
         quiz=quiz,
         questions=questions.replace(",", " ").split(),
+        out_of=out_of.replace(",", " ").split(),
+        unmatched=unmatched,
     )
     ignored = result.ignored_columns if as_json else ", ".join(result.ignored_columns) or None
     summary = asdict(result)

@@ -48,6 +48,15 @@ class ScoreRow(NamedTuple):
     max_score: float
 
 
+class StoredScore(NamedTuple):
+    student: str
+    time: datetime
+    assessment: str
+    score: float | None  # None while the work waits for its mark
+    max_score: float
+    from_lms: bool  # an event or a Grades report gave it, with its real time
+
+
 class Member(NamedTuple):
     id: str
     name: str | None = None
@@ -99,6 +108,7 @@ class Upload:
     left_out: Sequence[Omission] = ()
     ignored_columns: Sequence[str] = ()
     concepts: Sequence[Named] = ()
+    concept_descriptions: Mapping[str, str] = field(default_factory=dict)
     links: Mapping[tuple[str, str], LinkKind] = field(default_factory=dict)
     outcomes: Sequence[LearningOutcome] = ()
     questions: Sequence[Named] = ()

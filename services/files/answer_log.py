@@ -8,6 +8,7 @@ from pathlib import Path
 
 from services.core.errors import InputError
 from services.core.learning import Answer
+from services.core.uploads import Omission
 from services.files import cells
 from services.files.choices import DateOrder
 from services.files.table import Table, read_table
@@ -16,19 +17,26 @@ from services.files.table import Table, read_table
 HEADINGS = {
     "student": "student, student id, user id, user, uid, anon student id, itest id",
     "question": "question, question id, problem id, item id, item, problem name, exercise",
+    "step": "step name",
     "concept": "concept, concept id, skill id, skill, skill name, kc, kc (default)",
-    "correct": "correct, is correct, answered correctly, correct first attempt, first attempt",
+    "correct": "correct, is correct, answered correctly, correct first attempt, first attempt, outcome",
     "time": "timestamp, order id, start time, first transaction time, date answered, time done, time",
 }
 JOINED_NUMBERS = re.compile(r"\d+(_\d+)+")
 LIKE_A_TIME = re.compile(r"time|date|when|[ _](at|on)$")
 NUMBER = re.compile(r"\d+(\.\d+)?")
+KC_MODEL = re.compile(r"kc ?\((?!single-kc|unique-step).+\)")  # DataShop makes those two for every data set
+NO_ANSWER = ("", "study", "ungraded", "unanswered")
+LECTURE = re.compile(r"-1(\.0)?")
+HINT = re.compile(r"(initial_)?hint(_level_change)?")
 
 
 @dataclass(frozen=True)
 class AnswerLog:
     histories: dict[str, list[Answer]]  # an answer has no concepts where the file gives none
     columns: dict[str, str]  # the heading that served for each of ours
+    problem_of: dict[str, str]  # for each question that is one step of a problem
+    left_out: Sequence[Omission]
 
 
 def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | None) -> AnswerLog:
@@ -43,7 +51,11 @@ def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | No
     def rename(header: list[str]) -> list[str]:
         headings[:] = header
         ours = {heading: name for name, heading in _choose(header, stated).items()}
-        return [ours.get(heading, "") for heading in header]
+        names = [ours.get(heading, "") for heading in header]
+        # DataShop repeats a model's column for each further concept of a step.
+        for number, place in enumerate([place for place, name in enumerate(names) if name == "concept"][1:]):
+            names[place] = f"concept {number + 2}"
+        return names
 
     advice = " If yours has another name, give it as in --column student=NAME."
     required = dict.fromkeys(("student", "correct", *filter(stated.get, stated)))
@@ -51,11 +63,20 @@ def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | No
     columns = _choose(headings, stated)
     if not columns.keys() & {"question", "concept"}:
         raise InputError(f"{path.name} has neither a 'question' nor a 'concept' column.{advice}")
+    if "concept" not in columns.keys() | stated.keys() and (
+        models := sorted(set(filter(KC_MODEL.fullmatch, headings)))
+    ):
+        raise InputError(
+            f"{path.name} has several models of its concepts. Name one, as in --column 'concept={models[0]}'."
+        )
     if "correct" not in stated:
         _check_marks(table, columns["correct"])
+    _drop_non_answers(table, columns["correct"])
     if "time" not in stated:
         _check_order(table, columns.get("time"), [each for each in headings if each not in columns.values()])
-    return AnswerLog(_histories(table, times_are_ids=_plain(columns.get("time", "")) == "orderid"), columns)
+    questions, problem_of = _questions(table)
+    histories = _histories(table, questions, times_are_ids=_plain(columns.get("time", "")) == "orderid")
+    return AnswerLog(histories, columns, problem_of, table.left_out)
 
 
 def _choose(header: list[str], stated: Mapping[str, str]) -> dict[str, str]:
@@ -65,16 +86,33 @@ def _choose(header: list[str], stated: Mapping[str, str]) -> dict[str, str]:
         name: next(filter(None, (found.get(_plain(each)) for each in usual.split(", "))), "")
         for name, usual in HEADINGS.items()
     }
+    if len(models := set(filter(KC_MODEL.fullmatch, found.values()))) == 1:
+        guessed["concept"] = guessed["concept"] or models.pop()
     return {name: heading for name, heading in (guessed | given).items() if heading}
 
 
 def _check_marks(table: Table, heading: str) -> None:
-    """Refuse a `First Attempt` column that says which try this was. Only DataShop's holds marks."""
-    if _plain(heading) == "firstattempt" and "correct" not in map(str.lower, table.texts("correct")):
+    """Refuse a `First Attempt` or `Outcome` column that is not in words. Only DataShop's holds marks."""
+    in_words = not {"correct", "incorrect"}.isdisjoint(map(str.lower, table.texts("correct")))
+    if _plain(heading) in ("firstattempt", "outcome") and not in_words:
         raise InputError(
             f"{table.path.name}: {heading!r} may not say whether an answer was right. "
             "Name the column that does, as in --column correct=NAME."
         )
+
+
+def _drop_non_answers(table: Table, heading: str) -> None:
+    """Leave out the rows with no mark. EdNet gives a lecture -1, which elsewhere can mean a wrong answer."""
+    written = set(table.texts("correct"))
+    lectures = set(filter(LECTURE.fullmatch, written))
+    if lectures and written.isdisjoint(("0", "0.0")) and _plain(heading) != "answeredcorrectly":
+        problem = "-1 could be a wrong answer or no answer; write 0 for the one, and a blank for the other"
+        raise table.error(table.texts("correct").index(min(lectures)), "correct", problem)
+    unmarked = lectures | {text for text in written if text.lower() in (*NO_ANSWER, *cells.NO_VALUE)}
+    table.drop(
+        [row for row, text in enumerate(table.texts("correct")) if text in unmarked],
+        "It is not a marked answer",
+    )
 
 
 def _check_order(table: Table, heading: str | None, unused: Sequence[str]) -> None:
@@ -104,24 +142,45 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\s_-]", "", heading.lower())
 
 
-def _histories(table: Table, *, times_are_ids: bool) -> dict[str, list[Answer]]:
+def _questions(table: Table) -> tuple[Sequence[str | None], dict[str, str]]:
+    """Return each row's question, and the problem of each question that is a step."""
+    if "question" not in table.header:
+        return [None] * len(table.lines), {}
+    problems = table.ids("question")
+    if "step" not in table.header:
+        return problems, {}
+    steps = table.free_text("step", lambda text: " ".join(text.split()))
+    questions = [
+        f"{problem}/{step}" if step else problem for problem, step in zip(problems, steps, strict=True)
+    ]
+    return questions, dict(zip(questions, problems, strict=True))
+
+
+def _histories(
+    table: Table, questions: Sequence[str | None], *, times_are_ids: bool
+) -> dict[str, list[Answer]]:
     students = table.ids("student", cells.person)
-    questions: Sequence[str | None] = (
-        table.ids("question") if "question" in table.header else [None] * len(students)
+    first, *further = (
+        [each or () for each in table.optional(column, cells.or_blank(_concepts))]
+        for column in ["concept", *(name for name in table.header if name.startswith("concept "))]
     )
-    concepts = [each or () for each in table.optional("concept", cells.or_blank(_concepts))]
-    answers = list(map(Answer, questions, concepts, table.required("correct", _correct), _times(table)))
-    # As in the service, equal times go by attempt and then by question, and not by the order of the rows.
+    concepts = (
+        [tuple(sorted(set().union(*each))) for each in zip(first, *further, strict=True)]
+        if further
+        else first
+    )
+    answers = map(Answer, questions, concepts, table.required("correct", _correct), _times(table))
+    # Equal times keep the order of the rows, except that the rows of one attempt are brought together.
     attempts: Counter[tuple[str, float, str | None, tuple[str, ...]]] = Counter()
+    first_rows: dict[tuple[str, float, str | None, int], int] = {}
     placed = defaultdict(list)
-    for student, answer in zip(students, answers, strict=True):
+    for row, (student, answer) in enumerate(zip(students, answers, strict=True)):
         attempts[key := (student, answer.time, answer.question, answer.concepts)] += 1
         if attempts[key] == 1 or not times_are_ids:  # ASSISTments repeats whole rows
-            placed[student].append(
-                ((answer.time, attempts[key], answer.question or "", answer.correct), answer)
-            )
+            place = first_rows.setdefault((*key[:3], attempts[key]), row) if answer.question else row
+            placed[student].append((answer.time, place, row, answer))
     timed = "time" in table.header
-    return {student: _merged([answer for _, answer in sorted(own)], timed) for student, own in placed.items()}
+    return {student: _merged([each[-1] for each in sorted(own)], timed) for student, own in placed.items()}
 
 
 def _merged(rows: list[Answer], timed: bool) -> list[Answer]:
@@ -160,4 +219,5 @@ def _concepts(text: str) -> tuple[str, ...]:
 
 def _correct(text: str) -> bool:
     """Parse a mark. Only full marks are right. DataShop counts asking for a hint as wrong."""
-    return False if re.fullmatch(r"0[.,]\d+|hint", text.lower()) else cells.boolean(text)
+    text = text.lower()
+    return False if re.fullmatch(r"0[.,]\d+", text) or HINT.fullmatch(text) else cells.boolean(text)

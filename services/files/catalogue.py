@@ -14,6 +14,7 @@ class FileKind:
     optional_columns: tuple[str, ...] = ()
     hint: str | None = None
     operator_only: bool = False
+    serves_as: tuple[str, ...] = ()  # an export is also taken as these kinds of table
 
 
 FILE_KINDS = {
@@ -23,7 +24,7 @@ FILE_KINDS = {
     "assessments": FileKind(
         N_("Assessments"), ("assessment",), ("name", "url", "opens", "due", "closes", "attempts", "visible")
     ),
-    "concepts": FileKind(N_("Concepts"), ("concept",), ("name", "url")),
+    "concepts": FileKind(N_("Concepts"), ("concept",), ("name", "url", "description")),
     "links": FileKind(N_("Links between concepts"), ("from", "to"), ("kind",)),
     "roster": FileKind(
         N_("Roster and final results"), ("student",), ("name", "role", "left", "result", "section")
@@ -39,11 +40,32 @@ FILE_KINDS = {
     "moodle-questions": FileKind(
         N_("Moodle question bank"),
         hint=N_("from Question bank > Export, in Moodle XML format; its categories become concepts"),
+        serves_as=("questions",),
     ),
     "moodle-grades": FileKind(
-        N_("Moodle quiz grades"), hint=N_("from the quiz's Results > Grades > Download, in English")
+        N_("Moodle quiz grades"),
+        hint=N_("from the quiz's Results > Grades > Download, in English"),
+        serves_as=("answers",),
     ),
-    "moodle-competencies": FileKind(N_("Moodle competencies"), hint=N_("the framework's CSV export")),
-    "canvas-outcomes": FileKind(N_("Canvas outcomes"), hint=N_("the CSV export")),
-    "case": FileKind(N_("CASE framework"), hint=N_("JSON")),
+    "moodle-gradebook": FileKind(
+        N_("Moodle gradebook"),
+        hint=N_("from Grades > Export, in English, with Percentage ticked"),
+        serves_as=("scores",),
+    ),
+    "moodle-log": FileKind(
+        N_("Moodle log"), hint=N_("from Reports > Logs > Download"), serves_as=("activity",)
+    ),
+    "moodle-competencies": FileKind(
+        N_("Moodle competencies"), hint=N_("the framework's CSV export"), serves_as=("concepts",)
+    ),
+    "canvas-gradebook": FileKind(
+        N_("Canvas gradebook"), hint=N_("from Grades > Export"), serves_as=("scores", "roster")
+    ),
+    "canvas-quiz": FileKind(
+        N_("Canvas Student Analysis report"),
+        hint=N_("from the quiz's statistics or reports, in English"),
+        serves_as=("answers",),
+    ),
+    "canvas-outcomes": FileKind(N_("Canvas outcomes"), hint=N_("the CSV export"), serves_as=("concepts",)),
+    "case": FileKind(N_("CASE framework"), hint=N_("JSON"), serves_as=("concepts",)),
 }

@@ -12,7 +12,7 @@ from dateutil.tz import tzoffset
 
 from services.core.language import N_, _, ngettext
 from services.core.readings import MAX_AHEAD, MAX_ATTEMPT_LIMIT, YEARS
-from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, person_id, web_address
+from services.events.values import CONTROL, MAX_ID_LENGTH, MAX_NAME_LENGTH, UNSTORABLE, person_id, web_address
 from services.files.choices import DateOrder
 
 T = TypeVar("T")
@@ -41,6 +41,7 @@ class Times(NamedTuple):
 
 
 UTC_TIMES = Times()
+MAX_TIME_LENGTH = 100
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 GROUPING = re.compile(r"[\s'\u2019]")
 DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
@@ -50,10 +51,16 @@ NUMBERS = {
     ".": re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?"),
     ",": re.compile(r"[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
 }
-UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+UNIX_TIME = re.compile(r"(9[5-9]\d{7}|\d{10})(\.\d+)?|9[5-9]\d{10}|\d{13}")  # in s or ms, from the year 2000
+COMPACT_TIME = re.compile(r"((?:19|2[01])\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")  # 202503311405
+COMPACT_HOUR = re.compile(r"20\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")  # 2025033114 is also a Unix time in 2034
+SPACED_DATE = re.compile(r"^(\d\d?) (\d\d?) (\d{4}|\d\d)(?![\d:.])")
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 CLOCK = re.compile(r"\d[:hT]\d|\d ?[ap]\.?m\b|\d \d\d?\.\d\d(?:\.\d\d)?$|^\d{9}", re.IGNORECASE)
 SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days since 1900: the years 1982 to 2091
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+BARE_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+NOT_A_TIME = N_("%(cell)s is not a date or time such as 2025-03-31 14:05")
 NO_VALUE = ("-", "n/a", "na", "nan", "null")
 
 
@@ -64,11 +71,24 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip(" \u200b\u200e\u200f\ufeff")
 
 
+def narrow(text: str) -> str:
+    """Write full-width digits, letters and signs as ASCII, if the text holds nothing else.
+
+    An East Asian keyboard types them by default. Among its own characters, they are meant.
+    """
+    return text if text.isascii() or not (plain := text.translate(FULL_WIDTH)).isascii() else plain
+
+
+def heading(text: str) -> str:
+    return " ".join(narrow(tidy(UNSTORABLE.sub("?", text))).lower().split())
+
+
 def or_blank(parse: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda text: None if text.lower() in NO_VALUE else parse(text)
 
 
 def identifier(text: str) -> str:
+    text = narrow(text)
     if len(text) > MAX_ID_LENGTH:
         limit = ngettext("%(count)s character", "%(count)s characters", MAX_ID_LENGTH)
         raise CellError(N_("%(cell)s is longer than %(limit)s"), limit=limit)
@@ -76,6 +96,12 @@ def identifier(text: str) -> str:
         raise CellError(N_("%(cell)s holds a line break, a tab or a control character"))
     if ROUNDED_ID.fullmatch(text):
         raise CellError(N_("%(cell)s is an id that a spreadsheet has rounded; format the column as text"))
+    return text
+
+
+def numeric_id(text: str) -> str:
+    if not re.fullmatch("[0-9]{1,20}", text := identifier(text)):
+        raise CellError(N_("%(cell)s is not an id such as 4101"))
     return text
 
 
@@ -105,9 +131,9 @@ def choice(meanings: Mapping[T, str]) -> Callable[[str], T]:
     usual = ", ".join(words.split(", ")[0] for words in meanings.values())
 
     def parse(text: str) -> T:
-        if text.lower() not in values:
+        if (word := narrow(text).lower()) not in values:
             raise CellError(N_("%(cell)s is not one of: %(choices)s"), choices=usual)
-        return values[text.lower()]
+        return values[word]
 
     return parse
 
@@ -133,7 +159,7 @@ def visibility(text: str) -> bool:
 
 def attempt_limit(text: str) -> int | None:
     """Read how many attempts are allowed. Moodle writes no limit as 0, and Canvas as -1."""
-    text = re.sub(r"[.,]0{1,2}$", "", text.lower().replace("\u2212", "-"))
+    text = re.sub(r"[.,]0{1,2}$", "", narrow(text).lower().replace("\u2212", "-"))
     if text in ("0", "-1", "unlimited", *NO_VALUE):
         return None
     if not re.fullmatch("[0-9]{1,9}", text) or int(text) > MAX_ATTEMPT_LIMIT:
@@ -151,7 +177,7 @@ def timezone(text: str) -> str:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark that these numbers prove, if any: 1,234 proves nothing, but 0,5 does."""
     marks = set()
-    for text in texts:
+    for text in map(narrow, texts):
         fits = [mark for mark, form in NUMBERS.items() if form.fullmatch(GROUPING.sub("", text))]
         if len(fits) == 1:
             marks.add(fits[0])
@@ -161,7 +187,7 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 
 def number(text: str, mark: str | None) -> float:
-    text = GROUPING.sub("", text).replace("\u2212", "-")
+    text = GROUPING.sub("", narrow(text)).replace("\u2212", "-")
     if ONE_MARK_AND_THREE_DIGITS.fullmatch(text):
         if not mark:
             raise CellError(
@@ -177,7 +203,13 @@ def number(text: str, mark: str | None) -> float:
     return value
 
 
+def exported_number(text: str) -> float:
+    """Read a number that an LMS wrote. It groups no thousands, so a lone comma is the decimal mark."""
+    return number(text, "," if "," in text and "." not in text else ".")
+
+
 def count(text: str, number: Callable[[str], float]) -> int:
+    text = narrow(text)
     if ONE_MARK_AND_THREE_DIGITS.fullmatch(text) and not text.endswith("000"):
         text = re.sub("[.,]", "", text)  # as a decimal it would not be whole
     if (value := number(text)) < 0 or not value.is_integer():
@@ -199,14 +231,20 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 
 def time(text: str, order: DateOrder | None, zone: str) -> datetime:
     """Parse a date or time. Its tzinfo is a ZoneInfo only where the text names no zone of its own."""
-    if UNIX_TIME.fullmatch(text):
+    if len(text := narrow(text)) > MAX_TIME_LENGTH:
+        raise CellError(NOT_A_TIME)
+    if compact := COMPACT_TIME.fullmatch(text):
+        value = _compact_time(compact)
+    elif UNIX_TIME.fullmatch(text) and not COMPACT_HOUR.fullmatch(text):
         value = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
     elif SPREADSHEET_DAY.fullmatch(text):
         value = SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    elif BARE_NUMBER.fullmatch(text):  # dateutil would make some date of it
+        raise CellError(NOT_A_TIME)
     else:
         text = DOTTED_CLOCK.sub(lambda clock: clock[0].replace(".", ":"), _with_iso_date(text, order))
         try:
-            value = datetime.fromisoformat(text)
+            value = datetime.fromisoformat(text.replace(", ", " ", 1))
         except ValueError:
             value = _spelled_time(text)
     if value.year not in YEARS:
@@ -239,8 +277,15 @@ def happened(parse: Callable[[str], datetime]) -> Callable[[str], datetime]:
     return checked
 
 
+def _compact_time(found: re.Match[str]) -> datetime:
+    try:
+        return datetime.fromisoformat("{}-{}-{} {}:{}:{}".format(*found.groups("00")))
+    except ValueError:
+        raise CellError(NOT_A_TIME) from None
+
+
 def _day_and_month(text: str) -> re.Match[str] | None:
-    return None if text[:4].isdigit() else DAY_AND_MONTH.search(text)
+    return None if text[:4].isdigit() else DAY_AND_MONTH.search(SPACED_DATE.sub(r"\1/\2/\3", narrow(text)))
 
 
 def _with_iso_date(text: str, order: DateOrder | None) -> str:
@@ -256,7 +301,7 @@ def _with_iso_date(text: str, order: DateOrder | None) -> str:
     day, month = (first, second) if order == "dmy" else (second, first)
     if int(month) > 12:
         raise CellError(N_("%(cell)s is not a date in %(order)s order"), order=order)
-    return text.replace(found[0], f"{year if len(year) == 4 else '20' + year}-{month:0>2}-{day:0>2}")
+    return found.string.replace(found[0], f"{year if len(year) == 4 else '20' + year}-{month:0>2}-{day:0>2}")
 
 
 def _spelled_time(text: str) -> datetime:
@@ -277,7 +322,7 @@ def _spelled_time(text: str) -> datetime:
             N_("%(cell)s names its zone by an abbreviation; write an offset such as +01:00")
         ) from None
     except (ValueError, ArithmeticError):
-        raise CellError(N_("%(cell)s is not a date or time such as 2025-03-31 14:05")) from None
+        raise CellError(NOT_A_TIME) from None
     if first != second:
         raise CellError(N_("%(cell)s lacks a day, a month or a year"))
     return first

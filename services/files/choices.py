@@ -9,8 +9,14 @@ from services.core.language import _
 
 DateOrder = Literal["dmy", "mdy"]
 ConceptSource = Literal["tags", "categories"]
+Unmatched = Literal["skip", "add"]
 
-_FIXED_ANSWERS = {"date_order": get_args(DateOrder), "concepts_from": get_args(ConceptSource)}
+SKIP = "-"  # in a list of answers, one that is not given
+_FIXED_ANSWERS = {
+    "date_order": get_args(DateOrder),
+    "concepts_from": get_args(ConceptSource),
+    "unmatched": get_args(Unmatched),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class Choices:
     concepts_from: ConceptSource | None = None
     quiz: str | None = None
     questions: Sequence[str] = ()
+    out_of: Sequence[str] = ()  # the full marks of each column that does not state them
+    unmatched: Unmatched | None = None  # what to do with the names of people whom the course does not know
 
     @classmethod
     def from_texts(cls, texts: Mapping[str, str | None]) -> Self:
@@ -31,8 +39,8 @@ class Choices:
         for name, answers in _FIXED_ANSWERS.items():
             if given.get(name, answers[0]) not in answers:
                 raise InputError(_("%(answer)r is not one of the answers offered.", answer=given[name]))
-        if "questions" in given:
-            given["questions"] = given["questions"].replace(",", " ").split()
+        for name in given.keys() & {"questions", "out_of"}:
+            given[name] = given[name].replace(",", " ").split()
         return cls(**given)
 
 

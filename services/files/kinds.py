@@ -24,6 +24,7 @@ from services.events import texts
 from services.files import cells
 from services.files.catalogue import FILE_KINDS
 from services.files.left_out import left_out
+from services.files.people import People
 from services.files.table import Table, read_table
 
 MAX_COUNT = 10**8  # for one student, type and time
@@ -40,9 +41,13 @@ RESULTS: dict[FinalResult, str] = {
 }
 
 
-def read_kind(kind: str, path: Path, times: cells.Times = cells.UTC_TIMES) -> Upload:
+def read_kind(
+    kind: str, path: Path, times: cells.Times = cells.UTC_TIMES, people: People | None = None
+) -> Upload:
     table = read_table(path, FILE_KINDS[kind].columns, times)
-    return Upload(rows=len(table.lines), **READERS[kind](table), ignored_columns=table.unused)
+    if people and "student" in FILE_KINDS[kind].columns:
+        people.replace_names(table)
+    return table.upload(**READERS[kind](table))
 
 
 def _students(table: Table) -> list[str]:
@@ -60,7 +65,9 @@ def _named(table: Table, ids: list[str]) -> list[Named]:
 
 
 def _concepts(table: Table) -> dict[str, Any]:
-    return {"concepts": _named(table, table.required("concept", cells.identifier))}
+    concepts = table.required("concept", cells.identifier)
+    descriptions = table.agreed("description", concepts, table.free_text("description", texts.one_line))
+    return {"concepts": _named(table, concepts), "concept_descriptions": descriptions}
 
 
 def _links(table: Table) -> dict[str, Any]:
@@ -179,10 +186,9 @@ def _scores(table: Table) -> dict[str, Any]:
     for assessment, due in zip(assessments, table.optional("due", cells.or_blank(time)), strict=True):
         if due:
             due_dates.setdefault(assessment, Counter())[due] += 1
+    unmarked = (table.place(row) for row, mark in enumerate(marks) if mark is None)
+    table.left_out += left_out(_("There is no score yet"), unmarked)
     return {
-        "left_out": left_out(
-            _("There is no score yet"), (table.place(row) for row, mark in enumerate(marks) if mark is None)
-        ),
         "scores": [ScoreRow._make((*key, score, tops[key])) for key, score in scores.items()],
         "due_dates": {assessment: dates.most_common(1)[0][0] for assessment, dates in due_dates.items()},
     }

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from services.core.errors import InputError
 from services.core.learning import Answer, History
-from services.files.table import check_size, read_table
+from services.files.file_types import file_type
+from services.files.table import read_table
 
 REQUIRED_COLUMNS = ("uid", "concepts", "responses")
 LIST_COLUMNS = ("concepts", "responses", "questions", "timestamps", "selectmasks", "is_repeat")
@@ -17,6 +18,8 @@ FIRST_LINE = re.compile(r"\s*\d+(, *\d+)?[\s,]*\n[\d_, ]+\s*(\n|$)")
 
 def read_sequences(path: Path) -> dict[str, History] | None:
     """Read each student's answers. Returns None for a file in neither form."""
+    if file_type(path) != "text":
+        return None
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         start = file.read(4096).lower()
     if found := FIRST_LINE.match(start):
@@ -39,7 +42,6 @@ def read_pykt_sequences(path: Path) -> dict[str, History]:
 
 
 def _read_lines(path: Path, *, with_questions: bool) -> dict[str, History]:
-    check_size(path)
     texts = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     lines = [(number, text.strip(" ,")) for number, text in enumerate(texts, 1) if text.strip(" ,")]
     names = ("questions", "concepts", "responses") if with_questions else ("concepts", "responses")

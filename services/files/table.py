@@ -1,47 +1,99 @@
 """The one reader of CSV and xlsx tables, as people save them."""
 
-import csv
 import re
-import warnings
-import zipfile
 from array import array
-from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from datetime import date, datetime, time
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from services.core.errors import InputError, TooLargeError
 from services.core.language import N_, _, ngettext
+from services.core.uploads import Omission, Upload
 from services.events.values import UNSTORABLE
 from services.files import cells
 from services.files.cells import CellError
 from services.files.choices import ChoiceNeededError, Option
+from services.files.file_types import SAVE_AS_UTF8, file_type, not_utf8
+from services.files.left_out import left_out
+from services.files.rows import DELIMITERS, Rows, mostly_empty, readings
 
 T = TypeVar("T")
-Rows = Iterator[tuple[int, list[str]]]  # each row with the line that it starts on
 
-MAX_FILE_BYTES = 512 * 2**20  # unpacked, for a workbook
 MAX_ROWS = 10_000_000
 HEADER_SEARCH_ROWS = 50
-DELIMITERS = ",;\t|"
+MAX_SPARE_CELLS = 5_000_000  # empty ones, beyond those that the filled ones explain
+BLANKS_PER_VALUE = 100
+CHUNK_CELLS = 100_000
 FORMULA_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+# What stands under headings and is no data: units, formats, and the rule of a Markdown table.
+UNIT = re.compile(
+    r":?-+:?|[\u2013\u2014%]|\(.*\)|\[.*\]|(yyyy|dd|mm|hh)[-/.: ].*|points|pts|0/1", re.IGNORECASE
+)
+TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+SUM = re.compile(r"[-\d.,% ]*")
 
 
 @dataclass
 class Table:
-    """Cells are kept as text by column, so that each distinct text is parsed once."""
+    """Cells are kept as text by column, so that each distinct text is parsed once.
+
+    A column with no heading is not kept.
+    """
 
     path: Path
-    header: list[str]  # in lower case
+    header: list[str]  # in lower case, and renamed
+    headings: list[str]  # as written
     header_line: int
     delimiter: str
     times: cells.Times
     columns: list[list[str]]
     lines: "array[int]"
     used: set[str] = field(default_factory=set)
+    left_out: list[Omission] = field(default_factory=list)
+    dropped: int = 0
+
+    def upload(self, **contents: Any) -> Upload:
+        """Make an upload of what was read from this table, with an account of what was not."""
+        rows = len(self.lines) + self.dropped
+        return Upload(rows, left_out=self.left_out, ignored_columns=self.unused, **contents)
+
+    def export(self, **contents: Any) -> Upload:
+        """Make an upload from another program's table, where columns that we do not use are no surprise."""
+        return replace(self.upload(**contents), ignored_columns=())
+
+    def drop(
+        self,
+        rows: Sequence[int],
+        reason: str,
+        examples: Iterable[str] | None = None,
+        *,
+        unmatched: bool = False,
+    ) -> None:
+        """Take these rows out, and count them under a reason. By default, their lines are the examples."""
+        if not rows:
+            return
+        self.left_out += left_out(reason, examples or map(self.place, rows), unmatched=unmatched)
+        self.dropped += len(rows)
+        kept = [True] * len(self.lines)
+        for row in rows:
+            kept[row] = False
+        self.columns = [list(compress(column, kept)) for column in self.columns]
+        self.lines = array("q", compress(self.lines, kept))
+
+    def row(self, row: int) -> list[str]:
+        return [column[row] for column in self.columns]
+
+    def heading(self, column: str) -> str:
+        """Return a heading as it was written, for when it is itself data."""
+        written = self.headings[self.header.index(column)]
+        if UNSTORABLE.search(written):
+            raise not_utf8(self.path)
+        return cells.tidy(written)
 
     def error(self, row: int, column: str, problem: str) -> InputError:
         return InputError(
@@ -77,8 +129,8 @@ class Table:
         values: dict[str, T | None] = {}
         for text in dict.fromkeys(texts):
             try:
-                if UNSTORABLE.search(text):
-                    raise CellError(N_("%(cell)s is not UTF-8 text; save the file as CSV UTF-8 or xlsx"))
+                if UNSTORABLE.search(text):  # it cannot be quoted, since we do not know what it says
+                    raise CellError(N_("the cell is not UTF-8 text; %(advice)s"), advice=_(SAVE_AS_UTF8))
                 if text in refused:
                     raise CellError(N_("%(cell)s is a formula's error"))
                 values[text] = parse(tidied) if (tidied := cells.tidy(text)) else None
@@ -100,6 +152,8 @@ class Table:
     def ids(self, column: str, parse: Callable[[str], str] = cells.identifier) -> list[str]:
         """Read an LMS's ids, which look like 7.0 only after a trip through floats."""
         ids = self.required(column, parse)
+        if "-" in ids:
+            raise self.error(ids.index("-"), column, _("the cell holds a dash, and no id"))
         self._refuse_decimals(column, ids)
         return ids
 
@@ -146,7 +200,7 @@ class Table:
 
     @property
     def unused(self) -> list[str]:
-        return [column for column in self.header if column and column not in self.used]
+        return [column for column in self.header if column not in self.used]
 
 
 def _ask_date_order(refusal: InputError, text: str) -> ChoiceNeededError:
@@ -155,11 +209,24 @@ def _ask_date_order(refusal: InputError, text: str) -> ChoiceNeededError:
     return ChoiceNeededError(str(refusal), "date_order", question, answers)
 
 
-def check_size(path: Path, size: int | None = None, limit: int = MAX_FILE_BYTES) -> None:
-    if (size or path.stat().st_size) > limit:
-        raise TooLargeError(
-            _("%(file)s is over the limit of %(size)s MiB; split it.", file=path.name, size=limit // 2**20)
-        )
+class Header(NamedTuple):
+    """A row that may be the header, and the rows that follow it."""
+
+    line: int
+    written: list[str]
+    names: list[str]  # in lower case
+    delimiter: str
+    rest: Rows
+
+
+def possible_headers(path: Path, delimiters: str = DELIMITERS) -> Iterator[Header]:
+    """Yield the first rows of each sheet, or of the text under each delimiter."""
+    with closing(readings(path, delimiters)) as ways:
+        for delimiter, rows in ways:
+            for line, row in islice(rows, HEADER_SEARCH_ROWS):
+                if line == 1 and "\0" in "".join(row):
+                    raise not_utf8(path)
+                yield Header(line, row, [cell and cells.heading(cell) for cell in row], delimiter, rows)
 
 
 def read_table(
@@ -169,28 +236,32 @@ def read_table(
     rename: Callable[[list[str]], list[str]] = list,
     open_ended: str | None = None,
     advice: str = "",
+    delimiters: str = DELIMITERS,
 ) -> Table:
     """Read from the first row that holds the required columns, after `rename` where headings vary.
 
-    Rows may be longer than the header only if it has the column `open_ended`. `advice` is for when a column
-    is missing.
+    Rows of text may be longer than the header only if it has the column `open_ended`. `advice` is for when
+    a column is missing.
     """
-    check_size(path)
     nearest: tuple[int, set[str]] = (1, set(required))
-    with closing(_readings(path)) as readings:
-        for delimiter, rows in readings:
-            for line, row in islice(rows, HEADER_SEARCH_ROWS):
-                header = rename([" ".join(cells.tidy(cell).lower().split()) for cell in row])
-                missing = set(required) - set(header)
-                if not missing:
-                    body = _columns(path, row, rows, open_ended in header)
-                    return Table(path, header, line, delimiter, times, *body)
-                if line == 1 and "\0" in "".join(row):
-                    raise InputError(
-                        _("%(file)s is not UTF-8 text; save the file as CSV UTF-8 or xlsx.", file=path.name)
-                    )
-                if len(missing) < len(nearest[1]):
-                    nearest = line, missing
+    for header in possible_headers(path, delimiters):
+        names = rename(header.names)
+        missing = set(required) - set(names)
+        if not missing:
+            places = [place for place, name in enumerate(names) if name]
+            table = Table(
+                path,
+                [names[place] for place in places],
+                [header.written[place] for place in places],
+                header.line,
+                header.delimiter,
+                times,
+                *_columns(path, header, places, open_ended in names or file_type(path) == "xlsx"),
+            )
+            _drop_units_and_totals(table)
+            return table
+        if len(missing) < len(nearest[1]):
+            nearest = header.line, missing
     lacking = ", ".join(f"'{column}'" for column in required if column in nearest[1])
     problem = ngettext(
         "%(file)s, line %(line)s: the header lacks the column %(columns)s.",
@@ -204,38 +275,34 @@ def read_table(
 
 
 def _columns(
-    path: Path, header: list[str], rows: Rows, open_ended: bool
+    path: Path, header: Header, places: list[int], open_ended: bool
 ) -> tuple[list[list[str]], "array[int]"]:
-    width = len(header)
-    columns: list[list[str]] = [[] for _heading in header]
+    """Collect the cells that are in these places of each row, and each row's line."""
+    width, written = len(header.written), header.written
+    columns: list[list[str]] = [[] for _place in places]
     lines = array("q")
     shared: dict[str, str] = {}  # one copy of each text: two million rows hold few distinct ones
-    while chunk := list(islice(rows, 2000)):
-        chunk = [(line, row) for line, row in chunk if row != header]  # joined files repeat it
-        for line, row in chunk:
-            if not row:
-                raise InputError(
-                    _(
-                        "%(file)s, line %(line)s: a quote is not closed at the end of its cell.",
-                        file=path.name,
-                        line=line,
-                    )
-                )
-            if len(row) < width:
-                row += [""] * (width - len(row))
-            elif len(row) > width and any(row[width:]) and not open_ended:
-                raise InputError(
-                    _(
-                        "%(file)s, line %(line)s, column %(column)s: the row has more cells than the "
-                        "header; put quotes around text that holds the separator.",
-                        file=path.name,
-                        line=line,
-                        column=width + 1,
-                    )
-                )
-        lines.extend(line for line, _row in chunk)
-        for column, texts in zip(columns, zip(*(row for _line, row in chunk), strict=False), strict=False):
+    blanks = 0
+
+    def kept_cells() -> Iterator[list[str]]:
+        for line, row in header.rest:
+            if row == written:  # joined files repeat it
+                continue
+            if not len(row) == width == len(places):
+                if not row or (len(row) > width and not open_ended):
+                    _check_row(path, line, row, width)
+                row = [row[place] for place in places[: bisect_left(places, len(row))]]
+                row += [""] * (len(places) - len(row))
+            lines.append(line)
+            yield row
+
+    rows = kept_cells()
+    while chunk := list(islice(rows, min(2000, 1 + CHUNK_CELLS // len(places)))):
+        for column, texts in zip(columns, zip(*chunk, strict=True), strict=True):
             column += map(shared.setdefault, texts, texts)
+            blanks += texts.count("")
+        if blanks > MAX_SPARE_CELLS + BLANKS_PER_VALUE * (len(lines) * len(places) - blanks):
+            raise mostly_empty(path)
         if len(lines) > MAX_ROWS:
             raise TooLargeError(
                 ngettext(
@@ -248,70 +315,33 @@ def _columns(
     return columns, lines
 
 
-def _readings(path: Path) -> Generator[tuple[str, Rows], None, None]:
-    """Yield each way to read the file, with its delimiter. The right one is the one that finds the header."""
-    if not zipfile.is_zipfile(path):
-        yield from ((delimiter, _csv_rows(path, delimiter)) for delimiter in DELIMITERS)
-        return
-    from openpyxl import load_workbook  # slow to import; unlike faster readers, it knows a cell's format
-
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-    with path.open("rb") as file, _workbook_faults(path):
-        check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            if sheet.sheet_state == "visible":
-                yield ",", _sheet_rows(path, sheet)
-
-
-def _csv_rows(path: Path, delimiter: str) -> Rows:
-    """Yield the rows. One with broken quotes is an empty list: above the header, that is no fault."""
-    csv.field_size_limit(2**24)
-    padding = re.compile(f'" +(?=[{delimiter}\r\n]|$)')
-    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        texts = (padding.sub('"', text) if '" ' in text else text for text in file)
-        reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
-        while True:
-            line = reader.line_num + 1
-            try:
-                if any(row := list(map(str.strip, next(reader)))):
-                    yield line, row
-            except csv.Error:
-                yield line, []
-            except StopIteration:
-                return
-
-
-def _sheet_rows(path: Path, sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # some programs state them wrongly
-    with _workbook_faults(path):
-        for line, row in enumerate(sheet.iter_rows(), start=1):
-            if any(texts := [_shown(cell) for cell in row]):
-                yield line, texts
-
-
-def _shown(cell: Any) -> str:
-    """Return the text that the cell shows, where that matters: 7 in the format 000 is 007."""
-    value = cell.value
-    if isinstance(value, datetime) and value.time() == time.min and "h" not in cell.number_format.lower():
-        value = value.date()
-    if isinstance(value, date):
-        return value.isoformat()
-    if type(value) not in (int, float):
-        return "" if value is None else str(value).strip()
-    if "%" in (style := cell.number_format):
-        return f"{value * 100:g}%"
-    if abs(value) >= 1e15:  # past a spreadsheet's precision
-        return f"{value:E}"
-    return str(value) if value % 1 else str(int(value)).zfill(0 if style.strip("0") else len(style))
-
-
-@contextmanager
-def _workbook_faults(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged file
+def _check_row(path: Path, line: int, row: list[str], width: int) -> None:
+    if not row:
         raise InputError(
-            _("%(file)s is not a readable xlsx workbook: %(reason)s.", file=path.name, reason=error)
-        ) from error
+            _(
+                "%(file)s, line %(line)s: a quote is not closed at the end of its cell.",
+                file=path.name,
+                line=line,
+            )
+        )
+    if any(row[width:]):
+        raise InputError(
+            _(
+                "%(file)s, line %(line)s, column %(column)s: the row has more cells than the "
+                "header; put quotes around text that holds the separator.",
+                file=path.name,
+                line=line,
+                column=width + 1,
+            )
+        )
+
+
+def _drop_units_and_totals(table: Table) -> None:
+    if table.lines and (filled := list(filter(None, table.row(0)))) and all(map(UNIT.fullmatch, filled)):
+        table.drop([0], _("It describes the columns, and holds no data"))
+    if table.lines:
+        first, *others = table.row(-1)
+        # A concept can be called Total, but then it has no sums beside it.
+        is_summed = all(map(SUM.fullmatch, others)) and (any(others) or table.header[0] == "student")
+        if TOTAL.fullmatch(first) and is_summed:
+            table.drop([len(table.lines) - 1], _("It holds totals"))

@@ -99,7 +99,40 @@ def test_stated_columns_win_and_are_reported(read):
     assert log.summary()["columns"] == {"student": "pupil", "concept": "topic", "correct": "ok"}
 
 
-@given(st.permutations(["7,1,4,0,10", "7,2,5,1,9", "7,2,6,1,9", "7,3,4,1,10", "8,1,4,1,100"]))
+@pytest.mark.parametrize("heading", ["timestamp", "time"])
+def test_equal_times_keep_the_order_of_the_rows(read, heading):
+    rows = ["7,9,a,0,0", "7,3,a,1,0", "7,9,b,0,0", "7,5,a,0,0", "7,3,a,0,0"]
+    log = read("\n".join([f"student,question,skill,correct,{heading}", *rows]))
+    expected = [("9", ("a", "b"), False), ("3", ("a",), True), ("5", ("a",), False), ("3", ("a",), False)]
+    assert marks(log) == {"7": expected}
+
+
+def test_each_step_of_a_problem_is_a_question(read, tmp_path):
+    text = (
+        "Anon Student Id,Problem Name,Step Name,First Transaction Time,First Attempt,"
+        "KC (Geometry),KC (Single-KC)\n"
+        "7,p,x = 2,2025-03-01 10:00,correct,a,all\n7,p,y,2025-03-01 10:00,correct,b,all\n"
+    )
+    assert marks(read(text)) == {"7": [("p/x = 2", ("a",), True), ("p/y", ("b",), True)]}
+    (tmp_path / "map.csv").write_text("question,concept\np,whole\np/y,own\n")
+    mapped = read(text, questions=tmp_path / "map.csv")
+    assert [answer.concepts for answer in mapped.histories["7"]] == [("whole",), ("own",)]
+
+
+def test_transactions_have_a_column_for_each_concept_and_rows_that_are_no_answers(read):
+    rows = ["7,09:00,p,s,HINT,a,b", "7,09:01,p,,,,", "7,09:02,p,s,STUDY,a,", "7,09:03,p,s,CORRECT,,b"]
+    header = "Anon Student Id,Time,Problem Name,Step Name,Outcome,KC (Default),KC (Default)"
+    log = read("\n".join([header, *rows]).replace(",09", ",2025-03-01 09"))
+    assert marks(log) == {"7": [("p/s", ("a", "b"), False), ("p/s", ("b",), True)]}
+    assert log.summary()["skipped_rows"] == 2
+
+
+def test_a_lecture_is_counted_and_left_out(read):
+    log = read("user_id,item_id,answered_correctly\n7,1,1\n7,900,-1\n")
+    assert (marks(log), log.skipped_rows) == ({"7": [("1", ("1",), True)]}, 1)
+
+
+@given(st.permutations(["7,1,4,0,10", "7,2,5,1,9", "7,2,6,1,9", "7,3,4,1,11", "8,1,4,1,100"]))
 def test_with_times_the_order_of_rows_does_not_matter(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("log") / "log.csv"
     path.write_text("\n".join(["student,question,concept,correct,timestamp", *rows]))
@@ -117,6 +150,9 @@ def test_with_times_the_order_of_rows_does_not_matter(tmp_path_factory, rows):
         ("student,question,first_attempt,score\n7,1,1,0\n", {}, "--column correct=NAME"),
         ("student,question,correct,time\n7,1,0,31\n7,2,0,4\n", {}, "does 'time' give the order"),
         ("student,question,correct,answered_at\n7,1,0,2025-03-01\n", {}, "does 'answered_at' give"),
+        ("student,question,correct\n7,1,1\n7,2,-1\n", {}, "-1 could be a wrong answer or no answer"),
+        ("student,question,outcome\n7,1,1\n", {}, "--column correct=NAME"),
+        ("student,question,correct,KC (A),KC (B)\n7,1,1,x,y\n", {}, "several models of its concepts"),
         ("2\n4,4\n0,1\n1\n5\n", {}, "line 4: the last student lacks"),
         ("2\n4,4\n0\n", {}, "line 1: its lists differ"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from services.core.errors import InputError, TooLargeError
-from services.files import table
+from services.files import file_types
 from services.files.cells import Times
 from services.files.kinds import read_kind
 
@@ -47,6 +47,8 @@ SAVINGS = {
         'sep=;\n"Term 1" export;;\n\n' + text.replace("\n", "\n;;\n\n") + "\n;\n"
     ),
     "empty columns": lambda text: ";" + text.replace("\n", ";;\n;") + ";;;",
+    "copied with its fence": lambda text: f"```csv\n{text}\n```",
+    "full-width digits": lambda text: text.translate({code: code + 0xFEE0 for code in b"0123456789"}),
     "two files joined": lambda text: text.replace("\n", "\n" + text.partition("\n")[0] + "\n", 1),
 }
 
@@ -104,6 +106,9 @@ def test_a_workbooks_numbers_dates_and_truths_are_read_as_shown(tmp_path):
         ("1.2.2025 15.05", {"zone": "Europe/Helsinki"}),
         ("2025-02-01 13.05.00", {}),
         ("1738415100000", {}),
+        ("202502011305", {}),
+        ("20250201140500", {"zone": "Europe/Berlin"}),
+        ("01 02 2025 13:05", {"order": "dmy"}),
         ("45689,5451388889", {}),
     ],
 )
@@ -128,6 +133,12 @@ HEADER = "student;assessment;score;max;time\n"
         ),
         (HEADER + "7;a;1;2;March 2025", "lacks a day"),
         (HEADER + "7;a;1;2;12", "line 2, column 'time'"),
+        *(
+            (HEADER + f"7;a;1;2;{digits}", f"'{digits}' is not a date or time")
+            for digits in ("310320251405", "2025033114", "250331", "202513311405", "123456789")
+        ),
+        (HEADER + "7;a;1;2;01 02 2025", "could be day first or month first"),
+        (HEADER + "-;a;1;2;2025-02-01", "holds a dash, and no id"),
         (HEADER + "7.0;a;1;2;2025-02-01", "saved as a decimal"),
         (HEADER + "7;a;1;2;2025-02-30", "is not a date"),
         (HEADER + "7;a;1;2;1 Feb 2025 14:05 IST", "abbreviation"),
@@ -168,6 +179,6 @@ def test_a_misspelt_optional_column_is_reported(read):
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(table.MAX_FILE_BYTES + 1)
+        file.truncate(file_types.MAX_FILE_BYTES + 1)
     with pytest.raises(TooLargeError, match="512 MiB"):
         read_kind("roster", tmp_path / "huge.csv")

@@ -105,6 +105,20 @@ def write_oulad(folder):
         pd.DataFrame(table).to_csv(folder / f"{name}.csv", index=False)
 
 
+def test_the_parquet_copy_is_read_as_it_is_published(tmp_path):
+    write_oulad(tmp_path)
+    (tables := tmp_path / "clone" / "inst" / "extdata").mkdir(parents=True)
+    for path in tmp_path.glob("*.csv"):
+        if path.stem == "studentVle":
+            pd.read_csv(path).to_parquet(
+                tables / "studentVle_ds", partition_cols=["code_module", "code_presentation"]
+            )
+        else:
+            pd.read_csv(path).to_parquet(tables / f"{path.stem}.parquet")
+    for folder in (tables, tmp_path / "clone"):
+        assert paper_table(folder)[0].to_numpy().tolist() == paper_table(tmp_path)[0].to_numpy().tolist()
+
+
 def test_the_command_runs_from_files_to_figures_and_resumes(tmp_path, monkeypatch):
     write_oulad(tmp_path)
     small = {"GBM": [{"num_boost_round": 3}], "RF": [{"n_estimators": 5}], "XT": [{"n_estimators": 5}]}

@@ -163,7 +163,9 @@ def test_notices_errors_and_the_students_page_hold_no_english(service, today, mi
             setup.press("Save dates", start="2026-03-02", end="2026-03-01"),
             setup.press("Save threshold", threshold="2"),
             uploads.press("Upload", kind="roster"),
-            uploads.press("Upload", kind="moodle-grades", files={"file": ("1", b"1,2\n3,4\n")}),
+            uploads.press(
+                "Upload", kind="moodle-grades", files={"file": ("1", b"First name,Completed,Q. 1 /1")}
+            ),
         ]
     assert [page.status for page in pages] == [200] * 5 + [404, 400, 403, 400, 400, 403] + [400] * 5
     assert make_up("the ids under") in pages[-1].text

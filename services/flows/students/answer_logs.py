@@ -20,6 +20,7 @@ class Log:
     syllabus: Syllabus
     unmapped_answers: int
     columns: Mapping[str, str]  # of a table: the heading that served for each of ours
+    skipped_rows: int = 0  # of a table: those that are no answers
 
     def summary(self) -> dict[str, Any]:
         """Say what was read, so that a wrong guess at a column shows."""
@@ -28,6 +29,7 @@ class Log:
             "answers": sum(map(len, self.histories.values())),
             "concepts": len(self.syllabus.concepts),
         }
+        counts |= {"skipped_rows": self.skipped_rows} if self.skipped_rows else {}
         return counts | ({"columns": dict(self.columns)} if self.columns else {})
 
 
@@ -39,11 +41,12 @@ def read_log(
     columns: Mapping[str, str] | None = None,
 ) -> Log:
     """Read an answer log. Concepts come from `questions`, or else the log, or else each question is one."""
-    path, headings = Path(path), {}
+    path, headings, problem_of, skipped_rows = Path(path), {}, {}, 0
     read: Mapping[str, History] | None = read_sequences(path)
     if read is None:
         table = read_answer_log(path, columns or {}, date_order)
-        read, headings = table.histories, table.columns
+        read, headings, problem_of = table.histories, table.columns, table.problem_of
+        skipped_rows = sum(each.count for each in table.left_out)
     elif questions or columns:
         raise InputError(f"{path.name} holds sequences of concepts, so leave out --questions and --column.")
     answers = [answer for history in read.values() for answer in history]
@@ -53,6 +56,10 @@ def read_log(
     else:
         itself = ((answer.question or "", answer.question) for answer in answers)
         mapping = _by_question(read_kind("questions", Path(questions)).question_map if questions else itself)
+        # A step that the map does not name has the concepts of its problem.
+        mapping = {
+            step: mapping[problem] for step, problem in problem_of.items() if problem in mapping
+        } | mapping
         read = {
             student: [answer._replace(concepts=mapping.get(answer.question or "", ())) for answer in history]
             for student, history in read.items()
@@ -67,7 +74,7 @@ def read_log(
     edges = _read_links(Path(links), answered) if links else ()
     concepts = answered.union(*(edge[:2] for edge in edges), *mapping.values())
     unmapped = len(answers) - sum(map(len, histories.values()))
-    return Log(histories, Syllabus(tuple(sorted(concepts)), edges, mapping), unmapped, headings)
+    return Log(histories, Syllabus(tuple(sorted(concepts)), edges, mapping), unmapped, headings, skipped_rows)
 
 
 def _by_question(pairs: Iterable[tuple[str, str | None]]) -> dict[str, tuple[str, ...]]:

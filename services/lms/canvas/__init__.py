@@ -7,7 +7,7 @@ from services.lms.plain import PlainVendor
 
 class Canvas(PlainVendor):
     name = "Canvas"
-    export_kinds: tuple[str, ...] = ("canvas-outcomes",)
+    export_kinds: tuple[str, ...] = ("canvas-outcomes", "canvas-gradebook", "canvas-quiz")
     sends_json_media_type = False  # it does not document which it sends
     signs_events = True
     lti = CanvasLti()

@@ -8,7 +8,13 @@ from services.lms.plain import PlainVendor
 
 class Moodle(PlainVendor):
     name = "Moodle"
-    export_kinds: tuple[str, ...] = ("moodle-questions", "moodle-grades", "moodle-competencies")
+    export_kinds: tuple[str, ...] = (
+        "moodle-questions",
+        "moodle-grades",
+        "moodle-gradebook",
+        "moodle-log",
+        "moodle-competencies",
+    )
     roster_calls_staff_learners = True  # its non-editing teachers
     sends_statement_ids = False
     lti = MoodleLti()

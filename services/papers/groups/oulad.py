@@ -20,13 +20,20 @@ ACTIVITY_TYPES = [
     "subpage",
     "url",
 ]
+_FOLDERS = ("", "inst/extdata")  # the second is where a clone of data-edu/oulad has its tables
+_ENDINGS = (".csv", ".parquet", "_ds", "")  # the last two are folders of Parquet files, by run
 _MODULE = "DDD"
 _PRESENTATIONS = ["2013J", "2014J"]
 
 
 def read_table(folder: Path, name: str, columns: Sequence[str], module: str | None = None) -> pd.DataFrame:
     """Read one of OULAD's tables, from the publisher's CSV or from Parquet."""
-    found = [path for suffix in (".csv", ".parquet", "") if (path := folder / f"{name}{suffix}").exists()]
+    found = [
+        path
+        for inner in _FOLDERS
+        for ending in _ENDINGS
+        if (path := folder / inner / f"{name}{ending}").exists()
+    ]
     if not found:
         raise InputError(f"{folder} has no {name}.csv or {name}.parquet. Give the folder that holds OULAD.")
     try:
