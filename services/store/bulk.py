@@ -30,8 +30,3 @@ def insert_rows(
     statement = f"INSERT INTO {table.name} ({columns}) SELECT * FROM {source} ORDER BY {columns} {clauses}"
     result = db.exec_driver_sql(statement, arrays)
     return result.all() if result.returns_rows else []
-
-
-def keep_if_blank(table: str) -> str:
-    """Write the SET clause under which a blank name or URL keeps the stored one."""
-    return f"name = coalesce(excluded.name, {table}.name), url = coalesce(excluded.url, {table}.url)"

@@ -100,7 +100,7 @@ def test_an_edited_question_is_known_by_a_name_that_only_it_has(service, source,
     ]
     for step in steps[::-1] if bank_first else steps:
         step()
-    assert history(service, "7") == [("11", ("SQL/In/out",), False)]
+    assert history(service, "7") == [("11", ("SQL/In/out",), False), ("22", ("quiz:1",), False)]
     assert counts(service, "unmapped_answers") == (1,)
 
 

@@ -30,7 +30,7 @@ def queued(service):
     return service.sql("DELETE FROM jobs WHERE kind = 'trace' RETURNING background")
 
 
-def test_each_quiz_is_a_concept_until_a_question_map_arrives(service, source):
+def test_each_quiz_is_a_concept_for_the_questions_that_have_none(service, source):
     deliver(service, source, [WRONG, answered(2, 7, 12, True, at(0), quiz=5)])
     assert history(service, "7") == [("11", ("quiz:1",), False), ("12", ("quiz:5",), True)]
     assert syllabus().questions == {"11": ("quiz:1",), "12": ("quiz:5",)}
@@ -39,8 +39,8 @@ def test_each_quiz_is_a_concept_until_a_question_map_arrives(service, source):
     service.import_rows(
         "questions", [{"question": 11, "concept": "joins"}, {"question": 11, "concept": "keys"}]
     )
-    assert history(service, "7") == [("11", ("joins", "keys"), False)]
-    assert syllabus().concepts == ("joins", "keys")
+    assert history(service, "7") == [("11", ("joins", "keys"), False), ("12", ("quiz:5",), True)]
+    assert syllabus().concepts == ("joins", "keys", "quiz:5")
     assert counts(service, "answers", "unmapped_answers") == (2, 1)
 
 

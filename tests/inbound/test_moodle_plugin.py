@@ -216,7 +216,7 @@ def test_the_course_has_its_dates_assessments_texts_and_categories(service, sour
     assert questions[ENTRIES["truefalse"]] == ["truefalse, corrected", "1/3 > 1/2", ["Fractions"]]
     assert questions[ENTRIES["gapselect"]][1:] == ["0.1 is a ___ and 0.01 is a ___.", ["Numbers/Decimals"]]
     assert questions[ENTRIES["single"]][2] == ["Fractions"]  # though it is tagged "easy"
-    assert questions[ENTRIES["unsorted"]][2] == [f"quiz:{MODULES['deferredfeedback']}"]
+    assert questions[ENTRIES["unsorted"]][2] is None  # so its quiz stands in
     assert ENTRIES["description"] not in questions
     assert {kind for _, kind, _ in found["activity"]} == {"quiz", "assign", "page"}
 

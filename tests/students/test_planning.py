@@ -103,10 +103,11 @@ def test_a_plan_keeps_its_identity_and_each_version_of_its_steps(service, source
     ]
 
 
-def test_an_unmapped_answer_is_counted_and_used_once_its_mapping_arrives(service, source):
+def test_an_unmapped_answer_counts_under_its_quiz_until_its_mapping_arrives(service, source):
     service.post(source, answers(7, [(99, False), (98, False)]))
     service.settle()
-    assert (service.run("status")["unmapped_answers"], service.items("plans")) == (2, [])
+    assert service.run("status")["unmapped_answers"] == 2
+    assert [plan["target"] for plan in service.items("plans")] == ["quiz:1"]
 
     service.import_rows("questions", [{"question": question, "concept": "poem"} for question in (98, 99)])
     service.settle()

@@ -1,9 +1,11 @@
 """A change queues only the students whom it touches, and never silences or delays a live plan."""
 
 import random
+from contextlib import suppress
 
 import pytest
 
+from services.core.errors import InputError
 from services.core.records import WorkKind
 from services.local import moodle
 from tests.support.course import QUESTIONS, START, STRUGGLE, advice, answers, set_up
@@ -147,9 +149,9 @@ def test_after_any_edits_plans_are_what_replanning_everyone_gives(service, sourc
     for _ in range(5):
         if rng.random() < 0.5:
             first, second = rng.sample(concepts, 2)
-            service.import_rows(
-                "links", [{"from": first, "to": second, "kind": rng.choice(["related", "prerequisite"])}]
-            )
+            link = {"from": first, "to": second, "kind": rng.choice(["related", "prerequisite"])}
+            with suppress(InputError):  # a loop
+                service.import_rows("links", [link])
         else:
             question = rng.choice(questions)
             service.import_rows(

@@ -14,14 +14,14 @@ def test_before_any_answer_no_page_claims_that_all_is_well(service):
     assert {page.status for page in today.crawl().values()} == {200}
 
 
-def test_today_says_how_many_answers_a_partial_map_leaves_out(service):
+def test_today_says_how_many_answers_count_under_their_quiz(service):
     source = service.add_source()
     set_up(service, mapped=False)
     service.post(source, answers(7, STRUGGLE))
     service.import_rows("questions", [{"question": 30, "concept": "pow"}])
     service.settle()
     today = teacher_page(service)
-    assert "Plans leave out 5 of 7 answers" in today.text
+    assert "For 5 of 7 answers the quiz stands in" in today.text
     assert "5 of 6 questions have no concept" in today.follow("Map those questions").text
 
 

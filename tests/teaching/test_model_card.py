@@ -73,8 +73,8 @@ def test_a_new_course_says_that_nothing_is_measured(service, today):
     service.settle()
     card = today.follow("how far to trust it")
     data = dict(facts(card, "The data"))
-    assert (data["Students"], data["Answers that count"]) == ("3, of whom 2 have answers that count", "10")
-    assert data["Left out: no concept"].startswith("2 answers")
+    assert (data["Students"], data["Answers that count"]) == ("3, of whom 2 have answers that count", "12")
+    assert data["Counted under their quiz"].startswith("2 answers")
     assert data["Left out: no mark"].startswith("1 answer ")
     assert data["Latest answer"].startswith("2 Mar 2026")
     assert "Not measured. Mastery comes from a preset model" in card.text

@@ -30,6 +30,7 @@ CHANGED_COLUMNS = {
     *("jobs.backfill", "jobs.payload", "plan_revisions.backfill", "answer_counts.revision"),  # 0002
     *("review_groups.details", "reviews.digest", "digests.groups_fingerprint"),  # 0003
     *("risks.reasons", "risks.plan"),  # 0003
+    "concepts.curriculum_id",  # each course has its own rows: see tests/content/test_released_maps.py
 }
 # A privacy export holds a student's rows as they are stored, except that it puts these into words.
 WORDED_IN_EXPORTS = {"risks.reasons", "risks.plan"}

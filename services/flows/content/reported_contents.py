@@ -1,6 +1,6 @@
 """Following a course's contents as the Moodle plugin reports them, without undoing what a person has set.
 
-Only what differs between two reports is stored, and only where the earlier report's word still stands.
+Only what differs between two reports is stored.
 """
 
 from collections import defaultdict
@@ -11,15 +11,17 @@ from itertools import pairwise
 from sqlalchemy import Connection
 
 from services.core.changes import CourseChange
+from services.core.concept_map import Origin
 from services.core.readings import Assessment
 from services.core.records import Course
 from services.core.snapshots import CourseOutline, OutlinedAssessment
 from services.core.uploads import Named, Upload
 from services.files.frameworks import related_links
 from services.files.moodle_quiz import category_concepts
+from services.flows.content.map_building import rebuild_map
 from services.flows.content.syllabus_edits import save_syllabus
 from services.store import courses
-from services.store.content import assessments, placements, syllabus, versions
+from services.store.content import assessments, map_entries, placements, versions
 from services.store.inbound import snapshots
 
 NO_OUTLINE = CourseOutline(None, None, "UTC", ())
@@ -29,7 +31,7 @@ NO_OUTLINE = CourseOutline(None, None, "UTC", ())
 class ReportedContents:
     outline: CourseOutline
     names: dict[str, str | None]  # by question, as are the next two
-    concepts_of: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    concept_of: dict[str, str | None] = field(default_factory=dict)
     quizzes_of: dict[str, set[str]] = field(default_factory=dict)
     concepts: set[Named] = field(default_factory=set)
     nestings: set[tuple[str, str]] = field(default_factory=set)  # a category and one inside it
@@ -45,17 +47,11 @@ def load_reported(db: Connection, course_id: int) -> ReportedContents:
         for key in quiz.questions:
             homes[key].append(quiz)
     reported.quizzes_of = {key: {quiz.key for quiz in quizzes} for key, quizzes in homes.items()}
-    # With no categories at all there is no map, and then the quizzes stand in for concepts by themselves.
-    for question in bank if any(each.categories for each in bank) else ():
-        if path := category_concepts(question.categories):
-            reported.nestings.update((outer.id, inner.id) for outer, inner in pairwise(path))
-            reported.concepts.update(path)
-            own = path[-1:]
-        else:
-            quizzes = [quiz for quiz in homes[question.key] if quiz.visible] or homes[question.key]
-            own = [Named(syllabus.QUIZ_PREFIX + quiz.key, quiz.name) for quiz in quizzes[:1]]
-            reported.concepts.update(own)
-        reported.concepts_of[question.key] = tuple(sorted({concept.id for concept in own}))
+    for question in bank:
+        path = category_concepts(question.categories)
+        reported.nestings.update((outer.id, inner.id) for outer, inner in pairwise(path))
+        reported.concepts.update(path)
+        reported.concept_of[question.key] = path[-1].id if path else None
     return reported
 
 
@@ -75,28 +71,20 @@ def follow_contents(
         concepts=list(after.concepts - before.concepts),
         links=related_links(list(after.concepts), after.nestings - before.nestings),
         questions=[Named(*each) for each in after.names.items() - before.names.items()],
-        question_map=_remapped(syllabus.load_question_map(db, course.id), before, after),
+        question_map=[
+            (key, after.concept_of.get(key))
+            for key in before.concept_of.keys() | after.concept_of.keys()
+            if before.concept_of.get(key) != after.concept_of.get(key)
+        ],
         from_question_bank=True,
     )
-    changes |= save_syllabus(db, course, upload)
+    changes |= save_syllabus(db, course, upload, origin=Origin.LMS)
     moved = {
         key: after.quizzes_of.get(key, set())
         for key in before.quizzes_of.keys() | after.quizzes_of.keys()
         if before.quizzes_of.get(key) != after.quizzes_of.get(key)
     }
     return changes | placements.place_as_listed(db, course.id, moved, "lms")
-
-
-def _remapped(
-    stored: dict[str, tuple[str, ...]], before: ReportedContents, after: ReportedContents
-) -> list[tuple[str, str | None]]:
-    """List the new concepts of the questions that nobody has mapped by hand."""
-    pairs: list[tuple[str, str | None]] = []
-    for key in before.concepts_of.keys() | after.concepts_of.keys():
-        old, new = before.concepts_of.get(key, ()), after.concepts_of.get(key, ())
-        if old != new and stored.get(key, ()) == old:
-            pairs += [(key, concept) for concept in new or [None]]
-    return pairs
 
 
 def merge_versions(db: Connection, course_id: int) -> tuple[set[CourseChange], set[int]]:
@@ -106,12 +94,6 @@ def merge_versions(db: Connection, course_id: int) -> tuple[set[CourseChange], s
     """
     if not (entry_of := versions.find_stored_versions(db, course_id)):
         return set(), set()
-    course = courses.course_by_id(db, course_id)
-    stored = syllabus.load_question_map(db, course.id)
-    latest = {entry: stored[version] for version, entry in entry_of.items() if version in stored}
-    question_map: list[tuple[str, str | None]] = [
-        (version, None) for version in entry_of if version in stored
-    ]
-    question_map += [(entry, concept) for entry, concepts in latest.items() for concept in concepts]
-    changes = save_syllabus(db, course, Upload(rows=0, question_map=question_map))
-    return changes, versions.replace_versions(db, course.id, entry_of)
+    map_entries.move_to_questions(db, course_id, entry_of)
+    moved = versions.replace_versions(db, course_id, entry_of)
+    return rebuild_map(db, courses.course_by_id(db, course_id)).changes, moved

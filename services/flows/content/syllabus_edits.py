@@ -1,59 +1,110 @@
-"""Storing concepts, links and the question map, and working out whose plans that changes."""
+"""Storing what a file or the LMS says of concepts, links and questions, and taking a file's word back."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from sqlalchemy import Connection
 
-from services.core.changes import CourseChange, Effect, changes_to, changes_to_everyone
+from services.core.changes import CourseChange
+from services.core.concept_map import ConceptMap, Links, MapEntry, Origin, Subject
+from services.core.errors import InputError
+from services.core.language import _
 from services.core.records import Course
-from services.core.uploads import Named, Upload
-from services.store.content import concepts, links, outcomes, placements, questions, syllabus
-from services.store.students import models
+from services.core.uploads import Upload
+from services.flows.content.linked_runs import telling_linked_runs
+from services.flows.content.map_building import rebuild_map
+from services.store.content import map_entries, outcomes, placements, questions
 
-QuestionMap = Mapping[str, tuple[str, ...]]
 
-
-def save_syllabus(db: Connection, course: Course, upload: Upload) -> set[CourseChange]:
-    mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
-    mentioned += [concept for _, concept in upload.question_map if concept]
-    concepts.save_concepts(db, course.curriculum_id, [*map(Named, mentioned), *upload.concepts])
+def save_syllabus(
+    db: Connection,
+    course: Course,
+    upload: Upload,
+    import_id: int | None = None,
+    *,
+    origin: Origin | None = None,
+) -> set[CourseChange]:
+    """Store an upload's concepts, links and questions. With no origin, it is a file."""
+    origin = origin or (Origin.BANK if upload.from_question_bank else Origin.FILE)
     now = datetime.now(UTC)
-    changes = links.save_links(db, course.curriculum_id, upload.links)
-    changes |= outcomes.save_outcomes(db, course.source_id, ((now, each) for each in upload.outcomes))
-    if upload.questions or upload.question_map:
-        before = syllabus.load_question_map(db, course.id)
-        changes |= questions.save_questions(
-            db, course, upload.questions, upload.question_map, in_bank=upload.from_question_bank
-        )
-        changes |= _effects_on_concepts(db, course, before, syllabus.load_question_map(db, course.id))
-    questions.save_texts(db, ((course.id, *each, None) for each in upload.question_texts.items()))
+    described = ((now, each) for each in upload.outcomes)
+    changes = outcomes.save_outcomes(db, course.source_id, described, import_id)
+    entries = [*_concept_entries(upload), *_question_entries(upload)]
+    mapping = _mapping_entries(upload)
+    if entries or mapping:
+        with telling_linked_runs(db, course):
+            map_entries.remove_entries(db, [course.id], origin, [each for each in mapping if not each.value])
+            entries += [each for each in mapping if each.value]
+            map_entries.add_entries(db, course.id, origin, entries, import_id)
+            rebuilt = rebuild_map(db, course)
+        refuse_loop(rebuilt.map, upload.links)
+        changes |= rebuilt.changes
     if upload.assessments_of:
         changes |= placements.place_as_listed(db, course.id, upload.assessments_of)
     return changes
 
 
-def _effects_on_concepts(
-    db: Connection, course: Course, before: QuestionMap, after: QuestionMap
-) -> set[CourseChange]:
-    """Work out what a new map does to students who have not answered the questions that it changes."""
-    if bool(before) != bool(after):  # quizzes stand in for concepts only while there is no map
-        return changes_to_everyone([course.id])
-    changed = [concepts for _, concepts in before.items() ^ after.items()]
-    changes = changes_to(course.id, Effect.PRACTICE, (concept for each in changed for concept in each))
-    # A question relates the concepts that it has.
-    related = (concept for each in changed if len(each) > 1 for concept in each)
-    changes |= changes_to(course.id, Effect.MASTERY, related)
-    # A concept with no question is a heading, which relates the concepts that are linked to it.
-    if headings := set().union(*before.values()) ^ set().union(*after.values()):
-        if _has_inferred_links(db, course):
-            return changes_to_everyone([course.id])
-        changes |= links.changes_around(db, course.curriculum_id, headings, course.id)
-    return changes
+def withdraw_import(db: Connection, course: Course, import_id: int) -> set[CourseChange]:
+    """Take back what an import said of the map, and delete the questions that nothing speaks of now."""
+    changes = outcomes.withdraw_outcomes(db, course.source_id, import_id)
+    with telling_linked_runs(db, course):
+        map_entries.remove_import(db, import_id)
+        questions.delete_unmentioned(db, course.id)
+        return changes | rebuild_map(db, course).changes
 
 
-def _has_inferred_links(db: Connection, course: Course) -> bool:
-    """Say whether the links are a trained model's, which only a worker can read."""
-    return bool(models.model_in_use(db, course.curriculum_id)) and not links.list_links(
-        db, course.curriculum_id
-    )
+def refuse_loop(resolved: ConceptMap, new: Links) -> None:
+    """Refuse new prerequisites that are part of a loop, and name it."""
+    asked = {
+        tuple(resolved.successors.get(end, end) for end in pair)
+        for pair, kind in new.items()
+        if kind == "prerequisite"
+    }
+    for loop in resolved.loops:
+        if not asked.isdisjoint(pairwise(loop)):
+            raise InputError(
+                _(
+                    "That makes a loop of prerequisites, so none of them could come first: %(loop)s. "
+                    "Remove one of these links, or make it “related”.",
+                    loop=word_loop(loop, resolved.names),
+                )
+            )
+
+
+def word_loop(loop: Sequence[str], names: Mapping[str, str]) -> str:
+    return " → ".join(names.get(key, key) for key in loop)
+
+
+def _concept_entries(upload: Upload) -> Iterator[MapEntry]:
+    mentioned = [concept for pair, kind in upload.links.items() if kind != "none" for concept in pair]
+    mentioned += [concept for _question, concept in upload.question_map if concept]
+    for key in mentioned + [concept.id for concept in upload.concepts]:
+        yield MapEntry(Subject.CONCEPT, key)
+    for key, name, url in upload.concepts:
+        yield from _unless_blank(key, {Subject.CONCEPT_NAME: name, Subject.CONCEPT_URL: url})
+    for key, description in upload.concept_descriptions.items():
+        yield MapEntry(Subject.CONCEPT_DESCRIPTION, key, description)
+    for (source, target), kind in upload.links.items():
+        yield MapEntry(Subject.LINK, source, kind, target)
+
+
+def _question_entries(upload: Upload) -> Iterator[MapEntry]:
+    for key in [key for key, concept in upload.question_map if concept] + [q.id for q in upload.questions]:
+        yield MapEntry(Subject.QUESTION, key, upload.from_question_bank)
+    for key, name, url in upload.questions:
+        yield from _unless_blank(key, {Subject.QUESTION_NAME: name, Subject.QUESTION_URL: url})
+    for key, text in upload.question_texts.items():
+        yield MapEntry(Subject.QUESTION_TEXT, key, text)
+
+
+def _mapping_entries(upload: Upload) -> list[MapEntry]:
+    concepts_of: dict[str, set[str]] = defaultdict(set)
+    for question, concept in upload.question_map:
+        concepts_of[question].update([concept] if concept else [])
+    return [MapEntry(Subject.QUESTION_CONCEPTS, key, sorted(own)) for key, own in concepts_of.items()]
+
+
+def _unless_blank(key: str, details: Mapping[Subject, str | None]) -> list[MapEntry]:
+    return [MapEntry(subject, key, value) for subject, value in details.items() if value]

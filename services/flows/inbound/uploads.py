@@ -14,13 +14,14 @@ from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import REWRITE, Course
 from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
 from services.flows.content.assessment_edits import save_assessments
+from services.flows.content.linking import save_course
 from services.flows.content.reported_contents import merge_versions
 from services.flows.content.syllabus_edits import save_syllabus
 from services.flows.inbound.marking import settle_marks
 from services.flows.people.class_lists import save_roster
 from services.flows.transaction import transaction
 from services.store import courses, sources
-from services.store.content import assessments, curricula, placements, questions
+from services.store.content import assessments, placements, questions
 from services.store.inbound import facts, marks, snapshots
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
@@ -87,7 +88,7 @@ def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
     if upload.course:
         if upload.course.timezone not in (None, course.timezone):
             enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
-        changes |= curricula.save_course(db, course, upload.course)
+        changes |= save_course(db, course, upload.course)
     replanning.record_changes(db, changes)
     # An edited question's name, an alias or a time zone can show that a grade and an event are one answer.
     if upload.questions or upload.question_map or upload.roster or upload.course:

@@ -4,10 +4,12 @@ import time
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
+from itertools import filterfalse
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
+from services.core.concept_map import QUIZ_PREFIX, is_quiz
 from services.core.questions import start_of_week
 from services.flows.batches import JobBatch
 from services.flows.transaction import transaction
@@ -66,9 +68,9 @@ def _load_topics(db: Connection, course_id: int) -> list[Collection[str]]:
     """Load the questions of each concept and of each assessment."""
     topics = defaultdict(list)
     for question, concepts in syllabus.load_question_map(db, course_id).items():
-        for concept in concepts:
+        for concept in filterfalse(is_quiz, concepts):
             topics[concept].append(question)
     for question, assessments in contents.load_contents(db, course_id).assessments_of.items():
         for assessment in assessments:
-            topics[syllabus.QUIZ_PREFIX + assessment].append(question)
+            topics[QUIZ_PREFIX + assessment].append(question)
     return list(topics.values())

@@ -10,12 +10,10 @@ from services.core.errors import InputError, NotFoundError
 from services.core.language import _
 from services.core.records import Course
 from services.core.uploads import LinkKind, Named
-from services.flows.teaching.course_setup import apply_edit
+from services.flows.content.hand_edits import editing_map
 from services.flows.teaching.paging import Paged, paginate
-from services.flows.transaction import transaction
 from services.store.content import syllabus
 from services.store.content.assessments import load_assessments
-from services.store.content.concepts import describe_concepts
 from services.store.content.links import list_links
 from services.store.content.questions import list_questions
 from services.store.database import snapshot
@@ -39,7 +37,6 @@ class QuestionsPage:
     found: Paged[QuestionRow]
     concept_names: Mapping[str, str]
     assessment_titles: Mapping[str, str]
-    mapped: bool  # False while each quiz stands in for a concept
     total: int  # whatever the search
     unmapped: int
 
@@ -69,12 +66,11 @@ class ConceptsPage:
 def load_questions_page(course: Course, *, search: str, page: int) -> QuestionsPage:
     with snapshot() as db:
         names, questions = _load_concept_names(db, course), _load_questions(db, course)
-        mapped, titles = syllabus.is_mapped(db, course.id), _load_assessment_titles(db, course)
+        titles = _load_assessment_titles(db, course)
     return QuestionsPage(
         found=paginate(_search_questions(questions, names, search), page),
         concept_names=names,
         assessment_titles=titles,
-        mapped=mapped,
         total=len(questions),
         unmapped=sum(not question.concepts for question in questions),
     )
@@ -96,20 +92,18 @@ def map_questions(
 ) -> None:
     """Add a concept to questions, or take it off. With no keys, that is all that the search finds."""
     chosen = choose_questions(course, keys, search)
-    with snapshot() as db:
-        names = _load_concept_names(db, course)
     if not chosen or not concept_name:
         raise InputError(_("Name a concept, and tick at least one question."))
-    known = {name.casefold(): key for key, name in names.items()}
-    concept = known.get(concept_name.casefold(), concept_name)
-    wanted = {q.key: {*q.concepts, concept} if add else set(q.concepts) - {concept} for q in chosen}
-    pairs = [(key, each) for key, concepts in wanted.items() for each in sorted(concepts) or [""]]
-    apply_edit(course, questions=[*map(Named, wanted)], question_map=pairs)
+    with editing_map(course) as editor:
+        concept = editor.find_or_add(concept_name) if add else editor.find(concept_name)
+        for question in chosen:
+            own = set(question.concepts)
+            editor.set_concepts(question.key, own | {concept or ""} if add else own - {concept})
 
 
 def load_concepts_page(course: Course, *, page: int) -> ConceptsPage:
     with snapshot() as db:
-        details, links = syllabus.concept_details(db, course), list_links(db, course.curriculum_id)
+        details, links = syllabus.concepts_in_use(db, course), list_links(db, course.curriculum_id)
     names = {key: name or key for key, (name, _url) in details.items()}
     later, earlier, related = defaultdict(list), defaultdict(list), defaultdict(list)
     for source, target, kind in links:
@@ -124,28 +118,32 @@ def load_concepts_page(course: Course, *, page: int) -> ConceptsPage:
         ConceptRow(key, names[key], url, later[key], earlier[key], list(dict.fromkeys(related[key])))
         for key, (_name, url) in details.items()
     ]
-    rows.sort(key=lambda row: row.name.casefold())
+    rows.sort(key=lambda row: (row.key.startswith(syllabus.QUIZ_PREFIX), row.name.casefold()))
     return ConceptsPage(paginate(rows, page), names, has_links=bool(links))
 
 
 def save_concepts(course: Course, concepts: Sequence[Named]) -> None:
-    with transaction() as db:
-        _require_concepts(db, course, [concept.id for concept in concepts])
-        describe_concepts(db, course.curriculum_id, concepts)
+    with editing_map(course) as editor:
+        _require_concepts(editor.db, course, [concept.id for concept in concepts])
+        for key, name, url in concepts:
+            if name and name != editor.names[key]:
+                editor.rename(key, name)
+            if url != (editor.concepts[key].url if key in editor.concepts else None):
+                editor.set_material(key, url)
 
 
 def save_link(course: Course, source: str, target: str, kind: LinkKind) -> None:
     if source == target:
         raise InputError(_("Choose two different concepts."))
-    with snapshot() as db:
-        _require_concepts(db, course, [source, target])
-    apply_edit(course, links={(target, source): "none", (source, target): kind})
+    with editing_map(course) as editor:
+        _require_concepts(editor.db, course, [source, target])
+        editor.link(source, target, kind)
 
 
 def _load_concept_names(db: Connection, course: Course) -> dict[str, str]:
     """Load the names of the real concepts, without the quizzes that stand in for them."""
-    names = syllabus.concept_names(db, course).items()
-    return {key: name for key, name in names if not key.startswith(syllabus.QUIZ_PREFIX)}
+    names = syllabus.concepts_in_use(db, course).items()
+    return {key: name or key for key, (name, _url) in names if not key.startswith(syllabus.QUIZ_PREFIX)}
 
 
 def _load_assessment_titles(db: Connection, course: Course) -> dict[str, str]:
@@ -177,5 +175,5 @@ def _search_questions(
 
 
 def _require_concepts(db: Connection, course: Course, keys: Collection[str]) -> None:
-    if not syllabus.concept_details(db, course).keys() >= set(keys):
+    if not syllabus.concepts_in_use(db, course).keys() >= set(keys):
         raise NotFoundError(_("This course has no such concept."))

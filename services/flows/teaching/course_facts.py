@@ -22,6 +22,7 @@ class MasteryModelFacts:
 @dataclass(frozen=True)
 class CourseFacts:
     concept_names: Mapping[str, str]
+    concepts: int  # those in use
     mapped: bool  # False while each quiz stands in for a concept
     model: MasteryModelFacts | None  # None for the preset model
 
@@ -36,6 +37,7 @@ def load_course_facts(db: Connection, course: Course) -> CourseFacts:
     model = models.model_in_use(db, course.curriculum_id)
     return CourseFacts(
         concept_names=syllabus.concept_names(db, course),
+        concepts=len(syllabus.concepts_in_use(db, course)),
         mapped=syllabus.is_mapped(db, course.id),
         model=MasteryModelFacts(model.kind, model.created_at, model.metrics) if model else None,
     )

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
+from services.core.concept_map import Origin, stand_ins
 from services.core.errors import NotFoundError
 from services.core.language import _
 from services.core.questions import QuestionStatus, QuestionTally
@@ -49,6 +50,7 @@ class QuestionReport:
     url: str | None
     assessments: Sequence[str]  # by name
     concepts: Sequence[str]  # by name
+    suggested: bool  # its concepts are only a suggestion
     tally: QuestionTally
     status: QuestionStatus
     wrong_responses: Sequence[WrongResponse] = ()  # the commonest first
@@ -91,7 +93,6 @@ def load_reports(db: Connection, course: Course) -> dict[str, QuestionReport]:
     tallies = question_tallies.load_question_tallies(db, course)
     statuses = question_checks.load_statuses(db, course.id)
     quiz_names, concept_names = questions.quiz_names(db, course.id), syllabus.concept_names(db, course)
-    has_map = syllabus.has_question_map(db, course.id)
     reports = {}
     for row in questions.list_questions(db, course.id):
         if row.same_as is None or row.key in tallies:
@@ -102,7 +103,8 @@ def load_reports(db: Connection, course: Course) -> dict[str, QuestionReport]:
                 text=row.text,
                 url=row.url,
                 assessments=quizzes,
-                concepts=[concept_names.get(key, key) for key in row.concepts] if has_map else quizzes,
+                concepts=[concept_names.get(key, key) for key in row.concepts or stand_ins(row.assessments)],
+                suggested=row.concepts_from == Origin.SUGGESTION,
                 tally=tallies.get(row.key, QuestionTally()),
                 status=statuses.get(row.key, QuestionStatus()),
             )

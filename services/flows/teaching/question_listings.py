@@ -27,8 +27,8 @@ class QuestionItem(BaseModel):
     question: str
     name: str
     assessments: Sequence[str] = Field(description="By name.")
-    concepts: Sequence[str] = Field(description="By name. With no question map, its assessments.")
-    suggested: bool = Field(default=False, description="Whether its concepts are only Recourse's suggestion.")
+    concepts: Sequence[str] = Field(description="By name. If it has none, its assessments.")
+    suggested: bool = Field(description="Whether its concepts are only Recourse's suggestion.")
     answers: int = Field(description="First attempts: one for each student who has answered.")
     share_right: float | None = Field(description="Of first attempts.")
     discrimination: float | None = Field(
@@ -123,6 +123,7 @@ def _as_item(report: QuestionReport) -> QuestionItem:
         name=report.name,
         assessments=report.assessments,
         concepts=report.concepts,
+        suggested=report.suggested,
         answers=tally.answers,
         share_right=_rounded(tally.share_right),
         discrimination=_rounded(tally.discrimination),

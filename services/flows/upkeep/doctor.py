@@ -121,7 +121,7 @@ def _examine_course(db: Connection, course: Course) -> CourseReport:
         name=course.name,
         **vars(checkup.count_course(db, course)),
         answers=counted.answers,
-        concepts=len(syllabus.concept_details(db, course)),
+        concepts=len(syllabus.concepts_in_use(db, course)),
         quizzes_as_concepts=not syllabus.is_mapped(db, course.id),
         unmapped_questions=checkup.unmapped_questions(db, course) if counted.unmapped_answers else [],
         quizzes=checkup.quiz_coverage(db, course),
@@ -158,7 +158,7 @@ def _course_problems(course: Course, report: CourseReport, unlinked: int) -> Ite
     if report.quizzes_as_concepts:
         yield "It has no question map, so each quiz stands in for a concept. Import a `questions` file."
     elif unmapped := report.unmapped_questions:
-        yield f"Unmapped questions: {len(unmapped):,}. Their answers wait for a `questions` import."
+        yield f"Unmapped questions: {len(unmapped):,}. Each counts under its quiz until it has a concept."
     if not report.links:
         yield "It has no concept graph, so one is inferred from the answers. Import a `links` file."
     if partial := sum(quiz.usable_share < 1 for quiz in report.quizzes):

@@ -1,27 +1,55 @@
-"""A curriculum's concepts."""
+"""The concepts that are in force in a course, and those that once were."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
-from sqlalchemy import Connection
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, delete, or_, select, update
 
-from services.core.uploads import Named
-from services.store.bulk import insert_rows, keep_if_blank
+from services.core.concept_map import Concept
+from services.store.bulk import insert_rows
+from services.store.tables.concept_map import former_concepts
 from services.store.tables.content import concepts
 
-
-def save_concepts(db: Connection, curriculum_id: int, named: Iterable[Named]) -> None:
-    """Add concepts or fill in their details. This changes no plan: only questions and links do."""
-    rows = {concept.id: (curriculum_id, *concept) for concept in named}
-    clauses = f"ON CONFLICT (curriculum_id, key) DO UPDATE SET {keep_if_blank('concepts')}"
-    insert_rows(db, concepts, "curriculum_id, key, name, url", rows.values(), clauses)
+_former = former_concepts.c
 
 
-def describe_concepts(db: Connection, curriculum_id: int, described: Sequence[Named]) -> None:
-    """Set names and addresses. Unlike in an import, a blank address means that there is no material."""
-    new = insert(concepts)
-    fresh = {"name": new.excluded.name, "url": new.excluded.url}
-    rows = [
-        {"curriculum_id": curriculum_id, "key": key, "name": name, "url": url} for key, name, url in described
-    ]
-    db.execute(new.on_conflict_do_update(constraint=concepts.primary_key, set_=fresh), rows)
+def list_concepts(db: Connection, course_id: int) -> list[Concept]:
+    rows = select(*concepts.c[Concept._fields]).filter_by(course_id=course_id).order_by(concepts.c.key)
+    return [Concept(*row) for row in db.execute(rows)]
+
+
+def replace_concepts(db: Connection, course_id: int, wanted: Mapping[str, Concept]) -> None:
+    """Make these the course's concepts. The names and addresses of the others are kept as former ones."""
+    stored = {concept.key: concept for concept in list_concepts(db, course_id)}
+    fresh = [(course_id, *concept) for key, concept in wanted.items() if stored.get(key) != concept]
+    clauses = """
+        ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name, url = excluded.url,
+            suggested = excluded.suggested, url_suggested = excluded.url_suggested,
+            description = excluded.description
+    """
+    insert_rows(db, concepts, ", ".join(["course_id", *Concept._fields]), fresh, clauses)
+    if gone := stored.keys() - wanted.keys():
+        db.execute(delete(concepts).where(concepts.c.course_id == course_id, concepts.c.key.in_(gone)))
+        rows = ((course_id, key, stored[key].name, stored[key].url) for key in gone)
+        clauses = "ON CONFLICT (course_id, key) DO UPDATE SET name = excluded.name, url = excluded.url"
+        insert_rows(db, former_concepts, "course_id, key, name, url", rows, clauses)
+
+
+def load_successors(db: Connection, course_id: int) -> dict[str, str | None]:
+    """Load the concept that each merged one became, with None for each deleted one."""
+    rows = select(_former.key, _former.successor).filter_by(course_id=course_id)
+    return dict(db.execute(rows.where(or_(_former.deleted, _former.successor.is_not(None)))).all())
+
+
+def replace_successors(
+    db: Connection, course_id: int, successors: Mapping[str, str | None], names: Mapping[str, str]
+) -> bool:
+    """Store which concepts are merged or deleted, and say whether that is a change."""
+    if load_successors(db, course_id) == successors:
+        return False
+    db.execute(update(former_concepts).filter_by(course_id=course_id).values(successor=None, deleted=False))
+    rows = ((course_id, key, names.get(key), into, into is None) for key, into in successors.items())
+    clauses = """
+        ON CONFLICT (course_id, key) DO UPDATE SET successor = excluded.successor, deleted = excluded.deleted
+    """
+    insert_rows(db, former_concepts, "course_id, key, name, successor, deleted", rows, clauses)
+    return True

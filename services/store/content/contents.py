@@ -7,9 +7,9 @@ from sqlalchemy import Connection, Row, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.changes import CourseChange, Effect
+from services.core.concept_map import NO_QUIZ, QUIZ_PREFIX
 from services.core.reach import CourseContents, Terms, Visited
 from services.store.content.question_checks import load_withheld
-from services.store.content.syllabus import QUIZ_PREFIX
 from services.store.tables.content import assessments, class_progress
 
 # An edited question counts as the one that it is a later version of.
@@ -51,6 +51,7 @@ def concepts_asked_in(
         )
         SELECT unnest(concepts) FROM asked JOIN questions ON course_id = :course AND key = question
         UNION SELECT '{QUIZ_PREFIX}' || assessment FROM asked JOIN placements USING (question)
+        UNION SELECT '{NO_QUIZ}' FROM asked
     """
     if not (assessment_keys or question_keys):
         return set()

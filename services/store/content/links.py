@@ -1,17 +1,14 @@
 """The links between a curriculum's concepts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, Row, delete, select, text
 
 from services.core.changes import CourseChange, Effect, changes_to_everyone
-from services.core.uploads import LinkKind
+from services.core.concept_map import QUIZ_PREFIX, Links
 from services.store.bulk import insert_rows
-from services.store.content.syllabus import QUIZ_PREFIX
 from services.store.courses import courses_of_curriculum
 from services.store.tables.content import links
-
-Links = Mapping[tuple[str, str], LinkKind]  # by source and target
 
 
 def list_links(db: Connection, curriculum_id: int) -> Sequence[Row]:
@@ -23,22 +20,17 @@ def load_links(db: Connection, curriculum_id: int) -> Links:
     return {(source, target): kind for source, target, kind in list_links(db, curriculum_id)}
 
 
-def save_links(db: Connection, curriculum_id: int, wanted: Links) -> set[CourseChange]:
-    """Add, change or remove the links that are named, and leave the others alone."""
-    before = load_links(db, curriculum_id) if wanted else {}
-    changed = {
-        pair: kind
-        for pair, kind in wanted.items()
-        if len(set(pair)) == 2 and before.get(pair, "none") != kind
-    }
-    if not changed:
+def replace_links(db: Connection, curriculum_id: int, wanted: Links) -> set[CourseChange]:
+    """Make these the curriculum's links, and work out whose mastery that moves."""
+    before = load_links(db, curriculum_id)
+    if not (changed := {pair: wanted.get(pair, "none") for pair, _ in before.items() ^ wanted.items()}):
         return set()
     rows = ((curriculum_id, *pair, kind) for pair, kind in changed.items())
     clauses = "ON CONFLICT (curriculum_id, source, target) DO UPDATE SET kind = excluded.kind"
     insert_rows(db, links, "curriculum_id, source, target, kind", rows, clauses)
     db.execute(delete(links).filter_by(curriculum_id=curriculum_id, kind="none"))
     # The first link replaces all the inferred ones, and removing the last brings them back.
-    if not before or set({**before, **changed}.values()) == {"none"}:
+    if not before or not wanted:
         return changes_to_everyone(course.id for course in courses_of_curriculum(db, curriculum_id))
     return changes_around(db, curriculum_id, {concept for pair in changed for concept in pair})
 
@@ -61,6 +53,7 @@ def changes_around(
             UNION ALL SELECT coalesce(outcomes.concept, outcome) FROM assessed_outcomes
                 LEFT JOIN outcomes ON (outcomes.source_id, outcomes.key) = (courses.source_id, outcome)
                 WHERE course_id = courses.id
+            UNION ALL SELECT successor FROM former_concepts WHERE course_id = courses.id
         ) AS asked
         WHERE curriculum_id = :curriculum {"AND id = :course" if course_id else ""}
             AND concept IN (SELECT concept FROM connected)

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, text
 
 from services.core.changes import CourseChange, Effect, changes_to
+from services.core.concept_map import QUIZ_PREFIX
 from services.store.bulk import insert_rows
-from services.store.content.syllabus import QUIZ_PREFIX, has_question_map
+from services.store.content.questions import mapped_among
 from services.store.tables.content import quiz_questions, removed_questions
 
 Origin = Literal["answer", "file", "teacher", "lms"]
@@ -129,15 +130,16 @@ def _effects(db: Connection, moved: Iterable[tuple[int, str, str]]) -> set[Cours
     changes = set()
     for course_id, quizzes_of in by_course.items():
         changes |= changes_to(course_id, Effect.QUESTION, quizzes_of)
-        if not has_question_map(db, course_id):
-            changes |= _effects_on_quiz_concepts(db, course_id, quizzes_of)
+        mapped = mapped_among(db, course_id, quizzes_of)
+        if unmapped := {key: quizzes for key, quizzes in quizzes_of.items() if key not in mapped}:
+            changes |= _effects_on_quiz_concepts(db, course_id, unmapped)
     return changes
 
 
 def _effects_on_quiz_concepts(
     db: Connection, course_id: int, moved: Mapping[str, set[str]]
 ) -> set[CourseChange]:
-    """Work out what else changes in a course with no map, whose quizzes are its concepts."""
+    """Work out what else changes for questions with no concept, whose quizzes stand in for one."""
     values = {"course": course_id, "questions": list(moved)}
     statement = """
         SELECT question, array_agg(quiz) FROM quiz_questions

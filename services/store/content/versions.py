@@ -22,7 +22,7 @@ def find_stored_versions(db: Connection, course_id: int) -> dict[str, str]:
 
 
 def replace_versions(db: Connection, course_id: int, entry_of: Mapping[str, str]) -> set[int]:
-    """Give the versions' answers and addresses to their entries, and delete the versions.
+    """Give the versions' answers to their entries, and delete the versions.
 
     Returns the enrolments whose answers moved.
     """
@@ -43,15 +43,9 @@ def replace_versions(db: Connection, course_id: int, entry_of: Mapping[str, str]
     db.execute(text(statement), values)
     statement = f"UPDATE answers SET question = entry FROM {_VERSIONS} WHERE {theirs} RETURNING enrolment_id"
     moved = set(db.scalars(text(statement), values))
-    statement = f"""
-        WITH unplaced AS (
-            DELETE FROM quiz_questions WHERE course_id = :course AND question = ANY(:versions)
-        ), gone AS (
-            DELETE FROM questions USING {_VERSIONS} WHERE course_id = :course AND key = version
-            RETURNING entry, url
-        )
-        UPDATE questions SET url = gone.url FROM gone
-        WHERE course_id = :course AND key = entry AND gone.url IS NOT NULL
+    statement = """
+        WITH unplaced AS (DELETE FROM quiz_questions WHERE course_id = :course AND question = ANY(:versions))
+        DELETE FROM questions WHERE course_id = :course AND key = ANY(:versions)
     """
     db.execute(text(statement), values)
     return moved

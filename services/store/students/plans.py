@@ -128,3 +128,13 @@ def list_open_plans(
     rows = select(plans, page.c.key.label("student"), page.c.name.label("student_name"))
     rows = rows.join(page, page.c.id == plans.c.enrolment_id).where(IS_OPEN)
     return db.execute(rows.order_by(page.c.key, plans.c.rank)).all()
+
+
+def concepts_in_assigned_plans(db: Connection, course_ids: Collection[int]) -> set[str]:
+    """Find the concepts in the open plans that these courses' students have been given."""
+    statement = """
+        SELECT DISTINCT jsonb_array_elements(advice -> 'steps') ->> 'concept'
+        FROM plans JOIN enrolments e ON e.id = enrolment_id
+        WHERE e.course_id = ANY(CAST(:courses AS bigint[])) AND state = 'open' AND assigned_at IS NOT NULL
+    """
+    return set(db.scalars(text(statement), {"courses": list(course_ids)}))

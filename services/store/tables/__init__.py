@@ -2,6 +2,7 @@
 
 from services.store.tables import (
     cohorts,
+    concept_map,
     content,
     courses,
     imports,
@@ -23,6 +24,7 @@ from services.store.tables.base import metadata
 
 __all__ = [
     "cohorts",
+    "concept_map",
     "content",
     "courses",
     "imports",

@@ -15,13 +15,17 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
+# Linked runs have the same concepts and names, and each has its own addresses.
 concepts = Table(
     "concepts",
     metadata,
-    belongs_to("curriculum_id", "curricula", primary_key=True),
+    belongs_to("course_id", "courses", primary_key=True),
     Column("key", Text, primary_key=True),
     Column("name", Text),
     Column("url", Text),
+    Column("suggested", Boolean, nullable=False, server_default=false()),
+    Column("url_suggested", Boolean, nullable=False, server_default=false()),
+    Column("description", Text),
 )
 
 
@@ -43,10 +47,15 @@ questions = Table(
     Column("name", Text),
     Column("url", Text),
     Column("text", Text),
-    Column("text_stated_at", Moment),  # by an event; null with a text: imported, so events leave it
+    Column("text_imported", Boolean, nullable=False, server_default=false()),  # so events leave it
+    # What events say, which `name` and `text` hold unless an entry says otherwise.
+    Column("event_name", Text),
+    Column("event_text", Text),
+    Column("text_stated_at", Moment),
     Column("in_bank", Boolean, nullable=False, server_default=false()),  # named by a question bank export
     Column("same_as", Text),  # the mapped question that this one is a later version of
     Column("concepts", ARRAY(Text)),  # a copy from question_concepts, of its own or those of `same_as`
+    Column("concepts_from", Text),  # their `Origin`
 )
 
 
@@ -56,10 +65,11 @@ question_concepts = Table(
     belongs_to("course_id", "courses", primary_key=True),
     Column("question", Text, primary_key=True),
     Column("concept", Text, primary_key=True),
+    Column("origin", Text, nullable=False),
 )
 
 
-# The assessments that each question is in. Without a question map, they stand in for concepts.
+# The assessments that each question is in. They stand in for the concepts of a question that has none.
 quiz_questions = Table(
     "quiz_questions",
     metadata,

@@ -1,0 +1,46 @@
+"""Changes to what linked runs share, stored as facts and worded when they are shown."""
+
+from typing import Literal, NamedTuple
+
+from services.core.language import N_, _, ngettext
+
+MapChangeKind = Literal[
+    "linked",
+    "unlinked",
+    "added",
+    "renamed",
+    "merged",
+    "removed",
+    "prerequisite",
+    "related",
+    "no_link",
+    "questions",
+]
+
+_WORDING = {
+    "linked": N_("The two courses were linked."),
+    "unlinked": N_("The two courses were unlinked."),
+    "added": N_("“%(first)s” was added."),
+    "renamed": N_("“%(first)s” was renamed “%(second)s”."),
+    "merged": N_("“%(first)s” was merged into “%(second)s”."),
+    "removed": N_("“%(first)s” was removed."),
+    "prerequisite": N_("“%(first)s” now comes before “%(second)s”."),
+    "related": N_("“%(first)s” is now related to “%(second)s”."),
+    "no_link": N_("“%(first)s” is no longer linked to “%(second)s”."),
+}
+
+
+class MapChange(NamedTuple):
+    kind: MapChangeKind
+    first: str = ""  # a concept's name at the time, as is the next
+    second: str = ""
+    questions: int = 0
+
+    def word(self) -> str:
+        if self.kind == "questions":
+            return ngettext(
+                "%(count)s question that both courses have changed its concepts.",
+                "%(count)s questions that both courses have changed their concepts.",
+                self.questions,
+            )
+        return _(_WORDING[self.kind], first=self.first, second=self.second)
