@@ -17,8 +17,7 @@ from services.lms import vendor_of
 from services.store import courses, sources
 from services.store.content import assessments, questions
 from services.store.database import snapshot
-from services.store.inbound import stored_scores
-from services.store.people import rosters
+from services.store.people import rosters, stored_scores
 
 
 def read_upload(kind: str | None, path: Path, source: str, course: str, choices: Choices) -> Upload:
