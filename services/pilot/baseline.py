@@ -28,8 +28,9 @@ def describe_students(record: ClassRecord) -> pd.DataFrame:
     last_day = summarise(days, "day", "max").fillna(-_LONG_AWAY_DAYS).clip(lower=-_LONG_AWAY_DAYS)
     return pd.DataFrame(
         {
-            "right_answers": count(answers[answers["right"].astype(bool)]),
-            "right_answers_lately": count(answers_lately[answers_lately["right"].astype(bool)]),
+            "answers": np.log1p(count(answers)),
+            "right_answers": count(answers[answers["right"]]),
+            "right_answers_lately": count(answers_lately[answers_lately["right"]]),
             "share_right": summarise(answers, "right", "mean"),
             "handed_in": count(work),
             "mark": summarise(work, "mark", "mean"),
