@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden
 
 from services.core.errors import AuthenticationError, InputError
 from services.flows.cohorts import review_listings
-from services.flows.cohorts.review_listings import GroupList, RiskList
+from services.flows.cohorts.review_listings import GroupList, GroupQuery, RiskList
 from services.flows.listings import CourseQuery, StudentQuery
 from services.flows.people import access
 from services.flows.students import plan_listing
@@ -71,7 +71,7 @@ def plans(query: StudentQuery) -> PlanList:
 
 @blueprint.get("/groups")
 @returns(GroupList)
-def groups(query: CourseQuery) -> GroupList:
+def groups(query: GroupQuery) -> GroupList:
     """The groups of the latest weekly review, with their plans."""
     return review_listings.list_groups(query)
 

@@ -1,5 +1,6 @@
 """The draw, and the roads by which advice must not reach those who wait."""
 
+import csv
 import json
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -7,8 +8,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from services.core.errors import InputError
+from services.core.group_kinds import GroupKind
+from services.core.weekly import Findings, Group, StudentRisk, WeeklyPlan
 from services.flows import course_settings
+from services.flows.course_calendar import start_of
+from services.flows.outbound.announcements import announce_review
 from services.flows.pilot.running import follow_the_clock
+from services.flows.transaction import transaction
+from services.store.cohorts import reviews
 from services.store.database import snapshot
 from services.store.outbound import digests
 from tests.pilot.pilots import arms_of, configure, drawn_for, let_days_pass, report
@@ -153,3 +160,34 @@ def test_a_tutor_sees_only_their_own_who_wait_and_cannot_stop_it(room):
     assert [key for key in STUDENTS if f"Kim {key}" in page] == drawn_for(room, "later")[:1]
     assert "Does the advice work" not in page
     assert room.http.post(f"{today.url}setup/pilot/stop").status_code == 403
+
+
+def test_a_groups_webhook_and_note_lead_only_to_those_who_do_not_wait(room, lms):
+    today = datetime.now(UTC).date()
+    room.import_rows("course", [{"start": today - timedelta(20), "end": today + timedelta(80)}])
+    configure(room, 0.5)
+    lms.add_webhook()
+    now, later = drawn_for(room, "now"), drawn_for(room, "later")
+    members = tuple(member for (member,) in room.sql("SELECT id FROM enrolments"))
+    group = Group(
+        GroupKind.DOING_LITTLE, (), members, WeeklyPlan(minimums={"quiz": 2}, weeks=4), validity=0.9
+    )
+    findings = Findings("model", tuple(StudentRisk(each, 0.9, True, ()) for each in members), (group,))
+    course = course_settings.get_course("lms", "2")
+    with transaction() as db:
+        review = reviews.save_review(
+            db, course.id, start_of(course, today), findings, [1], model_id=None, inputs=""
+        )
+        reviews.show_review(db, course.id, review)
+        announce_review(db, course, today, findings)
+    room.settle()
+
+    [(body, _)] = lms.webhooks
+    [fetched] = room.http.get(json.loads(body)["data"]["url"], headers=room.bearer).json()["items"]
+    assert fetched["members"] == now and room.items("groups")[0]["waiting"] == later
+    assert [item["student"] for item in room.items("risks") if item["waiting"]] == later
+    home = teacher_page(room)
+    Page.open(room.http, f"{home.url}groups/1/write").press("Send")
+    assert [key for key in STUDENTS if "next few weeks" in own_page(room, key).text] == now
+    exported = csv.DictReader(home.follow("Students").follow("Export all students").text.splitlines())
+    assert [row["waiting"] for row in exported].count("True") == 2

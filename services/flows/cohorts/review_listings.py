@@ -1,6 +1,6 @@
 """The API's lists of risks and groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import date
 
 from pydantic import BaseModel, Field
@@ -10,6 +10,7 @@ from services.flows.cohorts import weekly_results
 from services.flows.listings import CourseQuery, Listing, StudentQuery, next_page, student_keys
 from services.store import courses
 from services.store.database import snapshot
+from services.store.pilot.waiting import find_waiting
 
 
 class ReviewListing(Listing):
@@ -28,10 +29,15 @@ class RiskItem(BaseModel):
     at_risk: bool
     reasons: Sequence[str]
     plan: WordedPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
+    waiting: bool = Field(description="They wait in a pilot. Do not pass advice on to them.")
 
 
 class RiskList(ReviewListing):
     items: list[RiskItem]
+
+
+class GroupQuery(CourseQuery):
+    without_waiting: bool = Field(False, description="Leave out the members who wait in a pilot.")
 
 
 class GroupItem(BaseModel):
@@ -39,6 +45,7 @@ class GroupItem(BaseModel):
     name: str
     profile: Sequence[str]
     members: list[str]
+    waiting: list[str] = Field(description="The members who wait in a pilot, and are to get no advice.")
     minimums: dict[str, int] = Field(description="Actions a week, by activity type.")
     validity: float | None = Field(
         description="The share of members whom the model expects the plan to move."
@@ -62,26 +69,29 @@ def list_risks(query: StudentQuery, path: str) -> RiskList:
         key_of = student_keys(db, course, query.student)
         only = min(key_of, default=None) if query.student else None
         review = weekly_results.latest_review(db, course, enrolment_id=only)
-        ranks = weekly_results.ranks(db, course)
+        ranks, waiting = weekly_results.ranks(db, course), find_waiting(db, key_of)
     if review is None:
         return RiskList(items=[])
     risks = {key_of[risk.student]: risk for risk in review.risks if risk.student in key_of}
     page = sorted(key for key in risks if key > query.after)[: query.limit]
-    items = [_risk_item(risks[key], key, ranks[risks[key].student]) for key in page]
+    items = [_risk_item(risks[key], key, ranks[risks[key].student], waiting) for key in page]
     return RiskList.model_validate(vars(review) | {"items": items, "next": next_page(query, path, page)})
 
 
-def list_groups(query: CourseQuery) -> GroupList:
+def list_groups(query: GroupQuery) -> GroupList:
     with snapshot() as db:
         course = courses.get_course(db, query.source, query.course)
         review, key_of = weekly_results.latest_review(db, course), student_keys(db, course)
+        waiting = find_waiting(db, key_of)
     if review is None:
         return GroupList(items=[])
-    items = [_group_item(group, key_of) for group in review.groups]
+    if query.without_waiting:
+        key_of = {member: key for member, key in key_of.items() if member not in waiting}
+    items = [_group_item(group, key_of, waiting) for group in review.groups]
     return GroupList.model_validate(vars(review) | {"items": items})
 
 
-def _risk_item(risk: StudentRisk, student_key: str, rank: int) -> RiskItem:
+def _risk_item(risk: StudentRisk, student_key: str, rank: int, waiting: Set[int]) -> RiskItem:
     return RiskItem(
         student=student_key,
         risk=risk.risk,
@@ -89,15 +99,17 @@ def _risk_item(risk: StudentRisk, student_key: str, rank: int) -> RiskItem:
         at_risk=risk.at_risk,
         reasons=risk.reasons,
         plan=risk.plan.worded() if risk.plan else None,
+        waiting=risk.student in waiting,
     )
 
 
-def _group_item(group: GroupResult, key_of: Mapping[int, str]) -> GroupItem:
+def _group_item(group: GroupResult, key_of: Mapping[int, str], waiting: Set[int]) -> GroupItem:
     return GroupItem(
         id=group.id,
         name=group.name,
         profile=group.profile,
         members=sorted(key_of[member] for member in group.members if member in key_of),
+        waiting=sorted(key_of[member] for member in group.members if member in key_of and member in waiting),
         minimums=group.plan.minimums,
         validity=group.validity,
         plan=group.plan.worded(),

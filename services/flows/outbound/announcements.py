@@ -19,6 +19,7 @@ from services.flows.outbound.digests import queue_weekly_digest
 from services.flows.outbound.messages import queue_letters
 from services.store import sources
 from services.store.outbound import channels
+from services.store.pilot.pilots import find_pilot
 
 _STILL_NEWS = timedelta(days=7)
 
@@ -43,6 +44,8 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
     queue_weekly_digest(db, course, as_of, findings, now)
     receivers, where = channels.webhooks(db, course.source_id), _where(db, course)
     event, letters = "group_plan.created", []
+    pilot = find_pilot(db, course.id)
+    members = where | ({"without_waiting": "true"} if pilot and pilot.is_running else {})
     for group in findings.groups:
         # Receivers fetch the members from the API, so that erasing a student leaves nothing of them here.
         data = where | {
@@ -52,7 +55,7 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
             "plan": group.plan.sentence,
             "minimums": group.plan.minimums,
             "validity": group.validity,
-            "url": f"{settings().public_url}/api/v1/groups?{urlencode(where)}",
+            "url": f"{settings().public_url}/api/v1/groups?{urlencode(members)}",
         }
         key = f"group:{as_of}:{fingerprint(group.identity, facts_of(group.plan)).hex()}"
         letters += [Letter(each.id, key, None, event, _event(event, data)) for each in receivers]

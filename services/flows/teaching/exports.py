@@ -15,7 +15,7 @@ from services.store.teaching.student_lists import StudentSummary
 
 ExportRows = Iterator[Sequence[Any]]
 
-_STUDENT_COLUMNS = ("sections", "last_active", "quiet")  # every table ends with these
+_STUDENT_COLUMNS = ("sections", "last_active", "quiet", "waiting")  # every table ends with these
 
 
 def export_plans(course: Course) -> ExportRows:
@@ -111,5 +111,6 @@ def _row_order(student: Student) -> tuple[float, int, str]:
     return -(risk + min(needs, 5) / 10), -needs, student.name
 
 
-def _student_cells(course: Course, student: Student | StudentSummary) -> tuple[str, date | None, bool]:
-    return "; ".join(course.visible_sections(student.sections)), student.last_active, student.is_quiet
+def _student_cells(course: Course, student: Student | StudentSummary) -> tuple[str, date | None, bool, bool]:
+    sections = "; ".join(course.visible_sections(student.sections))
+    return sections, student.last_active, student.is_quiet, student.is_waiting
