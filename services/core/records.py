@@ -58,9 +58,18 @@ class Course:
     locked_levers: list[str]
     self_service: bool  # students see their own plans, unsent
     revision: int  # rises with every change to the contents, model or settings behind its plans
+    assumed_start: date | None = None  # worked out from its activity, while it has no dates
+    assumed_end: date | None = None
     # These two are not stored. They say whom the teacher who has opened its pages has in view.
     sections: tuple[str, ...] | None = None  # a tutor's own, or the one chosen; None for everyone
     section_limit: SectionLimit | None = None
+
+    @property
+    def review_dates(self) -> tuple[date, date] | None:
+        """The first and last day for the weekly review: the course's own, or else the assumed ones."""
+        if self.starts_on and self.ends_on:
+            return self.starts_on, self.ends_on
+        return (self.assumed_start, self.assumed_end) if self.assumed_start and self.assumed_end else None
 
     @property
     def is_limited(self) -> bool:

@@ -18,21 +18,26 @@ def latest_day(course: Course) -> date:
 
 
 def is_running(course: Course, day: date) -> bool:
-    return bool(course.starts_on and course.ends_on and course.starts_on < day <= course.ends_on)
+    dates = course.review_dates
+    return bool(dates and dates[0] < day <= dates[1])
 
 
 def dates_of(course: Course) -> tuple[date, date]:
-    if not course.starts_on or not course.ends_on:
+    if not course.review_dates:
         raise InputError(
             f"Course {course.key!r} has no dates. Import a `course` file with its start and end."
         )
-    return course.starts_on, course.ends_on
+    return course.review_dates
 
 
 def week_start(course: Course, day: date) -> date:
     """The day on which the week's review is due. The first week's waits for a day of data."""
     start, _ = dates_of(course)
     return start + timedelta(max(1, (day - start).days // 7 * 7))
+
+
+def in_first_week(course: Course, day: date) -> bool:
+    return (day - dates_of(course)[0]).days < 7
 
 
 def start_of(course: Course, day: date) -> AsOf:

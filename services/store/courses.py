@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, select, text, update
+from sqlalchemy import ColumnElement, Connection, delete, select, text, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import NotFoundError
 from services.core.records import Course
 from services.store.sources import get_source
+from services.store.tables.cohorts import reviews
 from services.store.tables.courses import courses, curricula
 
 
@@ -55,6 +56,14 @@ def ensure_course(db: Connection, source_id: int, key: str) -> Course:
 
 def update_course(db: Connection, course_id: int, **values: Any) -> None:
     db.execute(update(courses).where(courses.c.id == course_id).values(values))
+    if "starts_on" in values:
+        # A review from before the course begins is no longer shown. It is kept, in case the date is a slip.
+        is_stale = reviews.c.as_of < values["starts_on"] if values["starts_on"] else true()
+        db.execute(
+            update(reviews)
+            .where(reviews.c.course_id == course_id, reviews.c.shown, is_stale)
+            .values(shown=False)
+        )
 
 
 def find_course_ids(db: Connection, source_id: int, keys: Collection[str]) -> dict[str, int]:

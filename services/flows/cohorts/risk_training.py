@@ -15,6 +15,7 @@ from services.core.records import Course
 from services.core.runs import Run
 from services.core.settings import secret_key
 from services.core.weekly import MIN_STUDENTS, AsOf, Basis, ModelFacts, Quality
+from services.flows.cohorts.assumed_dates import assume_dates
 from services.flows.cohorts.weekly_schedule import MAX_RUNS
 from services.flows.course_calendar import dates_of, so_far, start_of, today_in
 from services.flows.transaction import transaction
@@ -89,6 +90,7 @@ class RiskTrainingSummary:
 
 def train(course: Course, day: date | None, report: Progress = silently) -> RiskTrainingSummary:
     """Get ready the model that a review on `day` would use: by default today, or the course's last day."""
+    course = assume_dates(course)
     today, end = today_in(course), dates_of(course)[1]
     moments = [start_of(course, day or min(today, end))]
     if not day and today > end:

@@ -9,10 +9,19 @@ from services.core.records import Course
 from services.core.runs import Run
 from services.core.weekly import AsOf, Basis, Findings
 from services.flows.batches import JobBatch
+from services.flows.cohorts.assumed_dates import assume_dates
 from services.flows.cohorts.follow_up import follow_up
 from services.flows.cohorts.reviewers import reviewer_for
 from services.flows.cohorts.weekly_schedule import summarise_inputs
-from services.flows.course_calendar import checked_as_of, is_running, so_far, start_of, today_in, week_start
+from services.flows.course_calendar import (
+    checked_as_of,
+    in_first_week,
+    is_running,
+    so_far,
+    start_of,
+    today_in,
+    week_start,
+)
 from services.flows.outbound.announcements import announce_review
 from services.flows.transaction import transaction
 from services.groups.concepts import WeakConcepts
@@ -48,6 +57,7 @@ class ReviewSummary:
 
 def refresh(course: Course, day: date | None, report: Progress = silently) -> ReviewSummary:
     """Review the course as it stood at the start of `day`, or else as it stands now."""
+    course = assume_dates(course)
     as_of = checked_as_of(course, day)
     with reviews.course_lock(course.id):
         findings = _review(course, as_of, report, announce=day is None)
@@ -82,7 +92,12 @@ def review_due_weeks(course_id: int, today: date) -> None:
         with snapshot() as db:
             course = courses.course_by_id(db, course_id)
             last = reviews.review_before(db, course_id, today + timedelta(1))
+            has_flagged = bool(last and last.shown and reviews.has_anyone_at_risk(db, last.id))
         if not is_running(course, today):
+            return
+        if in_first_week(course, today) and not has_flagged:
+            # One day tells nobody apart, so the first week is reviewed afresh until somebody stands out.
+            _review(course, so_far(course, today), silently, announce=True)
             return
         due = week_start(course, today)
         if last and last.as_of >= due:

@@ -8,7 +8,8 @@ import structlog
 from sqlalchemy import Connection
 
 from services.core.records import Course, WorkKind
-from services.flows.course_calendar import is_running, start_of, today_in, week_start
+from services.flows.cohorts.assumed_dates import assume_dates
+from services.flows.course_calendar import dates_of, in_first_week, is_running, start_of, today_in, week_start
 from services.flows.transaction import transaction
 from services.store import courses, jobs
 from services.store.cohorts import reviews, risk_models
@@ -26,15 +27,16 @@ def schedule() -> None:
     with snapshot() as db:
         every_course = courses.list_courses(db)
     counted: Evidence = {}  # courses learn from the same finished runs
-    for course in every_course:
+    for stored in every_course:
         try:
+            course = assume_dates(stored)
             if is_running(course, today_in(course)):
                 with transaction() as db:
                     schedule_course(db, course, counted)
         except Exception as error:
             if is_outage(error):
                 raise
-            log.exception("Could not schedule the weekly job", course=course.id)
+            log.exception("Could not schedule the weekly job", course=stored.id)
 
 
 def schedule_course(db: Connection, course: Course, counted: Evidence | None = None) -> None:
@@ -43,7 +45,8 @@ def schedule_course(db: Connection, course: Course, counted: Evidence | None = N
     if not is_running(course, today) or not (inputs := summarise_inputs(db, course, today, counted)):
         return
     review = reviews.review_before(db, course.id, today + timedelta(1))
-    if not review or review.inputs != inputs or review.checked_at < start_of(course, today).cutoff:
+    is_current = review and review.inputs == inputs and review.checked_at >= start_of(course, today).cutoff
+    if not is_current or not reviews.shown_review(db, course.id):
         jobs.enqueue_course(db, WorkKind.WEEKLY, course.id, {"as_of": today, "inputs": inputs})
 
 
@@ -59,14 +62,17 @@ def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidenc
     own_first = sorted(finished, key=lambda run: run.curriculum_id != course.curriculum_id)[:MAX_RUNS]
     runs = [course, *own_first]
     counted = {} if counted is None else counted
+    # Nothing comes before the first week, so there each student's first sign of life is news.
+    first_week_end = start_of(course, dates_of(course)[0] + timedelta(7))
+    cutoff = first_week_end.cutoff if in_first_week(course, day) else week.cutoff
     for run in runs:
-        if (run.id, week.cutoff) not in counted:
-            counted[run.id, week.cutoff] = risk_models.count_evidence(db, run.id, week.cutoff)
+        if (run.id, cutoff) not in counted:
+            counted[run.id, cutoff] = risk_models.count_evidence(db, run.id, cutoff)
     summary = [
         week.date,
         course.group_method,
         course.locked_levers,
-        [(run.id, run.curriculum_id, run.starts_on, run.ends_on, run.timezone) for run in runs],
-        [counted[run.id, week.cutoff] for run in runs],
+        [(run.id, run.curriculum_id, *dates_of(run), run.timezone) for run in runs],
+        [counted[run.id, cutoff] for run in runs],
     ]
     return hashlib.sha256(orjson.dumps(summary)).hexdigest()[:16]

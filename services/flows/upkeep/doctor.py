@@ -139,7 +139,7 @@ def _examine_course(db: Connection, course: Course) -> CourseReport:
 def _reported_course_problems(course: Course, report: CourseReport) -> Iterator[str]:
     """List the problems of a course that the plugin reports. Their cure is in Moodle, and not in a file."""
     if not course.starts_on:
-        yield "It has no dates, so it gets no weekly risks or groups. Give it an end date in Moodle."
+        yield "It has no dates, so its weekly review has to guess them. Give it an end date in Moodle."
     if not report.answers:
         yield "No student has answered a marked quiz question yet, so it has no study plans."
     if report.quizzes_as_concepts:
@@ -152,7 +152,7 @@ def _reported_course_problems(course: Course, report: CourseReport) -> Iterator[
 
 def _course_problems(course: Course, report: CourseReport, unlinked: int) -> Iterator[str]:
     if not course.starts_on:
-        yield "It has no dates, so it gets no weekly risks or groups. Import a `course` file."
+        yield "It has no dates, so its weekly review has to guess them. Import a `course` file."
     if not report.answers:
         yield "It has no answers known to be right or wrong, so it gets no study plans."
     if report.quizzes_as_concepts:

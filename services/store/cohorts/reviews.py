@@ -79,6 +79,10 @@ def _latest(db: Connection, course_id: int, condition: ColumnElement[bool]) -> R
     return db.execute(found.order_by(reviews.c.as_of.desc()).limit(1)).first()
 
 
+def has_anyone_at_risk(db: Connection, review_id: int) -> bool:
+    return bool(db.scalar(select(exists().where(risks.c.review_id == review_id, risks.c.at_risk))))
+
+
 def first_free_number(db: Connection, course_id: int, as_of: date) -> int:
     used = select(func.max(review_groups.c.number)).join(reviews)
     return (db.scalar(used.where(reviews.c.course_id == course_id, reviews.c.as_of < as_of)) or 0) + 1

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import pandas as pd
@@ -59,8 +59,9 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
 
     With `sample`, a finished run instead: at most that many students, indexed by person, with results.
     """
-    assert course.starts_on and course.ends_on
-    values = {"course": course.id, "zone": course.timezone, "start": course.starts_on, "cutoff": cutoff}
+    assert course.review_dates
+    start, end = course.review_dates
+    values = {"course": course.id, "zone": course.timezone, "start": start, "cutoff": cutoff}
     students = _frame(
         db, _STUDENTS, values | {"most": sample}, id="int64", joined=float, left=float, result=str
     )
@@ -69,7 +70,7 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
     activity = _frame(db, _ACTIVITY, values, student="int64", day="int32", type="category", count="int32")
     scores = _frame(db, _SCORES, values, student="int64", assessment=str, day="int32", mark=float, due=float)
     scores["assessment"] = pd.factorize(scores["assessment"], sort=True)[0]
-    answers = _answers(db, course, cutoff)
+    answers = _answers(db, course, start, cutoff)
     for rows in (activity, scores, answers):
         rows["student"] = ids.get_indexer(rows["student"])
     activity, scores, answers = (
@@ -77,7 +78,7 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
     )
     students["failed"] = _failed(students) if sample else float("nan")
     students = students.set_index("person_id" if sample else "id")[["joined", "left", "failed"]]
-    return Run((course.ends_on - course.starts_on).days + 1, students, activity, scores, answers)
+    return Run((end - start).days + 1, students, activity, scores, answers)
 
 
 def _failed(students: pd.DataFrame) -> pd.Series:
@@ -104,9 +105,9 @@ def _frame(db: Connection, query: str, values: dict[str, Any], **types: Any) -> 
     return pd.read_csv(csv, dtype=types, keep_default_na=False, na_values=[""])
 
 
-def _answers(db: Connection, course: Course, cutoff: datetime) -> pd.DataFrame:
+def _answers(db: Connection, course: Course, start: date, cutoff: datetime) -> pd.DataFrame:
     answer = counted_answers.c
-    day = (cast(func.timezone(course.timezone, answer.occurred_at), Date) - course.starts_on).label("day")
+    day = (cast(func.timezone(course.timezone, answer.occurred_at), Date) - start).label("day")
     counts = (
         select(answer.enrolment_id, day, func.count(), func.count().filter(answer.correct))
         .where(answer.course_id == course.id, answer.occurred_at < cutoff)

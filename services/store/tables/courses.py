@@ -66,6 +66,8 @@ courses = Table(
     Column("name", Text),
     Column("starts_on", Date),
     Column("ends_on", Date),
+    Column("assumed_start", Date),  # these two are worked out from activity, while it has no dates
+    Column("assumed_end", Date),
     Column("timezone", Text, nullable=False, server_default="UTC"),
     Column("threshold", Double, nullable=False, server_default="0.5"),
     Column("solver", Text, nullable=False, server_default="search"),
