@@ -28,6 +28,18 @@ def answers_alone(run: Run) -> Run:
     return replace(with_quizzes(run), activity=run.activity[:0])
 
 
+def with_low_stakes(run: Run) -> Run:
+    """Make assessed work say less: a third is skipped, and half has a classmate's mark and day."""
+    random = np.random.default_rng(0)
+    scores = run.scores[random.random(len(run.scores)) < 2 / 3].copy()
+    swapped = scores[random.random(len(scores)) < 0.5]
+    for column in ("mark", "day"):
+        scores.loc[swapped.index, column] = swapped.groupby("assessment")[column].transform(
+            random.permutation
+        )
+    return replace(run, scores=scores)
+
+
 def thinned(run: Run) -> Run:
     """Keep two in five of each student's active days, and three in ten of the clicks on those."""
     activity = _some_days(run, 0.4)

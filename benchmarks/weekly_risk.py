@@ -1,4 +1,7 @@
-"""Mid-course risk on OULAD, trained on one run and tested on the next, against the paper's recipe."""
+"""Mid-course risk on OULAD, trained on one run and tested on the next, against the paper's recipe.
+
+The recipe is given the paper's click totals, and then our own features, marks included.
+"""
 
 from functools import cache
 
@@ -26,16 +29,39 @@ def totals(run: Run, week: int) -> tuple[pd.DataFrame, np.ndarray]:
     ]
 
 
+def extra_trees() -> ExtraTreesClassifier:
+    return ExtraTreesClassifier(300, max_features=1.0, min_samples_leaf=20, random_state=42)
+
+
 @cache
 def paper_recipe(module: str, presentation: str, week: int) -> dict[str, Pipeline]:
     """SMOTE and each of the paper's two models on click totals up to the week, with withdrawals as fails."""
     forests = {
         "forest": RandomForestClassifier(1000, random_state=42),
-        "extra_trees": ExtraTreesClassifier(300, max_features=1.0, min_samples_leaf=20, random_state=42),
+        "extra_trees": extra_trees(),
     }
     known = totals(run_of(module, presentation), week)
     return {
         name: make_pipeline(SMOTE(random_state=42), forest).fit(*known) for name, forest in forests.items()
+    }
+
+
+def our_features(run: Run, week: int, types: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    standing = standing_on(run, 7 * week)
+    return Features(standing, types)(standing), run.students["failed"].to_numpy()[standing.students]
+
+
+def same_feature_baselines(module: str, earlier: str, later: str, week: int) -> dict[str, float]:
+    """Give the AUC of the paper's better model, and of a plain logistic one, on the features that we use."""
+    types = model_of(module, earlier).types
+    known, (features, failed) = (our_features(run_of(module, name), week, types) for name in (earlier, later))
+    models = {
+        "trees_same_features": make_pipeline(SMOTE(random_state=42), extra_trees()),
+        "logistic_same_features": LogisticRegression(max_iter=1000),
+    }
+    return {
+        name: roc_auc_score(failed, model.fit(*known).predict_proba(features)[:, 1])
+        for name, model in models.items()
     }
 
 
@@ -58,6 +84,7 @@ def measure(module: str, earlier: str, later: str) -> list[dict[str, object]]:
                 "week": week,
                 "auc": roc_auc_score(failed, risk),
                 **baselines,
+                **same_feature_baselines(module, earlier, later, week),
                 "mean_risk": risk.mean(),
                 "true_rate": failed.mean(),
                 "gap": abs(risk.mean() - failed.mean()),
