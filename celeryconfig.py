@@ -24,7 +24,9 @@ broker_channel_error_retry = True  # in a failover Redis answers with errors, wh
 task_publish_retry = False
 
 imports = ["worker.tasks"]
-task_queues = [Queue(name, routing_key=name) for name in ("gpu", "train", "cpu", "weekly", "deliver")]
+task_queues = [
+    Queue(name, routing_key=name) for name in ("gpu", "train", "cpu", "weekly", "deliver", "fetch")
+]
 task_default_queue = "cpu"
 task_ignore_result = True
 
@@ -47,10 +49,12 @@ def _every(seconds: int, name: str, queue: str) -> dict[str, object]:
 
 
 # These only queue what PostgreSQL says is due, so a missed tick or a second beat does no harm, and beat needs
-# no file. All but the quick `openings` and `pilots` read whole tables, so stay off the queues of live plans.
+# no file. All but the quick ones on `cpu` read whole tables or call out, so stay off live plans' queues.
 beat_scheduler = "celery.beat:Scheduler"
 beat_schedule = {
     "openings": _every(15, "openings", "cpu"),
+    "fetches": _every(15, "fetches", "cpu"),
+    "course_lists": _every(900, "course_lists", "fetch"),
     "weekly": _every(300, "weekly", "weekly"),
     "questions": _every(300, "questions", "weekly"),
     "lms": _every(300, "lms", "deliver"),

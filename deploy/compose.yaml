@@ -106,6 +106,11 @@ services:
     <<: *worker
     command: [celery, -A, worker, --quiet, worker, -Q, deliver, -c, "1", --without-gossip, --without-mingle]
 
+  # Reads Canvas's API. With two processes, a slow reply holds up nothing else.
+  fetch:
+    <<: *worker
+    command: [celery, -A, worker, --quiet, worker, -Q, fetch, -c, "2", --without-gossip, --without-mingle]
+
   # Slow work yields the processor to live plans.
   train:
     <<: *worker

@@ -77,3 +77,20 @@ def moodle():
     from tests.support.moodle import MoodleSite
 
     return MoodleSite()
+
+
+@pytest.fixture
+def canvas(monkeypatch):
+    """A stand-in for Canvas's API, on loopback."""
+    from tests.support.canvas import running_canvas
+
+    monkeypatch.setenv("no_proxy", "*")
+    with running_canvas() as started:
+        yield started
+
+
+@pytest.fixture
+def canvas_site(service, canvas):
+    from tests.support.canvas_site import ConnectedCanvas
+
+    return ConnectedCanvas(service, canvas)

@@ -20,6 +20,7 @@ HANDLERS = {
     WorkKind.TRAIN_TRACING: "services.flows.students.tracing_training:run_job",
     WorkKind.WEEKLY: "services.flows.cohorts.weekly_review:run_job",
     WorkKind.ROSTER: "services.flows.lti.rosters:run_job",
+    WorkKind.FETCH: "services.flows.inbound.fetching:run_job",
 }
 SCHEDULERS = {
     "openings": "services.flows.students.course_changes:follow_the_clock",
@@ -27,6 +28,8 @@ SCHEDULERS = {
     "questions": "services.flows.students.question_checking:schedule",
     "training": "services.flows.students.training_schedule:schedule",
     "lms": "services.flows.upkeep.lms_schedule:schedule",
+    "fetches": "services.flows.inbound.fetching:queue_due",
+    "course_lists": "services.flows.inbound.connecting:follow_course_lists",
     "model_cards": "services.flows.teaching.model_card:recount_large_courses",
     "pilots": "services.flows.pilot.running:follow_the_clock",
     "pilot_results": "services.flows.pilot.counting:recount_due",

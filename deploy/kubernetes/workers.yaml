@@ -64,6 +64,27 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  name: recourse-fetch
+  labels: { tier: worker }
+spec:
+  replicas: 1
+  selector:
+    matchLabels: { app: recourse, role: fetch }
+  template:
+    metadata:
+      labels: { app: recourse, role: fetch }
+    spec:
+      containers:
+        - name: recourse
+          image: recourse-worker
+          command: [celery, -A, worker, --quiet, worker, -Q, fetch, -c, "2", --without-gossip, --without-mingle]
+          resources:
+            requests: { cpu: 100m, memory: 512Mi }
+            limits: { memory: 1Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
   name: recourse-train
   labels: { tier: worker }
 spec:

@@ -9,6 +9,7 @@ import typer
 from services.cli import (
     admin,
     explain,
+    fetching,
     inbound,
     lms,
     local,
@@ -34,6 +35,8 @@ train_app = typer.Typer(
 app.add_typer(train_app, name="train")
 train_app.command("tracing")(models.train_tracing)
 train_app.command("risk")(weekly.train_risk)
+admin.source_app.command("connect")(fetching.connect)
+admin.source_app.command("disconnect")(fetching.disconnect)
 app.add_typer(local.app)
 app.add_typer(admin.app)
 app.add_typer(models.app)

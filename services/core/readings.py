@@ -11,7 +11,7 @@ from services.core.snapshots import Snapshot
 Role = Literal["student", "teacher", "other"]
 FinalResult = Literal["pass", "fail", "withdrawn"]
 AttemptState = Literal["finished", "abandoned", "needs marking"]
-Format = Literal["xapi", "caliper", "canvas", "snapshot"]
+Format = Literal["xapi", "caliper", "canvas", "snapshot", "fetched"]
 
 NO_COURSE = "no course"  # why an event is rejected
 YEARS = range(1971, 2200)
@@ -106,6 +106,10 @@ class Assessment(NamedTuple):
         return bool(self.opens_at and self.closes_at and self.closes_at < self.opens_at)
 
 
+ALL_TERMS = frozenset({"due_at", "opens_at", "closes_at", "attempts", "visible"})
+"""The `blanks` of an LMS that states all of an assessment's terms."""
+
+
 class LearningOutcome(NamedTuple):
     """Ties the id that results carry to the id that an outcomes file carries."""
 
@@ -135,6 +139,7 @@ class Reading:
     fact_times: tuple[datetime, ...] = ()  # one for each fact, if they did not all happen at `time`
     descriptions: tuple[Description, ...] = ()
     snapshot: Snapshot | None = None
+    prompts_fetch: bool = False  # the LMS's API has more to say of it
     voids: str | None = None
     rejection: str | None = None
 

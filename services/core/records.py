@@ -112,6 +112,7 @@ class WorkKind(StrEnum):
     TRAIN_TRACING = "train_tracing"
     WEEKLY = "weekly"
     ROSTER = "roster"
+    FETCH = "fetch"
     DELIVER = "deliver"
 
 

@@ -41,6 +41,7 @@ class BankQuestion:
     name: str | None
     categories: tuple[str, ...]  # outermost first; empty if nobody has sorted it into one
     versions: tuple[str, ...]  # the ids that other senders and exports know it by, oldest first
+    outcomes: tuple[tuple[str, str | None], ...] = ()  # the id and name of each that it is aligned with
 
 
 @dataclass(frozen=True)

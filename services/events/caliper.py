@@ -146,6 +146,7 @@ def read(item: Any) -> Reading:
             reading.facts = (EnrolmentChange(role=role) if role else Activity(activity),)
     if action != "Graded" and reading.course and reading.time and _is_assessment(target):
         reading.descriptions = (_announced(item, action, reading.course),)
+    reading.prompts_fetch = action in ("Graded", "Submitted") or bool(reading.descriptions)
     return reading.checked()
 
 

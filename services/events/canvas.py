@@ -65,6 +65,22 @@ WORK_TYPES = {
     "submission_created": "assign",
 }
 
+# What these tell of is read from the API, for a course that is fetched.
+FETCH_PROMPTS = (
+    "assignment_",
+    "course_updated",
+    "grade_change",
+    "module_",
+    "quiz_submitted",
+    "submission_created",
+    "submission_updated",
+)
+
+
+def quiz_key(quiz_id: str) -> str:
+    """Name a Classic Quiz by its own id, where that of its assignment is not known or it has none."""
+    return f"quiz-{quiz_id}"
+
 
 def is_native(payload: Any) -> bool:
     return isinstance(payload, dict) and "metadata" in payload
@@ -117,6 +133,7 @@ def read(event: Any) -> Reading:
         reading = reader(event, reading)
     else:  # of no use to us, but it must be erased with the person whom it is about
         reading.person = user_id(event, body.get("student_id") or body.get("user_id")) or reading.person
+    reading.prompts_fetch = name.startswith(FETCH_PROMPTS)
     return reading.checked()
 
 
@@ -156,8 +173,12 @@ def _outcome_result(event: Any, reading: Reading) -> Reading:
         correct, attempt = None, RETRACTION
     else:
         correct, attempt = truth(body.get("mastery")), ordinal(body.get("attempt"))
+    quiz_id = local_id(body.get("associated_asset_id"))
+    quiz = quiz_key(quiz_id) if quiz_id and body.get("associated_asset_type") == "Quizzes::Quiz" else None
     reading.facts = (
-        Answered(None, correct, attempt=attempt, concept=outcome, result=result, revised_at=revised_at),
+        Answered(
+            None, correct, attempt=attempt, quiz=quiz, concept=outcome, result=result, revised_at=revised_at
+        ),
     )
     return reading
 

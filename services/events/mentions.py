@@ -28,7 +28,7 @@ _CANVAS_ENDINGS = ("user_id", "user_uuid", "student_id", "grader_id", "author_id
 
 
 def others_named(format: Format, text: bytes, event: Any, person: str | None) -> list[str]:
-    if format == "snapshot":  # each is about one person at most
+    if format in ("snapshot", "fetched"):  # each is about one person at most
         return []
     if format == "xapi":
         if person and sum(map(text.count, _AGENT_KEYS)) < 2:  # most statements name only their actor

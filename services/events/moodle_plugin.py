@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from services.core.errors import InputError
 from services.core.readings import (
+    ALL_TERMS,
     MAX_ATTEMPT_LIMIT,
     YEARS,
     Activity,
@@ -63,7 +64,6 @@ TYPES_WITH_SAFE_TEXT = frozenset(
     """calculated calculatedmulti calculatedsimple ddimageortext ddmarker ddwtos essay gapselect match
     multianswer multichoice numerical ordering randomsamatch shortanswer truefalse""".split()  # noqa: SIM905
 )
-TERMS = frozenset({"due_at", "opens_at", "closes_at", "attempts", "visible"})
 
 
 class PluginBatch(NamedTuple):
@@ -145,7 +145,7 @@ def _course(data: Any, _item: int, _now: datetime) -> _Meaning:
             attempts=_limit(module.get("attempts")),
             # What is restricted is visible to some students only.
             visible=None if outline.visible and module["restricted"] else outline.visible,
-            blanks=TERMS,
+            blanks=ALL_TERMS,
         )
         for module, outline in zip(assessed, outlined, strict=True)
     )

@@ -35,6 +35,10 @@ class UncertainError(CallError):
     """A call out failed at a point where it may already have had its effect."""
 
 
+class TokenError(CallError):
+    """The LMS no longer takes the token, so every call would fail."""
+
+
 @dataclass(frozen=True)
 class HttpReply:
     status: int
@@ -76,6 +80,12 @@ def site_url(url: str) -> str:
     if _PAGE_OF_SITE.search(url):
         raise InputError(f"Give the LMS's own address, such as {origin(url)}, and not one of its pages.")
     return url.rstrip("/")
+
+
+def checked_token(token: str) -> str:
+    if not ((token := token.strip()) and token.isascii() and token.isprintable()):
+        raise InputError("The token is empty, or holds characters that no LMS token has.")
+    return token
 
 
 def call(method: str, url: str, *, seconds: float | None = None, **content: Any) -> HttpReply:

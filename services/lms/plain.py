@@ -5,7 +5,7 @@ from typing import Any
 
 from services.core.readings import Role
 from services.core.records import LmsSections
-from services.lms.vendor import LtiDialect, Messenger, Plugin
+from services.lms.vendor import Fetcher, LtiDialect, Messenger, Plugin
 
 COURSE_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#"
 TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
@@ -55,6 +55,7 @@ class PlainVendor:
     signs_events = False
     lti: LtiDialect = PlainLti()
     messenger: Messenger | None = None
+    fetcher: Fetcher | None = None
     plugin: Plugin | None = None
 
     @property

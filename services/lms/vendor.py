@@ -1,11 +1,12 @@
 """All that differs from one LMS to another. `PlainVendor` and `PlainLti` give the usual answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from services.core.fetching import CourseChoice, FetchedPart, FetchOrder, LmsAccount
 from services.core.readings import Role
 from services.core.records import LmsSections
 from services.core.snapshots import PluginSite
@@ -27,6 +28,9 @@ class Vendor(Protocol):
 
     @property
     def sends_messages(self) -> bool: ...
+
+    @property
+    def fetcher(self) -> "Fetcher | None": ...
 
     @property
     def plugin(self) -> "Plugin | None": ...
@@ -97,6 +101,18 @@ class Messenger(Protocol):
 
     def reply_url(self, site: str, course: str, user_id: str, name: str) -> str:
         """Return the LMS's page on which someone writes to this user."""
+
+
+class Fetcher(Protocol):
+    """How courses are read from an LMS's API with a token. Each method may raise a `CallError`."""
+
+    def name_account(self, account: LmsAccount) -> str:
+        """Return the name of the user whose token it is."""
+
+    def list_courses(self, account: LmsAccount, choice: CourseChoice) -> list[str]: ...
+
+    def fetch_course(self, account: LmsAccount, order: FetchOrder) -> Iterator[FetchedPart]:
+        """Yield what may have changed, in one or more parts. Any part's state can begin the next fetch."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from services.local.processes import Process, free_port, stop_together
 from services.local.servers import private_postgres, private_redis, running, write_private
 
 # Slow work has workers of its own, so that it never holds up a live plan.
-WORKERS = {"gpu": "gpu", "cpu": "cpu", "train": "train", "weekly": "weekly", "deliver": "deliver"}
+WORKERS = {queue: queue for queue in ("gpu", "cpu", "train", "weekly", "deliver", "fetch")}
 
 
 @dataclass

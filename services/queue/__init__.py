@@ -27,13 +27,14 @@ QUEUES = {
     WorkKind.CHECK_QUESTIONS: "weekly",
     WorkKind.ROSTER: "deliver",
     WorkKind.DELIVER: "deliver",
+    WorkKind.FETCH: "fetch",
 }
 _SENT_SECONDS = 5  # how long a wake-up that nobody has taken stands in for further ones
 # Each wake-up costs a worker about 15 ms, so a busy web process waits longer between them.
 _PAUSE_PER_REQUEST, _LONGEST_PAUSE = 0.02, 0.25
 _KEPT_SECONDS = 300  # wake-ups from while a queue had no worker are dropped, rather than run one by one
 # A task that hangs would keep its lease, so its process is killed.
-_TIME_LIMITS = {"gpu": 600, "cpu": 600, "deliver": 1800, "train": 6 * 3600, "weekly": 6 * 3600}
+_TIME_LIMITS = {"gpu": 600, "cpu": 600, "deliver": 1800, "fetch": 1800, "train": 6 * 3600, "weekly": 6 * 3600}
 
 _received: SimpleQueue[list[int]] = SimpleQueue()
 

@@ -64,16 +64,17 @@ def enqueue_students(db: Connection, kind: WorkKind, requests: Mapping[int, JobR
     kinds_to_wake(db).add(kind)
 
 
-def enqueue_course(db: Connection, kind: WorkKind, course_id: int, payload: Any) -> None:
+def enqueue_course(
+    db: Connection, kind: WorkKind, course_id: int, payload: Any, *, background: bool = False
+) -> None:
     """Queue a job for a course. The same payload again is the same job, even one that has failed."""
     statement = f"""
         INSERT INTO jobs (kind, course_id, background, payload)
-        VALUES (:kind, :course_id, false, CAST(:payload AS jsonb))
+        VALUES (:kind, :course_id, :background, CAST(:payload AS jsonb))
         {_OR_REQUEUE} WHERE jobs.payload IS DISTINCT FROM excluded.payload
     """
-    db.execute(
-        text(statement), {"kind": kind, "course_id": course_id, "payload": orjson.dumps(payload).decode()}
-    )
+    values = {"kind": kind, "course_id": course_id, "background": background}
+    db.execute(text(statement), values | {"payload": orjson.dumps(payload).decode()})
     kinds_to_wake(db).add(kind)
 
 

@@ -18,7 +18,7 @@ class LiveService(Service):
         self.http = httpx.Client(base_url=settings().public_url, trust_env=False, timeout=60)
         self.web = web_server(servers.home, servers.port)
         self.gpu_worker = celery_worker(servers.home, "gpu", "gpu,train")
-        self.cpu_worker = celery_worker(servers.home, "cpu", "cpu,weekly,deliver")
+        self.cpu_worker = celery_worker(servers.home, "cpu", "cpu,weekly,deliver,fetch")
         self.processes = [self.web, self.gpu_worker, self.cpu_worker, celery_beat(servers.home)]
 
     def wait_for(self, condition):

@@ -1,4 +1,4 @@
-"""Following a course's contents as the Moodle plugin reports them, without undoing what a person has set.
+"""Following a course's contents as the LMS's snapshots give them, without undoing what a person has set.
 
 Only what differs between two reports is stored.
 """
@@ -31,14 +31,14 @@ NO_OUTLINE = CourseOutline(None, None, "UTC", ())
 class ReportedContents:
     outline: CourseOutline
     names: dict[str, str | None]  # by question, as are the next two
-    concept_of: dict[str, str | None] = field(default_factory=dict)
+    concepts_of: dict[str, tuple[str, ...]] = field(default_factory=dict)
     quizzes_of: dict[str, set[str]] = field(default_factory=dict)
     concepts: set[Named] = field(default_factory=set)
     nestings: set[tuple[str, str]] = field(default_factory=set)  # a category and one inside it
 
 
 def load_reported(db: Connection, course_id: int) -> ReportedContents:
-    """Work out a course's concepts from its latest snapshots. A question's concept is its category."""
+    """Work out a course's concepts from its latest snapshots. A question's are its outcomes, or its category."""
     bank = snapshots.load_bank(db, course_id)
     outline = snapshots.load_outline(db, course_id) or NO_OUTLINE
     reported = ReportedContents(outline, {question.key: question.name for question in bank})
@@ -48,10 +48,12 @@ def load_reported(db: Connection, course_id: int) -> ReportedContents:
             homes[key].append(quiz)
     reported.quizzes_of = {key: {quiz.key for quiz in quizzes} for key, quizzes in homes.items()}
     for question in bank:
-        path = category_concepts(question.categories)
+        outcomes = [Named(*each) for each in question.outcomes]
+        path = [] if outcomes else category_concepts(question.categories)
         reported.nestings.update((outer.id, inner.id) for outer, inner in pairwise(path))
-        reported.concepts.update(path)
-        reported.concept_of[question.key] = path[-1].id if path else None
+        reported.concepts.update(outcomes, path)
+        if own := outcomes or path[-1:]:
+            reported.concepts_of[question.key] = tuple(concept.id for concept in own)
     return reported
 
 
@@ -72,9 +74,10 @@ def follow_contents(
         links=related_links(list(after.concepts), after.nestings - before.nestings),
         questions=[Named(*each) for each in after.names.items() - before.names.items()],
         question_map=[
-            (key, after.concept_of.get(key))
-            for key in before.concept_of.keys() | after.concept_of.keys()
-            if before.concept_of.get(key) != after.concept_of.get(key)
+            (key, concept)
+            for key in before.concepts_of.keys() | after.concepts_of.keys()
+            if before.concepts_of.get(key) != after.concepts_of.get(key)
+            for concept in after.concepts_of.get(key, (None,))
         ],
         from_question_bank=True,
     )

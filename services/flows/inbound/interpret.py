@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from services import queue
 from services.core.readings import MAX_AHEAD, Reading
 from services.core.records import WorkKind
-from services.events import caliper, canvas, mentions, moodle_plugin, xapi
+from services.events import caliper, canvas, fetched, mentions, moodle_plugin, xapi
 from services.events.values import parse_json
 from services.events.xapi_courses import CourseDirectory, NoDirectory
 from services.flows import telemetry
@@ -63,6 +63,8 @@ def read(event: PendingEvent, directory: CourseDirectory) -> Reading:
         reading = xapi.read(body, event.raw, event.received_at, directory)
     elif event.format == "snapshot":
         reading = moodle_plugin.read(body)
+    elif event.format == "fetched":
+        reading = fetched.read(body)
     else:
         reading = caliper.read(body) if event.format == "caliper" else canvas.read(body)
     reading.mentions = mentions.others_named(event.format, event.raw.body, body, reading.person)

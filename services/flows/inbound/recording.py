@@ -26,7 +26,15 @@ from services.flows.inbound import marking, snapshot_recording
 from services.store import courses, jobs, sources
 from services.store.content import assessments, placements, questions
 from services.store.content.outcomes import note_assessed_outcomes, save_outcomes
-from services.store.inbound import course_directory, events, facts, interpretations, last_activity, snapshots
+from services.store.inbound import (
+    course_directory,
+    events,
+    facts,
+    fetches,
+    interpretations,
+    last_activity,
+    snapshots,
+)
 from services.store.people import enrolments, erasures, identities
 from services.store.students import replanning
 
@@ -86,6 +94,16 @@ def record(db: Connection, source_id: int, readings: Readings, *, backfill: bool
         replanning.replan_students(db, students, REWRITE, refresh=refresh)
     else:
         replanning.replan_students(db, students, LIVE, added.get(Answered), refresh=refresh)
+        _prompt_fetches(db, source_id, readings)
+
+
+def _prompt_fetches(db: Connection, source_id: int, readings: Readings) -> None:
+    people_of: dict[str, set[str]] = {}
+    for each in readings.values():
+        if each.prompts_fetch and each.course:
+            people_of.setdefault(each.course, set()).update([each.person] if each.person else ())
+    if people_of:
+        fetches.prompt(db, source_id, people_of)
 
 
 def _settle_marks(db: Connection, placed: list[Placed], added: Touched, lost: list[Touched]) -> set[int]:

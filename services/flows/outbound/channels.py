@@ -11,7 +11,7 @@ from services.core.vault import decrypt, encrypt
 from services.flows.outbound import messengers
 from services.flows.transaction import transaction
 from services.lms import VENDORS, vendor_of
-from services.lms.http import origin, site_url
+from services.lms.http import checked_token, origin, site_url
 from services.lms.vendor import Message
 from services.lms.webhooks import new_webhook_secret
 from services.store import courses, jobs, sources
@@ -27,9 +27,7 @@ class NewWebhook:
 
 
 def set_messenger(source_name: str, url: str, token: str) -> Channel:
-    url, token = site_url(url), token.strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise InputError("The token is empty, or holds characters that no LMS token has.")
+    url, token = site_url(url), checked_token(token)
     with transaction() as db:
         source = sources.get_source(db, source_name)
         if not vendor_of(source.kind).sends_messages:

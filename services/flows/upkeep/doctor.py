@@ -9,10 +9,12 @@ from sqlalchemy import Connection, Row
 from services.core.records import Course, Source
 from services.flows.inbound.xapi_senders import UnplacedActivity, list_unplaced_activities
 from services.flows.lti.rosters import roster_problem
+from services.flows.upkeep.fetch_problems import connection_problems, fetch_problems
+from services.lms import vendor_of
 from services.store import courses, sources, totals
 from services.store.content import syllabus
 from services.store.database import snapshot
-from services.store.inbound import plugin_sites
+from services.store.inbound import connections, fetches, plugin_sites
 from services.store.outbound import channels
 from services.store.students import answer_counts
 from services.store.tables.courses import courses as course_table
@@ -63,8 +65,12 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> S
     rejected = checkup.rejections(db, source.id, course_key)
     if contact := plugin_sites.find_contact(db, source.id):
         problems = list(_plugin_problems(db, source, contact, has_sent=last is not None))
+    elif connection := connections.find_connection(db, source.id):  # which needs no events
+        problems = [*connection_problems(db, connection), *(_sender_problems(last, refused) if last else ())]
     else:
         problems = list(_sender_problems(last, refused))
+        if vendor_of(source.kind).fetcher:
+            problems.append(f"Its quizzes' marks are not read. Run `recourse source connect {source.name}`.")
     if count := sum(each.events for each in rejected):
         problems.append(
             f"Events stored but not used: {count:,}. After fixing a cause, run `recourse replay`."
@@ -80,7 +86,7 @@ def _examine_source(db: Connection, source: Source, course_key: str | None) -> S
         problems=problems,
         rejected_events=rejected,
         unplaced_activities=unplaced,
-        courses=[_examine_course(db, course) for course in chosen],
+        courses=[_examine_course(db, course, vendor_of(source.kind).name) for course in chosen],
     )
 
 
@@ -114,7 +120,7 @@ def _sender_problems(last: checkup.LastEvent | None, refused: int) -> Iterator[s
         yield f"The newest event arrived {hours:,.0f} hours after it happened. The sender may be behind."
 
 
-def _examine_course(db: Connection, course: Course) -> CourseReport:
+def _examine_course(db: Connection, course: Course, lms: str) -> CourseReport:
     counted = answer_counts.count_answers(db, course.id)
     report = CourseReport(
         course=course.key,
@@ -127,25 +133,27 @@ def _examine_course(db: Connection, course: Course) -> CourseReport:
         quizzes=checkup.quiz_coverage(db, course),
         problems=[],
     )
+    fetch = fetches.find_fetch(db, course.id)
+    problems = list(fetch_problems(fetch)) if fetch else []
     if plugin_sites.reports_course(db, course.id):
-        problems = list(_reported_course_problems(course, report))
-    else:
-        problems = list(_course_problems(course, report, checkup.unlinked_people(db, course)))
+        problems += _reported_course_problems(course, report, lms)
+    elif not fetch:
+        problems += _course_problems(course, report, checkup.unlinked_people(db, course))
     if problem := roster_problem(db, course):
         problems.append(f"The last fetch of its roster had a problem. {problem}")
     return replace(report, problems=problems)
 
 
-def _reported_course_problems(course: Course, report: CourseReport) -> Iterator[str]:
-    """List the problems of a course that the plugin reports. Their cure is in Moodle, and not in a file."""
+def _reported_course_problems(course: Course, report: CourseReport, lms: str) -> Iterator[str]:
+    """List the problems of a course that has snapshots. Their cure is in the LMS, and not in a file."""
     if not course.starts_on:
-        yield "It has no dates, so its weekly review has to guess them. Give it an end date in Moodle."
+        yield f"It has no dates, so its weekly review has to guess them. Give it an end date in {lms}."
     if not report.answers:
         yield "No student has answered a marked quiz question yet, so it has no study plans."
     if report.quizzes_as_concepts:
         yield "Its question bank has no categories, so each quiz stands in for a concept."
     if waiting := sum(quiz.usable_share < 1 for quiz in report.quizzes):
-        yield f"Quizzes with answers that wait for marking in Moodle: {waiting:,}."
+        yield f"Quizzes with answers that wait for marking in {lms}: {waiting:,}."
     if not report.teachers:
         yield "Nobody is enrolled in it as a teacher."
 

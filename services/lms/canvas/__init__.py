@@ -1,5 +1,6 @@
 """Canvas."""
 
+from services.lms.canvas.fetcher import CanvasFetcher
 from services.lms.canvas.lti import CanvasLti
 from services.lms.canvas.messages import CanvasMessenger
 from services.lms.plain import PlainVendor
@@ -12,3 +13,4 @@ class Canvas(PlainVendor):
     signs_events = True
     lti = CanvasLti()
     messenger = CanvasMessenger()
+    fetcher = CanvasFetcher()

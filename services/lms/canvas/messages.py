@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from services.core.language import _
 from services.events.values import dig, label
+from services.lms.canvas.client import is_throttled
 from services.lms.http import HttpReply, TransientError, UncertainError, call
 from services.lms.messaging import check_status
 from services.lms.vendor import Message
@@ -26,7 +27,7 @@ class CanvasMessenger:
         }
         headers = {"Authorization": f"Bearer {token}"}
         reply = call("POST", f"{site}/api/v1/conversations", data=form, headers=headers)
-        if reply.status == 403 and b"Rate Limit Exceeded" in reply.body:
+        if is_throttled(reply):
             raise TransientError(_("Canvas asked us to slow down."), reply.wait_seconds())
         check_status("Canvas", reply, _stated_reason(reply))
         if not isinstance(reply.json(), list):

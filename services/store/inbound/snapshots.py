@@ -91,7 +91,7 @@ def drop_outranked(db: Connection, enrolment_ids: Collection[int]) -> dict[type,
         Answered: (
             "answers",
             f"""s.kind = '{SnapshotKind.ATTEMPT}' AND (
-                fact.quiz = ANY(s.assessments) AND fact.occurred_at <= s.taken_at
+                fact.quiz = ANY(s.assessments) AND (fact.occurred_at <= s.taken_at OR fact.result IS NOT NULL)
                 OR fact.event_id IS NOT NULL AND fact.attempt = s.item)""",
         ),
         Scored: (

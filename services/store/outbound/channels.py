@@ -11,6 +11,7 @@ from services.core.errors import NotFoundError
 from services.core.records import Course
 from services.store.inbound.plugin_sites import reports_course
 from services.store.tables.courses import sources
+from services.store.tables.fetching import lms_connections
 from services.store.tables.inbound import plugin_sites
 from services.store.tables.lti import lti_keys
 from services.store.tables.outbound import channels, deliveries
@@ -21,6 +22,7 @@ _ENCRYPTED = (
     channels.c.earlier_secret,
     lti_keys.c.secret,
     plugin_sites.c.signing_key,
+    lms_connections.c.token,
 )
 
 

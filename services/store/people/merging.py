@@ -18,6 +18,7 @@ OF_ENROLMENT = {
     "risks.enrolment_id": "review_id",
     "pilot_arms.enrolment_id": "true",
     "lti_members.enrolment_id": "true",
+    "fetch_prompts.enrolment_id": "true",
     "snapshots.enrolment_id": "kind, item",
 }
 OF_PERSON = {

@@ -125,6 +125,7 @@ def last_event(db: Connection, source_id: int) -> LastEvent | None:
     """Say when the source's newest event happened, and when it arrived."""
     statement = """
         SELECT occurred_at, received_at FROM events WHERE source_id = :source AND occurred_at <= now()
+            AND format <> 'fetched'
         ORDER BY occurred_at DESC LIMIT 1
     """
     row = db.execute(text(statement), {"source": source_id}).first()

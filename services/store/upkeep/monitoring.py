@@ -6,6 +6,7 @@ import orjson
 from sqlalchemy import Connection, Row, delete, or_, select, text, union_all
 from sqlalchemy.dialects.postgresql import insert
 
+from services.store.tables.fetching import lms_connections
 from services.store.tables.inbound import plugin_sites
 from services.store.tables.lti import lti_keys
 from services.store.tables.outbound import channels
@@ -45,7 +46,7 @@ def group_validity(db: Connection) -> float | None:
 
 
 def encrypted_secrets(db: Connection) -> Sequence[bytes]:
-    columns = channels.c.secret, lti_keys.c.secret, plugin_sites.c.signing_key
+    columns = channels.c.secret, lti_keys.c.secret, plugin_sites.c.signing_key, lms_connections.c.token
     return db.scalars(union_all(*(select(each).where(each.is_not(None)) for each in columns))).all()
 
 

@@ -1,0 +1,129 @@
+"""What is fetched from Canvas: the class, its results, and which quizzes each student can take."""
+
+from tests.support.canvas_course import SHARD, ago
+from tests.support.canvas_site import ADA, BO, key_of
+
+FOREIGN = SHARD + 10**13 + ADA
+
+
+def members(service, columns):
+    rows = service.sql(f"SELECT key, {columns} FROM enrolments JOIN people p ON p.id = person_id")
+    return {int(key): tuple(own) for key, *own in rows}
+
+
+def test_a_question_is_set_only_where_the_student_can_take_it(canvas_site):
+    course, quizzes = canvas_site.course, {}
+
+    def add(name, **settings):
+        [question] = course.add_bank(name, 1)
+        quizzes[name] = course.add_quiz(name, [question], **settings), key_of(question)
+        return quizzes[name][0]
+
+    def open_to(student):
+        reach = canvas_site.reach(student)
+        return {name for name, (_, question) in quizzes.items() if question in reach}
+
+    past, soon = ago(days=1), ago(days=-1)
+    plain = add("plain")
+    add("unpublished", published=False)
+    add("locked", assignment={"lock_at": past})
+    add("not yet", assignment={"unlock_at": soon})
+    add("with a code", has_access_code=True)
+    add("extended", assignment={"lock_at": past, "overrides": [{"student_ids": [ADA], "lock_at": None}]})
+    add("closed on Friday", assignment={"overrides": [{"course_section_id": 12, "lock_at": past}]})
+    add(
+        "Friday only",
+        assignment={"only_visible_to_overrides": True, "overrides": [{"course_section_id": 12}]},
+    )
+    course.add_module("Hidden", add("in a hidden module"), published=False)
+    course.add_module("Later", add("in a later module"), unlock_at=soon)
+    course.add_module("Gated", gated := add("behind a module"), prerequisite_module_ids=[1])
+    twice, exam = add("two tries", allowed_attempts=2), add("exam", allowed_attempts=1)
+    for quiz, student in ((gated, BO), (twice, ADA), (twice, BO), (twice, BO)):
+        course.take(quiz, student, [False], at=past)
+    canvas_site.connect()
+    assert open_to(ADA) == {"plain", "extended", "closed on Friday", "two tries"}
+    assert open_to(BO) == {"plain", "Friday only", "behind a module"}
+
+    plain.assignment["lock_at"] = ago(seconds=5)
+    course.take(twice, ADA, [False])
+    course.take(exam, ADA, [False])
+    canvas_site.poll()
+    assert open_to(ADA) == {"extended", "closed on Friday"}
+
+
+def test_results_that_canvas_hides_are_not_shown_as_mistakes(canvas_site):
+    course, bank = canvas_site.course, canvas_site.course.add_bank("Halves", 1)
+    shown, hidden = course.add_quiz("Shown", bank), course.add_quiz("Hidden", bank, hide_results="always")
+    unposted = course.add_quiz("Unposted", bank)
+    for quiz in (shown, hidden, unposted):
+        course.take(quiz, ADA, [False])
+    course.submission(unposted.assignment, ADA)["posted_at"] = None
+    canvas_site.connect()
+    assert canvas_site.reach().unreviewable == {hidden.key, unposted.key}
+
+
+def test_the_class_follows_canvas(canvas_site, service):
+    course = canvas_site.course
+    course.enrol(FOREIGN, "A visitor")
+    course.enrol(3, "Tom", "Ta", section=12, limit_privileges_to_course_section=True)
+    course.enrol(4, "Test Student", "StudentView")
+    canvas_site.connect()
+    assert members(service, "p.name, role, lms_sections, own_sections_only") == {
+        1: ("Tess", "teacher", ["Monday"], False),
+        3: ("Tom", "teacher", ["Friday"], True),
+        4: ("Test Student", "other", ["Monday"], False),
+        ADA: ("Ada", "student", ["Monday"], False),
+        BO: ("Bo", "student", ["Friday"], False),
+        FOREIGN: ("A visitor", "student", ["Monday"], False),
+    }
+    assert service.sql("SELECT name, timezone, ends_on - starts_on FROM courses") == [
+        ("Fractions 101", "America/Denver", 90)
+    ]
+
+    course.enrollments = [each for each in course.enrollments if each["user_id"] not in (ADA, BO)]
+    course.enrol(ADA, "Ada", section=12)
+    canvas_site.next_day()
+    now = members(service, "left_at IS NULL, lms_sections")
+    assert (now[ADA], now[BO]) == ((True, ["Friday"]), (False, ["Friday"]))
+
+    quiz = course.add_quiz("Week 1", course.add_bank("Halves", 1))
+    course.enrol(9, "A latecomer")
+    for student in (9, FOREIGN):
+        course.take(quiz, student, [False])
+    canvas_site.send(course.quiz_submitted(quiz, 9), course.quiz_submitted(quiz, FOREIGN))
+    assert [canvas_site.marks(each) for each in (9, FOREIGN, ADA)] == [[False], [False], []]
+
+
+def test_final_grades_give_the_results_once_there_is_a_pass_mark(canvas_site, service):
+    course = canvas_site.course
+    _, ada, bo = course.enrollments
+    ada["grades"]["final_score"], bo["grades"]["final_score"] = 60.0, 55.0
+    course.record["grading_standard_id"] = 0
+    canvas_site.connect()
+    canvas_site.send(course.event("course_completed", BO, user={"id": str(BO)}, course={"id": "2"}))
+    assert set(members(service, "result").values()) == {(None,)}
+
+    course.record |= {"end_at": ago(days=2), "grading_standard_id": None}
+    canvas_site.next_day()
+    assert set(members(service, "result").values()) == {(None,)}
+    assert "no grading scheme" in canvas_site.problems()
+
+    course.record["grading_standard_id"] = 0
+    canvas_site.next_day()
+    assert members(service, "result") == {1: (None,), ADA: ("pass",), BO: ("fail",)}
+    canvas_site.connect("--pass-mark", "50")
+    assert members(service, "result")[BO] == ("pass",)
+
+
+def test_someone_who_was_erased_is_not_fetched_back(canvas_site, service):
+    course = canvas_site.course
+    quiz = course.add_quiz("Week 1", course.add_bank("Halves", 1))
+    course.take(quiz, ADA, [False])
+    canvas_site.connect()
+    service.run("privacy", "erase", "--source", "lms", "--student", ADA, "--yes")
+    course.take(quiz, ADA, [True])
+    canvas_site.next_day()
+    assert set(members(service, "role")) == {1, BO}
+    assert not any(b"uuid-7" in bytes(body) for (body,) in service.sql("SELECT body FROM events"))
+    assert service.sql("SELECT count(*) FROM answers") == [(0,)]
