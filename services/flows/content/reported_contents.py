@@ -38,7 +38,7 @@ class ReportedContents:
 
 
 def load_reported(db: Connection, course_id: int) -> ReportedContents:
-    """Work out a course's concepts from its latest snapshots. A question's are its outcomes, or its category."""
+    """Work out a course's concepts from its latest snapshots: each question's outcomes, or its category."""
     bank = snapshots.load_bank(db, course_id)
     outline = snapshots.load_outline(db, course_id) or NO_OUTLINE
     reported = ReportedContents(outline, {question.key: question.name for question in bank})
