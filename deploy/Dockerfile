@@ -32,7 +32,10 @@ RUN ./install.sh cuda /opt/recourse
 FROM base AS cuda-worker
 COPY --from=cuda-packages /opt/recourse /opt/recourse
 # torch brings the CUDA libraries, and NVIDIA's container runtime the driver.
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# Without the last setting torch hands some products to Triton, which needs a C compiler at run time.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    RECOURSE_EXPECT_GPU=true \
+    TORCH_DISABLE_NATIVE_JIT=1
 USER 10001
 CMD ["celery", "-A", "worker", "--quiet", "worker", "-Q", "gpu", "-c", "1", "--without-gossip", "--without-mingle"]
 

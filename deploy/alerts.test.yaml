@@ -29,6 +29,15 @@ tests:
         eval_time: 182h
         exp_samples: [{ labels: '{source="busy"}', value: 1 }]
 
+  - name: A worker that never had its GPU is noticed
+    interval: 1m
+    input_series:
+      - { series: 'recourse_workers{queue="gpu",device="cuda-missing"}', values: 1x20 }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="RecourseGpuLost",alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
   - name: Every alert fires on its own fault
     interval: 1m
     input_series:
@@ -46,6 +55,7 @@ tests:
       - { series: 'recourse_time_to_plan_seconds_bucket{le="60.0"}', values: 0+5x120 }
       - { series: 'recourse_time_to_plan_seconds_bucket{le="300.0"}', values: 0+10x120 }
       - { series: 'recourse_time_to_plan_seconds_bucket{le="+Inf"}', values: 0+10x120 }
+      - { series: recourse_damaged_models, values: 1x120 }
       - { series: recourse_failed_jobs, values: 1x120 }
       - { series: 'recourse_counterfactuals_total{valid="false"}', values: 0+20x120 }
       - { series: 'recourse_counterfactuals_total{valid="true"}', values: 0+1x120 }
@@ -54,4 +64,4 @@ tests:
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 2h
-        exp_samples: [{ labels: "{}", value: 16 }]
+        exp_samples: [{ labels: "{}", value: 17 }]

@@ -90,11 +90,19 @@ groups:
         annotations:
           summary: Under a fifth of counterfactuals are valid.
       - alert: RecourseGpuLost
-        expr: max(max_over_time(recourse_workers{device="cuda"}[1d])) > 0 unless max(recourse_workers{device="cuda"}) > 0
+        expr: >-
+          max(recourse_workers{device="cuda-missing"}) > 0
+          or (max(max_over_time(recourse_workers{device="cuda"}[1d])) > 0 unless max(recourse_workers{device="cuda"}) > 0)
         for: 10m
         labels: { severity: ticket }
         annotations:
-          summary: Tracing ran on a GPU within the last day, and does not now.
+          summary: A worker that should have a GPU has none, or one that ran within the last day is gone.
+      - alert: RecourseModelDamaged
+        expr: max(recourse_damaged_models) > 0
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: A stored tracing model is damaged, and an earlier one has taken its place.
       - alert: RecourseDeliveriesTroubled
         expr: >-
           max(recourse_retrying_deliveries) > 0

@@ -88,7 +88,7 @@ services:
     <<: *worker
     command: [celery, -A, worker, --quiet, worker, -Q, gpu, -c, "1", --without-gossip, --without-mingle]
 
-  tracing-gpu:
+  tracing-gpu: &gpu-worker
     <<: *worker
     profiles: [gpu]
     build: { context: .., dockerfile: deploy/Dockerfile, target: cuda-worker }
@@ -114,6 +114,11 @@ services:
   # Slow work yields the processor to live plans.
   train:
     <<: *worker
+    command: [celery, -A, worker, --quiet, worker, -Q, train, -c, "1", --without-gossip, --without-mingle]
+    cpu_shares: 128
+
+  train-gpu:
+    <<: *gpu-worker
     command: [celery, -A, worker, --quiet, worker, -Q, train, -c, "1", --without-gossip, --without-mingle]
     cpu_shares: 128
 

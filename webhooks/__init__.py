@@ -11,6 +11,7 @@ from webhooks import (
     follow_up_api,  # noqa: F401 (it adds its routes to those of `api`)
     health,
     intake,
+    load,
     lti,
     menu,
     pilot_api,  # noqa: F401 (it adds its routes to those of `api`)
@@ -24,6 +25,7 @@ def create_app() -> Flask:
     configure_logging(settings_or_exit().log_level)
     app = Flask(__name__)
     errors.register(app)
+    load.register(app)
     for area in (api, health, intake, learning, lti, menu):
         app.register_blueprint(area.blueprint)
     api.spec.register(app)

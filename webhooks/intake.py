@@ -11,8 +11,10 @@ from services.core.tallies import tally
 from services.events.caliper import UnsupportedVersionError
 from services.events.signature import KeysUnavailableError
 from services.flows.inbound import intake, xapi_senders
+from webhooks import load
 
 MAX_BODY_BYTES = 32 * 2**20
+MAX_BODY_VALUES = 3_000_000
 XAPI_VERSIONS = ["1.0.0", "1.0.1", "1.0.2", "1.0.3", "2.0.0"]
 VERSION_HEADER = "X-Experience-API-Version"
 BROWSER_HEADERS = {
@@ -104,13 +106,15 @@ def _body() -> bytes:
     # A chunked body is cut at the limit without an error, so allow one byte more to see that.
     request.max_content_length = MAX_BODY_BYTES + 1
     try:
-        body = request.get_data()
+        body = load.read_body()
     except RequestEntityTooLarge:
         body = None
     if body is None or len(body) > MAX_BODY_BYTES:
         raise TooLargeError(
             f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB; send smaller batches."
         )
+    if sum(map(body.count, b"{[,")) > MAX_BODY_VALUES:  # each takes memory, however short it is
+        raise TooLargeError(f"The body holds over {MAX_BODY_VALUES:,} JSON values; send smaller batches.")
     if not body:
         raise InputError("The body is empty; it should be JSON.")
     if request.mimetype == "multipart/mixed":  # statements come first, and their attachments are not kept

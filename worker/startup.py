@@ -4,6 +4,7 @@ import gc
 import os
 from typing import Any
 
+import structlog
 from celery import signals
 from celery.worker import state
 
@@ -15,6 +16,8 @@ from services.flows.upkeep import background, operations
 # Children are spawned afresh, so the environment is how they learn what their parent serves.
 _QUEUES_VARIABLE = "RECOURSE_WORKER_QUEUES"
 
+log = structlog.get_logger()
+
 
 def connect_signals() -> None:
     signals.setup_logging.connect(_log_as_json)
@@ -22,6 +25,7 @@ def connect_signals() -> None:
     signals.worker_init.connect(_share_queues)
     signals.worker_process_init.connect(_prepare_child)
     signals.worker_ready.connect(_start_sweeping)
+    signals.beat_init.connect(_announce_beat)
 
 
 def _log_as_json(**_: Any) -> None:
@@ -45,10 +49,29 @@ def _prepare_child(**_: Any) -> None:
         from services.flows.students import planning
 
         planning.use_one_thread()
-        device = planning.tracing_device().type if "gpu" in queues else device
+    if {"gpu", "train"}.intersection(queues):
+        device = _find_device(queues)
     gc.freeze()  # or each full collection would scan all that torch imported
     background.start_reporting()
     background.repeat(lambda: background.note_worker(queues, device), 10)
+
+
+def _find_device(queues: list[str]) -> str:
+    if not ("gpu" in queues or settings().expect_gpu):
+        return "cpu"  # a training worker loads torch only when it has work
+    from services.flows.students import planning
+
+    device = planning.tracing_device().type
+    if settings().expect_gpu and device != "cuda":
+        log.error(
+            "This worker should have a GPU, and torch finds none. CUDA 13 needs NVIDIA driver 580 or later."
+        )
+        return background.GPU_MISSING
+    return device
+
+
+def _announce_beat(**_: Any) -> None:
+    background.repeat(lambda: background.note_worker([background.BEAT], "cpu"), 10)
 
 
 def _start_sweeping(**_: Any) -> None:

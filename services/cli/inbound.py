@@ -124,14 +124,17 @@ def doctor(
     course: Annotated[str | None, typer.Option(metavar="ID", help="Only this course of the source.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what each source and course still lacks."""
-    from services.flows.upkeep import doctor
+    """Say what is wrong with the service, and what each source and course still lacks."""
+    from services.flows.upkeep import doctor, service_check
 
     _course_needs_source(source, course)
     reports = doctor.examine(source, course)
+    problems = service_check.list_problems()
     if as_json:
-        show({"sources": [asdict(each) for each in reports]}, as_json)
+        show({"problems": problems, "sources": [asdict(each) for each in reports]}, as_json)
         return
+    if problems:
+        _section("The service", problems, {})
     if not reports:
         print("There is no source yet. Add one with `recourse source add`.")
     for each in reports:

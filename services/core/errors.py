@@ -23,6 +23,10 @@ class TooLargeError(InputError):
     """Input is past a stated limit."""
 
 
+class DamagedModelError(InputError):
+    """A stored model is not what was saved."""
+
+
 class NotFoundError(RecourseError):
     """A named source, course or model does not exist."""
 

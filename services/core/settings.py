@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     other_secret_keys: SecretStr = SecretStr("")  # separated by spaces; they decrypt, and never encrypt
     lease_seconds: float = Field(30, gt=0, le=3600)
     alive_file: Path | None = None
+    expect_gpu: bool = False
     raw_event_days: int = Field(400, ge=1, le=36500)
     course_days: int | None = Field(None, ge=1, le=36500)
     audit_days: int = Field(730, ge=1, le=36500)

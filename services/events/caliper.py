@@ -31,6 +31,7 @@ from services.events.values import (
     ordinal,
     page_address,
     to_json,
+    to_stored_json,
     truth,
 )
 
@@ -110,9 +111,9 @@ def _with_entities(item: Any, described: dict[str | None, Any]) -> Any:
 def to_raw(item: Any) -> RawEvent:
     time = moment(dig(item, "eventTime"))
     if not time:
-        return RawEvent(NO_TIME, fingerprint(item), to_json(item))
+        return RawEvent(NO_TIME, fingerprint(item), to_stored_json(item))
     said = [_iri(item.get(key)) for key in ("action", "actor", "object", "group")]
-    return RawEvent(time, fingerprint(_event_id(item), said, _marks(item)), to_json(item))
+    return RawEvent(time, fingerprint(_event_id(item), said, _marks(item)), to_stored_json(item))
 
 
 def read(item: Any) -> Reading:

@@ -49,6 +49,11 @@ def to_json(value: Any, option: int | None = None) -> bytes:
     raise TooLargeError(TOO_DEEP)
 
 
+def to_stored_json(value: Any) -> bytes:
+    """Write an event as JSON, copied out of orjson's buffer, which is several times as long."""
+    return bytes(memoryview(to_json(value)))
+
+
 def fingerprint(*parts: Any) -> bytes:
     return blake2b(to_json(parts, orjson.OPT_SORT_KEYS), digest_size=16).digest()
 

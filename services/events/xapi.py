@@ -34,7 +34,7 @@ from services.events.values import (
     listed,
     moment,
     page_address,
-    to_json,
+    to_stored_json,
     web_address,
 )
 from services.events.xapi_courses import CourseDirectory, find_course
@@ -86,7 +86,7 @@ def with_id(payload: Any, put_id: str) -> dict[str, Any]:
 def to_raw(body: Any, received_at: datetime, *, use_id: bool = True) -> RawEvent:
     """Fingerprints only what a replay repeats: Moodle rebuilds names, grades and context when it resends."""
     if not isinstance(body, dict):
-        return RawEvent(NO_TIME, fingerprint(body), to_json(body))
+        return RawEvent(NO_TIME, fingerprint(body), to_stored_json(body))
     own_id = _stated_id(body) if use_id else None
     # With neither a time nor an id, only a copy that arrives on the same day is taken for a resend.
     time = moment(body.get("timestamp") or body.get("stored")) or (
@@ -111,7 +111,7 @@ def to_raw(body: Any, received_at: datetime, *, use_id: bool = True) -> RawEvent
         places,
         None if in_attempt else _result(body),
     )
-    return RawEvent(time, identity, to_json(body))
+    return RawEvent(time, identity, to_stored_json(body))
 
 
 def statement_id(body: Any, raw: RawEvent) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from services.core.errors import InputError
+from services.core.errors import DamagedModelError, InputError
 from services.core.learning import Link
 from services.tracing.items import Vocabulary
 from services.tracing.model import NETWORKS, TracingModel
@@ -39,8 +39,10 @@ def load_model(data: bytes, device: torch.device | str = "cpu") -> TracingModel:
         # The library reads metadata only from files. It is JSON, after its length in eight bytes.
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         description = json.loads(header["__metadata__"]["recourse"])
-    except (safetensors.SafetensorError, KeyError) as error:
-        raise InputError("This is not a tracing model saved by Recourse.") from error
+    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+        raise DamagedModelError("This is not a tracing model saved by Recourse.") from error
+    if not all(part.isfinite().all() for part in weights.values()):
+        raise DamagedModelError("Some of this model's weights are not numbers.")
     if description["format"] != FORMAT_VERSION:
         raise InputError(
             f"This model has format {description['format']}, and this release reads {FORMAT_VERSION}."

@@ -71,6 +71,27 @@ def test_moodles_non_editing_teacher_stays_one_until_they_launch_as_a_learner(se
     assert present(service) == {"7", "8"}
 
 
+def test_a_demoted_teacher_loses_their_link_without_coming_back(service, lms):
+    lms.members = [*learners("8"), {"user_id": "7", "roles": ["Instructor"]}]
+    start(lms)
+    pages = lms.launch().headers["Location"]
+    service.settle()
+    lms.members = learners("7", "8")
+    service.sql("UPDATE lti_courses SET roster_tried_at = now() - interval '11 min'")
+    assert service.http.get(pages).status_code == 200
+    lms_schedule.schedule()
+    service.settle()
+    assert service.http.get(pages).status_code == 403
+
+
+def test_a_teacher_whom_the_roster_cannot_confirm_keeps_a_link_for_an_hour(service, lms):
+    lms.members = learners("7", "8")
+    start(lms)
+    service.settle()
+    left = "SELECT expires_at - now() BETWEEN interval '59 min' AND interval '1 h' FROM page_links"
+    assert service.sql(left) == [(True,)]
+
+
 def test_students_leave_and_return_with_the_roster_and_imported_dates_stand(service, lms):
     start(lms)
     service.import_rows(

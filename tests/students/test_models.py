@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from services.core.errors import InputError, NotEnoughDataError, NotFoundError
-from services.flows.students import training_schedule
+from services.flows.students import planners, training_schedule
 from services.local.simulation import simulate
 from tests.support.course import advice, play_run, set_up
 
@@ -72,3 +72,24 @@ def test_mistakes_are_named(service):
             service.run("configure", *COURSE, "--solver", solver)
     with pytest.raises(InputError, match="threshold"):
         service.run("configure", *COURSE, "--threshold", "50")
+
+
+def test_a_damaged_model_gives_way_to_the_one_before_it_and_is_reported(taught):
+    first, second = (taught.run("train", "tracing", *COURSE, "--pin")["version"] for _ in range(2))
+    flipping = "set_byte(weights, length(weights) - 1, 255 - get_byte(weights, length(weights) - 1))"
+    taught.sql(f"UPDATE tracing_models SET weights = {flipping} WHERE id = :id", id=second)
+    assert models_behind_plans(taught) == {first}
+    assert f"damaged: {second}." in taught.run("doctor")["problems"][-1]
+    assert "recourse_damaged_models 1.0" in taught.http.get("/metrics").text
+    with pytest.raises(InputError, match="is damaged"):
+        taught.run("models", "pin", second, *COURSE)
+
+    # Damage from before there were checksums, which training is the first to meet.
+    planners.model_by_id.cache_clear()
+    not_a_number = r"overlay(weights PLACING '\xffffffffffffffff' FROM length(weights) - 7)"
+    taught.sql(
+        f"UPDATE tracing_models SET weights = {not_a_number}, checksum = NULL WHERE id = :id", id=first
+    )
+    retrained = taught.run("train", "tracing", *COURSE)
+    assert models_behind_plans(taught) == {retrained["version"]}
+    assert [model["damaged"] for model in taught.run("models", "list", *COURSE)] == [True, True, False]

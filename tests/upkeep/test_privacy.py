@@ -152,6 +152,23 @@ def marked_by_ada(minute):
     return statement | {"context": statement["context"] | {"instructor": ada}}
 
 
+def about_adas_posts(minute):
+    """Moodle's `user_report_viewed` names her in its object."""
+    report = {
+        "id": f"{moodle.SITE}/mod/forum/user.php?id={ADA}&course=2",
+        "definition": {"name": {"en": NAME}},
+    }
+    statement = moodle.completed_quiz(2, 2, 1, 2, at(minute))
+    statement["context"]["contextActivities"]["other"] = [report]
+    return statement
+
+
+def with_ada_in_an_extension(minute):
+    statement = moodle.completed_quiz(2, 2, 1, 2, at(minute))
+    statement["context"]["extensions"] = {"https://moodle.org/xapi/extensions/user_id": ADA}
+    return statement
+
+
 def graded_by_ada_in_canvas(minute):
     grade = {"student_id": 2, "assignment_id": 4, "score": 1, "points_possible": 2}
     by = {"user_id": str(SHARD + int(ADA)), "user_login": EMAIL, "context_type": "Course", "context_id": 2}
@@ -162,7 +179,16 @@ def graded_by_ada_in_caliper(minute):
     return envelope(graded(minute, 1, "essay") | {"actor": {"id": ADA, "type": "Person", "name": NAME}})
 
 
-@pytest.mark.parametrize("event", [marked_by_ada, graded_by_ada_in_canvas, graded_by_ada_in_caliper])
+@pytest.mark.parametrize(
+    "event",
+    [
+        marked_by_ada,
+        about_adas_posts,
+        with_ada_in_an_extension,
+        graded_by_ada_in_canvas,
+        graded_by_ada_in_caliper,
+    ],
+)
 def test_erasure_reaches_mentions_in_others_events_and_leaves_them_their_facts(service, source, event):
     elsewhere = service.add_source("elsewhere")  # where the same id is somebody else's
     deliver(service, elsewhere, event(0))
@@ -252,6 +278,13 @@ def test_a_finished_course_is_forgotten_only_on_request(service, source, monkeyp
         service.import_rows("course", [{"start": "2020-01-01", "end": "2020-06-01"}], course=key)
     long_ago = (datetime(2020, 2, 1, tzinfo=UTC) - course.START) / timedelta(hours=1)
     old = course.answers(ADA, course.STRUGGLE, hours=long_ago)
+    login = {
+        "verb": {"id": "https://brindlewaye.com/xAPITerms/verbs/loggedin"},
+        "object": {"id": moodle.SITE},
+    }
+    old.append({"actor": old[0]["actor"] | {"name": NAME}, "timestamp": old[0]["timestamp"], **login})
+    old.append(marked_by_ada(0) | login | {"actor": {"mbox": "mailto:admin@lms.test"}})
+    old[-1]["context"].pop("contextActivities")
     # Course 3 has the wrong dates: it is in use.
     recently = (datetime.now(UTC) - course.START) / timedelta(hours=1) - 1
     service.post(source, old + course.answers(2, course.STRUGGLE, course="3", hours=recently))

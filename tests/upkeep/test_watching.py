@@ -99,3 +99,25 @@ def test_serving_five_hundred_courses_keeps_few_models_in_memory(service):
             loaded[built_with.model_id] = planners.model_by_id(db, built_with.model_id, cpu)
     gc.collect()
     assert 0 < len(loaded) <= 48
+
+
+def test_the_doctor_names_the_processes_that_are_missing(service):
+    missing = service.run("doctor")["problems"]
+    assert [problem[:24] for problem in missing] == ["Queues with no worker: c", "Beat is not running, so "]
+    service.sql("INSERT INTO workers VALUES ('b', '{beat}', 'cpu'), ('g', '{gpu}', 'cuda-missing')")
+    service.sql("INSERT INTO workers VALUES ('w', '{cpu,train,weekly,deliver}', 'cpu')")
+    [problem] = service.run("doctor")["problems"]
+    assert "should have a GPU, and has none: gpu" in problem
+
+
+def test_a_full_disk_is_named(service):
+    source = service.add_source()
+    service.sql("""
+        CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+        CREATE TRIGGER no_room BEFORE INSERT ON events EXECUTE FUNCTION no_room()
+    """)
+    try:
+        reply = service.post(source, [{}])
+    finally:
+        service.sql("DROP FUNCTION no_room CASCADE")
+    assert reply.status_code == 503 and "disk is full" in reply.json()["error"]

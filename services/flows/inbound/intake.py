@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import Any
 
 from services import queue
 from services.core.errors import AuthenticationError, InputError
@@ -30,12 +31,17 @@ Body = Callable[[], bytes]  # called only once the sender is known
 def receive_statements(name: str, secret: str | None, body: Body, put_id: str | None = None) -> list[str]:
     """Store xAPI statements, and return their ids in order."""
     source, key = _authenticate(name, secret)
-    payload = parse_json(body())
+    raws, ids = _split_statements(parse_json(body()), put_id)
+    _accept(source, key, "xapi", raws)
+    return ids
+
+
+def _split_statements(payload: Any, put_id: str | None) -> tuple[list[RawEvent], list[str]]:
+    """Return the statements as they will be stored, and their ids. The parsed JSON can then be freed."""
     statements = xapi.split(payload) if put_id is None else [xapi.with_id(payload, put_id)]
     now = datetime.now(UTC)
     raws = [xapi.to_raw(statement, now) for statement in statements]
-    _accept(source, key, "xapi", raws)
-    return list(map(xapi.statement_id, statements, raws))
+    return raws, list(map(xapi.statement_id, statements, raws))
 
 
 def receive_events(name: str, secret: str | None, body: Body, check_caliper: Callable[[], None]) -> int:

@@ -34,7 +34,14 @@ from services.store.people import access
 from services.store.sources import lock_source
 
 _AFTER_LAUNCH = timedelta(minutes=10)
-_DAILY = {"age": timedelta(days=1), "short_age": timedelta(hours=1), "idle": timedelta(days=30)}
+_DAILY = {
+    "age": timedelta(days=1),
+    "age_if_failed": timedelta(hours=1),
+    "age_if_open": _AFTER_LAUNCH,  # so that a teacher who is demoted soon loses their link
+    "idle": timedelta(days=30),
+}
+# For a teacher whom the roster calls a learner, and so would say the same of after a demotion.
+_UNCONFIRMED_LINK = timedelta(hours=1)
 
 log = structlog.get_logger()
 
@@ -129,6 +136,7 @@ def _store(db: Connection, course: Course, vendor: Vendor, members: Iterable[Mem
 
     unlisted = {key: row for key, row in stored.items() if row.listed and key not in listed}
     access.revoke_teacher_links(db, course.id, [row.person_id for row in unlisted.values()])
+    access.shorten_teacher_links(db, course.id, [stored[key].person_id for key in kept], _UNCONFIRMED_LINK)
 
     # Only someone whom an earlier roster listed can leave or return, so imported leaving dates stand.
     changes = [Member(key) for key, row in stored.items() if row.listed is False and key in listed]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from services.core.changes import changes_to_everyone
 from services.core.errors import InputError, NotFoundError
@@ -21,6 +21,7 @@ class ModelVersion:
     trained: str
     in_use: bool
     pinned: bool
+    damaged: bool
     metrics: dict[str, Any]
 
 
@@ -34,6 +35,7 @@ def list_versions(source: str, course: str) -> list[ModelVersion]:
                 trained=row.created_at.isoformat(timespec="minutes"),
                 in_use=row.in_use,
                 pinned=row.in_use and curriculum.model_pinned,
+                damaged=bool(row.damaged_at),
                 metrics=row.metrics,
             )
             for row in models.list_models(db, curriculum.id)
@@ -43,7 +45,10 @@ def list_versions(source: str, course: str) -> list[ModelVersion]:
 def pin(source: str, course: str, version: int) -> None:
     with transaction() as db:
         curriculum_id = _locked_curriculum(db, source, course)
-        if version not in {row.id for row in models.list_models(db, curriculum_id)}:
+        damaged_at = {row.id: row.damaged_at for row in models.list_models(db, curriculum_id)}
+        if damaged_at.get(version):
+            raise InputError(f"Tracing model {version} is damaged, and cannot be used. Train another.")
+        if version not in damaged_at:
             raise NotFoundError(
                 f"Course {course!r} has no tracing model {version}. See `recourse models list`."
             )
@@ -63,15 +68,29 @@ def roll_back(source: str, course: str) -> int | None:
             raise InputError(
                 "The course already uses the starter's preset weights; there is nothing earlier."
             )
-        versions = models.list_models(db, curriculum_id)
-        earlier = [
-            (row.promoted_at, row.id)
-            for row in versions
-            if row.promoted_at and row.promoted_at < current.promoted_at
-        ]
-        version = max(earlier)[1] if earlier else None
+        version = _promoted_before(db, curriculum_id, current)
         switch(db, curriculum_id, version, pinned=True)
         return version
+
+
+def retire_damaged(curriculum_id: int, damaged: int) -> int | None:
+    """Replace a damaged model with the one before it, have another trained, and return the one in use."""
+    with transaction() as db:
+        curricula.get_curriculum(db, curriculum_id, lock=True)
+        models.mark_damaged(db, damaged)
+        if (current := models.model_in_use(db, curriculum_id)) and current.id == damaged:
+            switch(db, curriculum_id, _promoted_before(db, curriculum_id, current), pinned=False)
+            curricula.update_curriculum(db, curriculum_id, answers_at_training=0)
+        return models.version_in_use(db, curriculum_id)
+
+
+def _promoted_before(db: Connection, curriculum_id: int, current: Row) -> int | None:
+    earlier = [
+        (row.promoted_at, row.id)
+        for row in models.list_models(db, curriculum_id)
+        if row.promoted_at and row.promoted_at < current.promoted_at and not row.damaged_at
+    ]
+    return max(earlier)[1] if earlier else None
 
 
 def switch(db: Connection, curriculum_id: int, version: int | None, *, pinned: bool) -> None:

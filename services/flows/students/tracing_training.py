@@ -11,7 +11,7 @@ from services.core.learning import History, Syllabus
 from services.core.progress import Progress, silently
 from services.flows.batches import JobBatch
 from services.flows.students import model_versions
-from services.flows.students.planners import model_by_id
+from services.flows.students.planners import load_model_in_use
 from services.flows.transaction import transaction
 from services.store import courses
 from services.store.content import curricula
@@ -44,8 +44,7 @@ def train(
     device = choose_device()
     with snapshot() as db:
         answers, syllabus = _load_curriculum(db, curriculum_id)
-        incumbent_id = models.version_in_use(db, curriculum_id)
-        incumbent = model_by_id(db, incumbent_id, device)
+        incumbent_id, incumbent = load_model_in_use(db, curriculum_id, device)
     with transaction() as db:  # noted first, so that too little data is not tried again until there is more
         curricula.update_curriculum(db, curriculum_id, answers_at_training=sum(map(len, answers.values())))
     trained = train_challenger(

@@ -18,6 +18,10 @@ from services.store import totals
 from services.store.database import snapshot
 from services.store.upkeep import monitoring
 
+# Beat and a worker without its GPU are noted among the workers, as a queue and a device.
+BEAT = "beat"
+GPU_MISSING = "cuda-missing"
+
 log = structlog.get_logger()
 
 

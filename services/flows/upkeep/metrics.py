@@ -12,6 +12,7 @@ from services.flows.upkeep import background
 from services.queue import QUEUES, broker_answers
 from services.store.database import snapshot
 from services.store.outbound import outbox
+from services.store.students import models
 from services.store.totals import read_totals
 from services.store.upkeep import backlog, monitoring
 
@@ -57,6 +58,8 @@ def _gauges(db: Connection) -> Iterator[Metric]:
     yield _gauge(
         "unreadable_secrets", "Stored secrets that no key decrypts.", background.unreadable_secrets(db)
     )
+    damaged = len(models.list_lately_damaged(db))
+    yield _gauge("damaged_models", "Tracing models found damaged in the last week.", damaged)
     if (validity := monitoring.group_validity(db)) is not None:
         yield _gauge("group_plan_validity", "The mean validity of the newest group plans.", validity)
     oldest = GaugeMetricFamily(
@@ -69,7 +72,8 @@ def _gauges(db: Connection) -> Iterator[Metric]:
 
 def _workers(db: Connection) -> Metric:
     workers = GaugeMetricFamily("recourse_workers", "Live worker processes.", labels=["queue", "device"])
-    found = {(queue, device): count for queue, device, count in monitoring.count_workers(db)}
+    running = monitoring.count_workers(db)
+    found = {(queue, device): count for queue, device, count in running if queue != background.BEAT}
     for labels, count in ({(queue, "cpu"): 0 for queue in QUEUES.values()} | found).items():
         workers.add_metric(labels, count)
     return workers

@@ -5,10 +5,23 @@ from dataclasses import dataclass
 
 from services.flows.transaction import transaction
 from services.store import jobs
-from services.store.database import is_outage, lacks_schema, snapshot
+from services.store.database import is_outage, lacks_schema, outage_cause, snapshot
 from services.store.inbound import interpretations
 from services.store.students import answer_counts
 from services.store.upkeep import backlog
+
+_OUTAGES = {
+    "disk": "PostgreSQL's disk is full, so nothing can be stored. Free some space, or enlarge the disk.",
+    "memory": "PostgreSQL is out of memory.",
+    "connections": "PostgreSQL has no connection to spare. Raise its `max_connections`.",
+    "deadlock": "PostgreSQL undid this, since it clashed with another change. Try again.",
+    "password": "PostgreSQL refused the user or password in RECOURSE_DATABASE_URL.",
+    "recovery": "PostgreSQL is starting or recovering. If that goes on, see whether its disk is full.",
+    None: (
+        "PostgreSQL is not available. Is it, or `recourse up`, running at the configured address? "
+        "It also stops when its disk is full."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,7 @@ def retry_failed_jobs() -> int:
 def database_fault(error: BaseException) -> str | None:
     """Say what to do, if the error means that the database is away or not set up."""
     if is_outage(error):
-        return "PostgreSQL is not available. Is it, or `recourse up`, running at the configured address?"
+        return _OUTAGES[outage_cause(error)]
     if lacks_schema(error):
         return "The database schema is missing or out of date. Run `recourse migrate`."
     return None

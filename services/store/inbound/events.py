@@ -51,7 +51,10 @@ class Claim(NamedTuple):
 
 def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> list[int] | None:
     """Store, queue and commit those that are new, and return their ids. None if the secret has lapsed."""
-    row = commit_statement(_STORE_BY_SECRET, (secret_digest, format, *_arrays(raws), False))
+    is_large = sum(len(raw.body) for raw in raws) > 4 * 2**20
+    row = commit_statement(
+        _STORE_BY_SECRET, (secret_digest, format, *_arrays(raws), False), is_large=is_large
+    )
     return None if row is None else row[0]
 
 

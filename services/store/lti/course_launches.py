@@ -28,7 +28,9 @@ def record_roster(db: Connection, course_id: int, error: str | None) -> None:
     db.execute(tried.values(roster_tried_at=func.now(), roster_error=error))
 
 
-def stale_rosters(db: Connection, *, age: timedelta, short_age: timedelta, idle: timedelta) -> Sequence[Row]:
+def stale_rosters(
+    db: Connection, *, age: timedelta, age_if_failed: timedelta, age_if_open: timedelta, idle: timedelta
+) -> Sequence[Row]:
     """List courses still in use whose roster is old: sooner if it failed or a teacher is inside."""
     inside = exists().where(
         page_links.c.course_id == lti_courses.c.course_id,
@@ -37,7 +39,11 @@ def stale_rosters(db: Connection, *, age: timedelta, short_age: timedelta, idle:
         page_links.c.expires_at > func.now(),
     )
     failed = lti_courses.c.roster_error.is_not(None)
-    stale = _tried_before(age) | ((failed | inside) & _tried_before(short_age))
+    stale = (
+        _tried_before(age)
+        | (failed & _tried_before(age_if_failed))
+        | (inside & ~failed & _tried_before(age_if_open))
+    )
     return _rosters(db, stale, lti_courses.c.launched_at > func.now() - idle)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from sqlalchemy import Connection, Row, delete, func, select
+from sqlalchemy import Connection, Row, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.errors import InputError, NotFoundError
@@ -38,6 +38,14 @@ def add_link(
 def revoke_teacher_links(db: Connection, course_id: int, person_ids: Collection[int]) -> None:
     of_course = delete(page_links).filter_by(course_id=course_id, role="teacher")
     db.execute(of_course.where(page_links.c.person_id.in_(person_ids)))
+
+
+def shorten_teacher_links(
+    db: Connection, course_id: int, person_ids: Collection[int], left: timedelta
+) -> None:
+    theirs = update(page_links).filter_by(course_id=course_id, role="teacher")
+    sooner = func.least(page_links.c.expires_at, func.now() + left)
+    db.execute(theirs.where(page_links.c.person_id.in_(person_ids)).values(expires_at=sooner))
 
 
 def find_link(db: Connection, digest: bytes) -> Row | None:

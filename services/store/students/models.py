@@ -1,17 +1,26 @@
 """Versions of each curriculum's tracing model."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, literal, select, true, update
 
+from services.core.errors import DamagedModelError
 from services.store.tables.courses import courses, curricula
 from services.store.tables.people import enrolments
 from services.store.tables.students import mastery, tracing_models
 
 _models = tracing_models.c
 _VERSIONS = select(
-    _models.id, _models.kind, _models.metrics, _models.in_use, _models.promoted_at, _models.created_at
+    _models.id,
+    _models.kind,
+    _models.metrics,
+    _models.in_use,
+    _models.promoted_at,
+    _models.created_at,
+    _models.damaged_at,
 )
 
 
@@ -30,14 +39,30 @@ def version_in_use(db: Connection, curriculum_id: int) -> int | None:
 
 
 def load_weights(db: Connection, model_id: int) -> bytes:
-    return db.execute(select(_models.weights).where(_models.id == model_id)).scalar_one()
+    weights, checksum = db.execute(select(_models.weights, _models.checksum).filter_by(id=model_id)).one()
+    if checksum not in (None, sha256(weights).digest()):
+        raise DamagedModelError("Its weights do not match their checksum.")
+    return weights
+
+
+def mark_damaged(db: Connection, model_id: int) -> None:
+    db.execute(update(tracing_models).filter_by(id=model_id, damaged_at=None).values(damaged_at=func.now()))
+
+
+def list_lately_damaged(db: Connection) -> Sequence[int]:
+    lately = _models.damaged_at > func.now() - timedelta(days=7)
+    return db.scalars(select(_models.id).where(lately).order_by(_models.id)).all()
 
 
 def add_model(
     db: Connection, curriculum_id: int, kind: str, weights: bytes, metrics: Mapping[str, Any]
 ) -> int:
     new = insert(tracing_models).values(
-        curriculum_id=curriculum_id, kind=kind, weights=weights, metrics=metrics
+        curriculum_id=curriculum_id,
+        kind=kind,
+        weights=weights,
+        checksum=sha256(weights).digest(),
+        metrics=metrics,
     )
     return db.execute(new.returning(_models.id)).scalar_one()
 

@@ -27,6 +27,10 @@ tracing_models = Table(
     belongs_to("curriculum_id", "curricula", index=True),
     Column("kind", Text, nullable=False),
     Column("weights", LargeBinary, nullable=False),
+    Column(
+        "checksum", LargeBinary
+    ),  # SHA-256 of the weights; null if an earlier release's worker stored them
+    Column("damaged_at", Moment),
     Column("metrics", JSONB, nullable=False),
     Column("in_use", Boolean, nullable=False, server_default=false()),
     Column("promoted_at", Moment),

@@ -1,12 +1,14 @@
 """Forgetting what is old."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from sqlalchemy import Connection, Row, text
 
 from services.store.content.question_checks import forget_responses
+from services.store.inbound.events import empty_events
 from services.store.totals import add_to_totals
+from services.store.upkeep import personal
 
 _PROGRESS = "last_expired_event"
 
@@ -84,6 +86,16 @@ def forget_people(db: Connection, course: Row) -> int:
     statement = """
         DELETE FROM people WHERE id = ANY(CAST(:ids AS bigint[]))
             AND NOT EXISTS (SELECT FROM enrolments WHERE person_id = people.id)
+        RETURNING key || ARRAY(SELECT alias FROM aliases WHERE person_id = people.id)
     """
-    db.execute(text(statement), {"ids": person_ids})
+    keys = [key for own in db.scalars(text(statement), {"ids": person_ids}) for key in own]
+    _forget_events_naming(db, course.source_id, keys)
     return len(person_ids)
+
+
+def _forget_events_naming(db: Connection, source_id: int, keys: Collection[str]) -> None:
+    """Empty what else names these people: their events outside the course, such as logins, and others'."""
+    theirs = personal.interpreted_events(db, source_id, keys)
+    empty_events(db, theirs | personal.mentioning_events(db, source_id, keys))
+    unnaming = "UPDATE interpretations SET person = NULL WHERE event_id = ANY(CAST(:ids AS bigint[]))"
+    db.execute(text(unnaming), {"ids": list(theirs)})
