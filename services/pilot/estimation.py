@@ -6,8 +6,7 @@ from services.core.pilots import ArmDifference
 
 # A ridge on standardised covariates, worth this many students. It keeps a small class from being overfitted.
 _RIDGE = 10.0
-# An arm in which all have the same outcome still has some variance: as if one student were off by this much.
-_UNSEEN_DEVIATION = 0.5
+_LEAST_DEVIATION = 0.25
 
 
 def compare_arms(outcome: np.ndarray, waits: np.ndarray, covariates: np.ndarray) -> ArmDifference | None:
@@ -25,7 +24,7 @@ def compare_arms(outcome: np.ndarray, waits: np.ndarray, covariates: np.ndarray)
     weights = solution[0] - solution[1]
     residuals = outcome - design @ (solution @ outcome)
     leverage = np.einsum("ij,ji->i", design, solution)
-    variances = (weights**2 * residuals**2 / (1 - leverage)) @ arms + (_UNSEEN_DEVIATION / sizes) ** 2
+    variances = (weights**2 * residuals**2 / (1 - leverage)) @ arms + _unseen_variance(outcome @ arms / sizes, sizes)
     return ArmDifference(
         effect=float(weights @ outcome),
         variance=float(variances.sum()),
@@ -34,3 +33,11 @@ def compare_arms(outcome: np.ndarray, waits: np.ndarray, covariates: np.ndarray)
         students_later=int(sizes[1]),
         mean_later=float(outcome[waits].mean()),
     )
+
+
+def _unseen_variance(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Allow for one more student in each arm who is far from its mean.
+
+    Where nearly all hand their work in, a small arm can miss the few who do not, and look too certain.
+    """
+    return (np.maximum(abs(2 * means - 1), _LEAST_DEVIATION) / sizes) ** 2
