@@ -45,7 +45,7 @@ def report(
 
     if course is None:
         pooled = reporting.report_on_source(source)
-        as_text = {"courses": pooled.courses, "effects": [*map(_effect_row, pooled.effects)]}
+        as_text = {"courses": pooled.courses, "effects": [*map(_effect_row, pooled.items)]}
         show(pooled.model_dump(mode="json") if as_json else as_text, as_json)
     else:
         found = reporting.report_on_course(course_settings.get_course(source, course), share)
@@ -100,7 +100,7 @@ def _as_text(found: "CoursePilotReport") -> dict[str, Any]:
             {"outcome": outcome.label, "points": _detectable(forecast.detectable[outcome])}
             for outcome in PilotOutcome
         ],
-        "effects": [*map(_effect_row, found.effects)] or None,
+        "effects": [*map(_effect_row, found.items)] or None,
     }
     return {name: value for name, value in lines.items() if value is not None}
 

@@ -24,7 +24,9 @@ def compare_arms(outcome: np.ndarray, waits: np.ndarray, covariates: np.ndarray)
     weights = solution[0] - solution[1]
     residuals = outcome - design @ (solution @ outcome)
     leverage = np.einsum("ij,ji->i", design, solution)
-    variances = (weights**2 * residuals**2 / (1 - leverage)) @ arms + _unseen_variance(outcome @ arms / sizes, sizes)
+    variances = (weights**2 * residuals**2 / (1 - leverage)) @ arms + _unseen_variance(
+        outcome @ arms / sizes, sizes
+    )
     return ArmDifference(
         effect=float(weights @ outcome),
         variance=float(variances.sum()),

@@ -35,7 +35,7 @@ def answer(service, students, marks, *, ago, quiz="test", course="2"):
 
 
 def effects(service):
-    return {each["outcome"]: each for each in report(service)["effects"]}
+    return {each["outcome"]: each for each in report(service)["items"]}
 
 
 def conclusions(service):
@@ -78,7 +78,7 @@ def test_the_arms_are_compared_only_at_the_looks_and_nobody_drops_out(service):
     assert (passing["conclusion"], passing["effect"]) == ("unclear", pytest.approx(0))
     query = {"source": "lms", "course": "2"}
     served = service.http.get("/api/v1/pilot/effects", params=query, headers=service.bearer).json()
-    assert served["effects"] == report(service)["effects"]
+    assert served["items"] == report(service)["items"]
 
 
 def test_practice_is_no_outcome_in_either_arm(service):
@@ -103,13 +103,13 @@ def test_practice_is_no_outcome_in_either_arm(service):
 
 def test_finished_pilots_are_pooled_and_their_totals_outlive_their_students(service):
     drawn = {course: start(service, course) for course in ("2", "3")}
-    assert service.run("pilot", "--source", "lms")["effects"][0]["conclusion"] == "too_early"
+    assert service.run("pilot", "--source", "lms")["items"][0]["conclusion"] == "too_early"
     let_days_pass(service, 29)
     for (course, (now, later)), right in zip(drawn.items(), (1, 0), strict=True):
         answer(service, now, {"a": 1}, ago=5, course=course)
         answer(service, later, {"a": right}, ago=5, course=course)
     pooled = service.run("pilot", "--source", "lms")
-    assert (pooled["courses"], pooled["effects"][0]["effect"]) == (2, pytest.approx(0.5))
+    assert (pooled["courses"], pooled["items"][0]["effect"]) == (2, pytest.approx(0.5))
     assert "Over 2 finished pilots" in teacher_page(service).follow("Pilot").text
 
     service.sql("DELETE FROM enrolments")

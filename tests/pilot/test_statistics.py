@@ -39,7 +39,7 @@ def test_the_effect_that_a_pilot_says_it_can_show_is_shown_four_times_in_five():
     effect = intervals.detectable_effect(PilotOutcome.PASSING, 100, 0.3)
     for _ in range(400):
         waits = draw(random, 100, 0.3)
-        outcome = random.normal(0, 0.4, 100) + effect * ~waits
+        outcome = random.normal(0.4, 0.4, 100) + effect * ~waits
         shown.append(
             intervals.interval_at(Look.FINAL, compare_arms(outcome, waits, np.empty((100, 0))))[0] > 0
         )

@@ -59,7 +59,7 @@ def report_on_course(course: Course, share: float = 0.5) -> CoursePilotReport:
         passing_compares=_what_passing_compares(course, stopped or wait_ends),
         arms=sizes,
         counted=counted.counted_at,
-        effects=[conclude_for_course(outcome, counted.results, next_look) for outcome in PilotOutcome],
+        items=[conclude_for_course(outcome, counted.results, next_look) for outcome in PilotOutcome],
     )
 
 
@@ -78,8 +78,8 @@ def report_on_source(source: str) -> PooledPilotReport:
             finished.append(course)
     with snapshot() as db:
         results = [result for course in finished for result in pilots.load_results(db, course.id).results]
-    effects = [conclude_for_pool(outcome, results) for outcome in PilotOutcome]
-    return PooledPilotReport(courses=len(finished), effects=effects)
+    effects = [conclude_for_pool(outcome, results) for outcome in PilotOutcome] if piloted else []
+    return PooledPilotReport(courses=len(finished), items=effects)
 
 
 def _recount_if_needed(course: Course, pilot: Pilot) -> None:

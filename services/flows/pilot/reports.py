@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from services.core.pilots import Look, PilotOutcome
+from services.flows.listings import Listing
 
 PassingComparison = Literal["advice_with_none", "earlier_with_later"]
 
@@ -55,7 +56,7 @@ class PilotArms(BaseModel):
     opted_out: int = Field(description="They opted out after the draw, and are in no other figure.")
 
 
-class CoursePilotReport(BaseModel):
+class CoursePilotReport(Listing):
     state: Literal["off", "running", "stopped", "ended"]
     forecast: PilotForecast
     started: date | None = None
@@ -66,9 +67,9 @@ class CoursePilotReport(BaseModel):
     )
     arms: PilotArms | None = None
     counted: datetime | None = None
-    effects: Sequence[PilotEffect] = ()
+    items: Sequence[PilotEffect] = ()
 
 
-class PooledPilotReport(BaseModel):
+class PooledPilotReport(Listing):
     courses: int = Field(description="The source's pilots that have had their final look.")
-    effects: Sequence[PilotEffect]
+    items: Sequence[PilotEffect]
