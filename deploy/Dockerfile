@@ -9,6 +9,7 @@ RUN useradd --uid 10001 --no-create-home --home-dir /tmp recourse
 ENV PATH=/opt/recourse/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     RECOURSE_HOME=/tmp/recourse \
+    HF_HOME=/tmp/huggingface \
     RECOURSE_REQUIRE_SECRET_KEY=true
 WORKDIR /tmp
 

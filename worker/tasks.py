@@ -14,6 +14,7 @@ HANDLERS = {
     WorkKind.REPLAN: "services.flows.students.course_changes:replan_course",
     WorkKind.FOLLOW_CLASS: "services.flows.students.course_changes:follow_class",
     WorkKind.CHECK_QUESTIONS: "services.flows.students.question_checking:run_job",
+    WorkKind.SUGGEST: "services.flows.content.suggesting:run_job",
     WorkKind.TRACE: "services.flows.students.planning:trace",
     WorkKind.EXPLAIN: "services.flows.students.planning:explain",
     WorkKind.SIZE: "services.flows.students.planning:size",

@@ -13,6 +13,7 @@ class Effect(StrEnum):
     EVERY_PLAN = "every_plan"  # anyone's plans may differ, though not their mastery; it has no key
     ASSESSMENT = "assessment"  # this assessment has opened or closed, or its terms have changed
     QUESTION = "question"  # this question is in other assessments now, or is withheld or released
+    WORDING = "wording"  # texts, pages or the map are new, so suggestions may differ; it has no key
 
 
 class CourseChange(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from services.core.uploads import LinkKind
 
 QUIZ_PREFIX = "quiz:"  # starts the key of a quiz that stands in for a concept
+SUGGESTED_PREFIX = "suggested:"  # starts the key of a concept that began as a suggestion
 NO_QUIZ = QUIZ_PREFIX  # the concept of the questions that have neither a concept nor a quiz
 
 Links = Mapping[tuple[str, str], LinkKind]  # by source and target

@@ -83,11 +83,12 @@ class Course:
 
 def sort_sections(names: Iterable[str]) -> tuple[str, ...]:
     """Sort names without repeats, and with "Lab 2" before "Lab 10"."""
+    return tuple(sorted(set(names), key=natural_order))
 
-    def with_padded_numbers(name: str) -> tuple[str, str]:
-        return re.sub("[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name
 
-    return tuple(sorted(set(names), key=with_padded_numbers))
+def natural_order(name: str) -> tuple[str, str]:
+    """Make a key under which "Week 2" comes before "Week 10"."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class WorkKind(StrEnum):
     REPLAN = "replan"
     FOLLOW_CLASS = "follow_class"
     CHECK_QUESTIONS = "check_questions"
+    SUGGEST = "suggest"
     TRACE = "trace"
     EXPLAIN = "explain"
     SIZE = "size"

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from services.core.errors import InputError
 
+DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _SCHEMES = {
     "database_url": ("postgresql", "postgres", "postgresql+psycopg"),
     "broker_url": ("redis", "rediss"),
@@ -37,6 +38,8 @@ class Settings(BaseSettings):
     raw_event_days: int = Field(400, ge=1, le=36500)
     course_days: int | None = Field(None, ge=1, le=36500)
     audit_days: int = Field(730, ge=1, le=36500)
+    # A name on the Hugging Face hub, a folder, or "none".
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
     @field_validator(*_SCHEMES)

@@ -28,11 +28,31 @@ class OutlinedAssessment:
 
 
 @dataclass(frozen=True)
+class CoursePage:
+    """Something to read or watch."""
+
+    key: str
+    name: str
+    url: str
+    text: str  # the start of it
+    visible: bool
+    restricted: bool
+
+    @property
+    def is_for_all(self) -> bool:
+        return self.visible and not self.restricted
+
+    def can_be_opened(self, access: "StudentAccess | None") -> bool:
+        return self.is_for_all if access is None else self.visible and self.key not in access.unavailable
+
+
+@dataclass(frozen=True)
 class CourseOutline:
     name: str | None
     dates: tuple[date, date] | None  # the first and last day
     timezone: str
     assessments: tuple[OutlinedAssessment, ...]
+    pages: tuple[CoursePage, ...] = ()
 
 
 @dataclass(frozen=True)

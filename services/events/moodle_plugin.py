@@ -27,6 +27,7 @@ from services.core.snapshots import (
     ENTRY_PREFIX,
     BankQuestion,
     CourseOutline,
+    CoursePage,
     Membership,
     OutlinedAssessment,
     OwnTerms,
@@ -64,6 +65,7 @@ TYPES_WITH_SAFE_TEXT = frozenset(
     """calculated calculatedmulti calculatedsimple ddimageortext ddmarker ddwtos essay gapselect match
     multianswer multichoice numerical ordering randomsamatch shortanswer truefalse""".split()  # noqa: SIM905
 )
+MATERIAL = frozenset({"book", "folder", "imscp", "lesson", "page", "resource", "url"})
 
 
 class PluginBatch(NamedTuple):
@@ -157,7 +159,24 @@ def _course(data: Any, _item: int, _now: datetime) -> _Meaning:
         first, last = (moment.astimezone(ZoneInfo(timezone)).date() for moment in moments)
         dates = None if fault_in_dates(first, last) else (first, last)
     return _Meaning(
-        descriptions=described, details=CourseOutline(label(data["name"]), dates, timezone, outlined)
+        descriptions=described,
+        details=CourseOutline(label(data["name"]), dates, timezone, outlined, _pages(data)),
+    )
+
+
+def _pages(course: Any) -> tuple[CoursePage, ...]:
+    return tuple(
+        CoursePage(
+            _id(module["id"]),
+            name,
+            url,
+            texts.one_line(module.get("text") or "") or "",
+            bool(course["visible"] and module["visible"]),
+            bool(module["restricted"]),
+        )
+        for module in course["modules"]
+        if module["type"] in MATERIAL and not module["graded"]
+        if (name := label(module["name"])) and (url := web_address(module["url"]))
     )
 
 

@@ -25,6 +25,7 @@ QUEUES = {
     WorkKind.TRAIN_TRACING: "train",
     WorkKind.WEEKLY: "weekly",
     WorkKind.CHECK_QUESTIONS: "weekly",
+    WorkKind.SUGGEST: "weekly",
     WorkKind.ROSTER: "deliver",
     WorkKind.DELIVER: "deliver",
     WorkKind.FETCH: "fetch",

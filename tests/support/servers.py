@@ -41,6 +41,7 @@ def running_servers(home):
         port = free_port()
         os.environ.update(
             RECOURSE_HOME=str(home),
+            RECOURSE_EMBEDDING_MODEL="none",
             RECOURSE_DATABASE_URL=postgres.url,
             RECOURSE_BROKER_URL=broker.url,
             RECOURSE_PUBLIC_URL=f"http://127.0.0.1:{port}",

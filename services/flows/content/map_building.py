@@ -10,7 +10,7 @@ from services.core.concept_map import ConceptMap, MappedQuestion
 from services.core.records import Course
 from services.flows.content.map_resolution import resolve_map
 from services.store import courses
-from services.store.content import concepts, links, map_entries, questions, syllabus
+from services.store.content import concepts, links, map_entries, questions, suggestion_inputs, syllabus
 from services.store.students import models
 
 QuestionMap = Mapping[str, tuple[str, ...]]
@@ -41,6 +41,7 @@ def rebuild_map(db: Connection, course: Course) -> RebuiltMap:
         remapped = {key: own.questions.get(key) for key, _ in stored.items() ^ own.questions.items()}
         if remapped or run_id == course.id:  # a new name can make one of its questions a later version
             changes |= _remap_questions(db, run_id, course.curriculum_id, remapped)
+    changes |= suggestion_inputs.changes_to_wording(db, resolved.courses.keys())
     return RebuiltMap(resolved, changes)
 
 

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from services.core.changes import CourseChange, Effect
 from services.core.concept_map import MapEntry, Origin, Subject, Suggestions
 from services.core.records import Course
 from services.flows.content.map_building import rebuild_map
@@ -56,7 +57,9 @@ def save_suggestions(db: Connection, course: Course, suggestions: Suggestions) -
     map_entries.remove_entries(db, [course.id], Origin.SUGGESTION, [it for it in mapping if not it.value])
     map_entries.add_entries(db, course.id, Origin.SUGGESTION, entries)
     _drop_unused(db, course.id)
-    replanning.record_changes(db, rebuild_map(db, course).changes)
+    # Only the runs that were added later follow these suggestions, so that no two keep answering each other.
+    unmoved = {CourseChange(run_id, Effect.WORDING) for run_id in runs if run_id <= course.id}
+    replanning.record_changes(db, rebuild_map(db, course).changes - unmoved)
 
 
 def _drop_unused(db: Connection, course_id: int) -> None:

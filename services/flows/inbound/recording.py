@@ -191,7 +191,9 @@ def _describe_courses(db: Connection, placed: list[Placed]) -> set[CourseChange]
     )
     outcomes = {(course_id, answer.concept) for course_id, _, answer in answers if answer.concept}
     changes = questions.note_questions(db, names) | placements.note_answered(db, answered)
-    questions.save_texts(db, ((course, it.question, it.text, time) for course, time, it in titles if it.text))
+    changes |= questions.save_texts(
+        db, ((course, it.question, it.text, time) for course, time, it in titles if it.text)
+    )
     changes |= note_assessed_outcomes(db, outcomes)
     courses.name_courses(db, {each.course_id: name for each in placed if (name := each.reading.course_name)})
     return changes

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from services.core.changes import CourseChange, changes_to_everyone
+from services.core.changes import CourseChange, Effect, changes_to_everyone
 from services.core.readings import Reading
 from services.core.records import Course, LmsSections
 from services.core.snapshots import CourseOutline, Membership, SnapshotKind
@@ -102,6 +102,7 @@ def follow_courses(db: Connection, kept: KeptSnapshots) -> set[CourseChange]:
         course, after = courses.course_by_id(db, course_id), load_reported(db, course_id)
         changes |= follow_contents(db, course, before, after, kept.latest_time)
         changes |= _follow_details(db, course, before.outline, after.outline)
+        changes.add(CourseChange(course_id, Effect.WORDING))
     return changes
 
 

@@ -6,7 +6,7 @@ from services.core.records import JobRequest, WorkKind
 from services.flows.batches import JobBatch
 from services.flows.transaction import transaction
 from services.store import jobs
-from services.store.content import contents
+from services.store.content import contents, suggestion_inputs
 from services.store.students import replanning, visits
 
 
@@ -25,6 +25,8 @@ def replan_course(batch: JobBatch) -> None:
         replanning.recount(db, [key for key, options in touched.items() if options.redraw])
         if keys[Effect.QUESTION]:  # earlier answers to them may now show that the class has been there
             replanning.queue_class_check(db, course_id)
+        if keys[Effect.WORDING] or keys[Effect.ASSESSMENT] or keys[Effect.QUESTION]:
+            suggestion_inputs.queue_suggesting(db, course_id)
 
 
 def follow_class(batch: JobBatch) -> None:

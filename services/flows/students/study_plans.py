@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row
 from services.core.advice import AdviceStep, PlanProgress, StudyPlan
 from services.core.checklist import is_step_finished
 from services.core.records import Course
+from services.flows.content.material import closed_material
 from services.lms import vendor_of
 from services.store.content import contents, questions, syllabus
 from services.store.outbound import channels
@@ -32,7 +33,8 @@ def name_plans(db: Connection, course: Course, rows: Sequence[Row]) -> list[Stud
     mentioned = {key for row in rows for step in row.advice["steps"] for key in step["questions"]}
     mentioned.update(key for own in progress for mistakes in own.mistakes for key in mistakes)
     names = CourseNames(db, course, mentioned)
-    return [names.plan(row, own) for row, own in zip(rows, progress, strict=True)]
+    closed = closed_material(db, course, {row.enrolment_id for row in rows})
+    return [names.plan(row, own, closed[row.enrolment_id]) for row, own in zip(rows, progress, strict=True)]
 
 
 def _progress_of(row: Row) -> PlanProgress:
@@ -53,11 +55,12 @@ class CourseNames:
         self._course_key, self._site = course.key, channels.plugin_site_url(db, course)
         self._plugin = vendor_of(channels.source_kind(db, course.source_id)).plugin if self._site else None
 
-    def plan(self, row: Row, progress: PlanProgress) -> StudyPlan:
+    def plan(self, row: Row, progress: PlanProgress, closed_urls: Collection[str]) -> StudyPlan:
         steps = zip(row.advice["steps"], progress.done, progress.mistakes, strict=True)
+        named_steps = [self._step(*step, progress, row.reviewed) for step in steps]
         named = {
             "target_name": self._concept(row.target)["name"],
-            "steps": [self._step(*step, progress, row.reviewed) for step in steps],
+            "steps": [step | {"url": None} if step["url"] in closed_urls else step for step in named_steps],
             "model": row.model_id,
             "sent": row.sent_at,
             "assigned": row.assigned_at,

@@ -10,6 +10,7 @@ from services.core.errors import InputError, TooLargeError
 from services.core.language import _, format_number
 from services.core.merge_fields import MergeField, fill_fields, find_fields, first_name_of
 from services.core.records import Visitor
+from services.flows.content.material import closed_material
 from services.flows.outbound import messages
 from services.flows.teaching.drafts import Draft
 from services.store.content import syllabus
@@ -43,7 +44,7 @@ class NoteWriter:
 
     def __init__(self, db: Connection, visitor: Visitor, draft: Draft) -> None:
         check_wording(draft.subject, draft.text)
-        self._draft, self._course = draft, visitor.course
+        self._db, self._draft, self._course = db, draft, visitor.course
         self._fields = find_fields(draft.subject) | find_fields(draft.text)
         self._check_size = messages.load_size_check(db, visitor.course, visitor.person_id)
         self._concept_name = self._material_url = None
@@ -82,7 +83,7 @@ class NoteWriter:
         values = {
             MergeField.FIRST_NAME: first_name,
             MergeField.NAME: first_name and student.name,
-            MergeField.PLAN: _word_plan(plan, places) if plan else self._word_review(),
+            MergeField.PLAN: _word_plan(plan, places) if plan else self._word_review(student),
             MergeField.CONCEPT: plan.target_name if plan else self._concept_name,
             MergeField.COURSE: self._course.name or _("the course"),
         }
@@ -91,11 +92,12 @@ class NoteWriter:
             subject = f"{subject[: MAX_SUBJECT - 1]}…"
         return Wording(subject, fill_fields(self._draft.text, values))
 
-    def _word_review(self) -> str:
+    def _word_review(self, student: Addressee) -> str:
         """Word what stands in for a plan. With no plan, nobody knows that they can open any question."""
         lines = [_("Go over your notes on it, and ask me about anything that is unclear.")]
-        if self._material_url:
-            lines.append(_("Material: %(link)s", link=self._material_url))
+        url = self._material_url
+        if url and url not in closed_material(self._db, self._course, [student.id])[student.id]:
+            lines.append(_("Material: %(link)s", link=url))
         return "\n".join(lines)
 
 

@@ -54,7 +54,7 @@ def quiz_names(db: Connection, course_id: int) -> dict[str, str]:
     return dict(sorted(names.items(), key=lambda each: each[1]))
 
 
-def save_texts(db: Connection, texts: Iterable[tuple[int, str, str, datetime]]) -> None:
+def save_texts(db: Connection, texts: Iterable[tuple[int, str, str, datetime]]) -> set[CourseChange]:
     """Store the texts that events carry. The latest event's stands, unless a text was imported.
 
     Each row is a course, a question, its text and the event's time.
@@ -68,7 +68,21 @@ def save_texts(db: Connection, texts: Iterable[tuple[int, str, str, datetime]]) 
             > (questions.text_stated_at, questions.event_text)
     """
     rows = {row[:2]: (*row, row[2]) for row in in_order}.values()
+    changes = _first_texts(db, [row[:2] for row in rows])
     insert_rows(db, content.questions, "course_id, key, text, text_stated_at, event_text", rows, clauses)
+    return changes
+
+
+def _first_texts(db: Connection, places: Sequence[tuple[int, str]]) -> set[CourseChange]:
+    """Note the courses in which a question gets its first text. Later ones may differ with every answer."""
+    statement = """
+        SELECT DISTINCT course_id
+        FROM unnest(CAST(:courses AS bigint[]), CAST(:keys AS text[])) AS asked (course_id, key)
+        LEFT JOIN questions USING (course_id, key) WHERE text IS NULL
+    """
+    values = {"courses": [course for course, _key in places], "keys": [key for _course, key in places]}
+    found = db.scalars(text(statement), values) if places else ()
+    return {CourseChange(course_id, Effect.WORDING) for course_id in found}
 
 
 def note_questions(db: Connection, names: Mapping[tuple[int, str], str | None]) -> set[CourseChange]:

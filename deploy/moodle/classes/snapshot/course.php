@@ -37,6 +37,14 @@ class course extends base {
         'workshop' => ['opens' => 'submissionstart', 'due' => 'submissionend', 'closes' => 'submissionend'],
     ];
 
+    /** The columns that hold the text of each type of resource. */
+    private const MATERIAL = [
+        'book' => 'intro', 'folder' => 'intro', 'page' => 'intro, content', 'resource' => 'intro', 'url' => 'intro',
+    ];
+
+    /** How much of a resource's text is sent, in characters. */
+    private const TEXT_LENGTH = 1000;
+
     /**
      * Lists the course itself.
      *
@@ -91,7 +99,7 @@ class course extends base {
             [$this->course->id]
         );
         $graded = array_map(fn($item) => "$item->itemmodule:$item->iteminstance", $graded);
-        $modules = $instances = [];
+        $modules = $instances = $texts = [];
         foreach (get_fast_modinfo($this->course, -1)->get_cms() as $cm) {
             if ($cm->deletioninprogress || !$cm->url) {
                 continue;
@@ -113,9 +121,34 @@ class course extends base {
             if ($cm->modname === 'quiz') {
                 $module += ['attempts' => self::optional($instance->attempts)] + $bank->contents_of($instance);
             }
+            if ($cm->visible && isset(self::MATERIAL[$cm->modname])) {
+                $texts[$cm->modname] ??= $this->texts($cm->modname);
+                $module['text'] = $texts[$cm->modname][$cm->instance] ?? '';
+            }
             $modules[] = $module;
         }
         return $modules;
+    }
+
+    /**
+     * Loads the start of the text of each resource of one type. A book's is the titles of its chapters.
+     *
+     * @param string $type
+     * @return string[] By instance.
+     */
+    private function texts(string $type): array {
+        global $DB;
+        $texts = [];
+        foreach ($DB->get_records($type, ['course' => $this->course->id], '', 'id, ' . self::MATERIAL[$type]) as $record) {
+            $parts = [$record->intro, $record->content ?? ''];
+            if ($type === 'book') {
+                $chapters = ['bookid' => $record->id, 'hidden' => 0];
+                array_push($parts, ...$DB->get_records_menu('book_chapters', $chapters, 'pagenum', 'id, title'));
+            }
+            $text = html_to_text(implode('<br>', $parts), 0, false);
+            $texts[$record->id] = \core_text::substr(trim($text), 0, self::TEXT_LENGTH);
+        }
+        return $texts;
     }
 
     /**
