@@ -1,5 +1,10 @@
 """What is fetched from Canvas: the class, its results, and which quizzes each student can take."""
 
+from services.core.settings import settings
+from services.flows import course_settings
+from services.flows.upkeep import retention
+from services.store.database import snapshot
+from services.store.inbound import snapshots
 from tests.support.canvas_course import SHARD, ago
 from tests.support.canvas_site import ADA, BO, key_of
 
@@ -50,6 +55,29 @@ def test_a_question_is_set_only_where_the_student_can_take_it(canvas_site):
     course.take(exam, ADA, [False])
     canvas_site.poll()
     assert open_to(ADA) == {"extended", "closed on Friday"}
+
+
+def test_a_modules_pages_are_material_for_those_who_can_open_them(canvas_site):
+    course = canvas_site.course
+    quiz = course.add_quiz("Week 2", course.add_bank("Thirds", 1))
+    halving = course.add_page("Halving", "<p>Divide by <b>two</b>.</p>")
+    course.add_module("One", halving, course.add_page("For some", "", visible_to_everyone=False))
+    course.add_module("Two", course.add_page("Thirds", ""), quiz, prerequisite_module_ids=[1])
+    course.add_module("Three", course.add_page("Not yet", ""), unlock_at=ago(days=-1))
+    course.add_page("In no module", "")
+    course.take(quiz, ADA, [False])
+    canvas_site.connect()
+    with snapshot() as db:
+        pages = snapshots.load_outline(db, course_settings.get_course("lms", "2").id).pages
+        access = snapshots.load_access(db, [canvas_site.enrolment(each) for each in (ADA, BO)])
+    assert (pages[0].url, pages[0].text) == (
+        f"{canvas_site.canvas.url}/courses/2/pages/halving",
+        "Divide by two.",
+    )
+    for student, names in ((ADA, ["Halving", "Thirds"]), (BO, ["Halving"])):
+        assert [
+            page.name for page in pages if page.can_be_opened(access[canvas_site.enrolment(student)])
+        ] == names
 
 
 def test_results_that_canvas_hides_are_not_shown_as_mistakes(canvas_site):
@@ -127,3 +155,12 @@ def test_someone_who_was_erased_is_not_fetched_back(canvas_site, service):
     assert set(members(service, "role")) == {1, BO}
     assert not any(b"uuid-7" in bytes(body) for (body,) in service.sql("SELECT body FROM events"))
     assert service.sql("SELECT count(*) FROM answers") == [(0,)]
+
+
+def test_a_course_past_its_retention_is_not_fetched_back(canvas_site, service, monkeypatch):
+    canvas_site.course.record |= {"start_at": ago(days=100), "end_at": ago(days=20)}
+    canvas_site.connect()
+    monkeypatch.setattr(settings(), "course_days", 10)
+    retention.expire()
+    canvas_site.connect()
+    assert members(service, "role") == {}

@@ -163,6 +163,12 @@ def test_the_doctor_names_each_missing_permission_and_the_rest_is_read(canvas_si
     assert canvas_site.problems() == ""
     assert canvas_site.history() == [(key_of(halves[0]), ("Halves",), False)]
 
+    canvas.allows_includes, quiz.assignment["has_overrides"] = False, True
+    canvas_site.next_day()
+    assert "Allow Include Parameters" in canvas_site.problems()
+    assert "own dates are not read" in canvas_site.problems()
+    assert canvas_site.marks() == [False]
+
 
 def test_a_reply_that_is_not_as_documented_costs_only_its_course(canvas_site, service):
     canvas = canvas_site.canvas
@@ -200,6 +206,7 @@ def test_a_connection_that_cannot_work_is_refused_and_not_stored(canvas_site, se
         (("moodle", "--url", canvas.url, "--token", TOKEN), "kind canvas"),
         (("lms", "--token", TOKEN), "--url"),
         (("lms", "--url", f"{canvas.url}/courses/2", "--token", TOKEN), "own address"),
+        (("lms", "--url", f"{canvas.url}/login", "--token", TOKEN), "own address"),
         (("lms", "--url", canvas.url, "--token", TOKEN, "--course", "BIO-101"), "the number"),
     ):
         with pytest.raises(InputError, match=cause):

@@ -180,6 +180,11 @@ def test_a_practice_quiz_is_read_from_its_report(canvas_site):
     canvas_site.next_minutes()
     assert canvas_site.marks() == [False, True, True, False]
 
+    quiz.assignment = course.add_assignment("Try it", quiz_id=quiz.record["id"])
+    quiz.record |= {"quiz_type": "assignment", "assignment_id": quiz.assignment["id"]}
+    canvas_site.poll()
+    assert canvas_site.marks() == [False, True, True, False]
+
 
 def test_missing_and_excused_work_has_no_score(canvas_site, service):
     course = canvas_site.course

@@ -7,7 +7,7 @@ import re
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
-from flask import Flask, abort, jsonify, make_response, redirect, request
+from flask import Flask, abort, g, jsonify, make_response, redirect, request
 
 from tests.support.canvas_course import SCHEME, CanvasCourse
 from tests.support.lms import serving
@@ -29,6 +29,7 @@ class Canvas:
         self.mishap = lambda: None  # gives a reply in place of the next one, or None
         self.forbidden = []  # patterns of the paths that the token has no permission for
         self.most_per_page = 100
+        self.allows_includes = True  # a scoped key that does not has them dropped in silence
         self.link_host = None  # the name that its paging links give it
         self.files, self.jobs, self.report_checks = [], [], 0  # a report is ready after so many checks
 
@@ -61,7 +62,7 @@ class Canvas:
 
 
 def _included(name):
-    return name in request.args.getlist("include[]")
+    return g.allows_includes and name in request.args.getlist("include[]")
 
 
 def _without(record, *unless_included):
@@ -72,6 +73,7 @@ def _add_gatekeeping(app, canvas):
     @app.before_request
     def admit():
         canvas.calls.append(request.full_path)
+        g.allows_includes = canvas.allows_includes
         if reply := canvas.mishap():
             return reply
         if request.headers.get("Authorization") != f"Bearer {canvas.token}":
@@ -139,6 +141,12 @@ def _add_courses(app, canvas):
     @app.get("/api/v1/courses/<int:course>/modules")
     def modules(course):
         return canvas.paged(canvas.find_course(course).modules, lambda row: _without(row, "items"))
+
+    @app.get("/api/v1/courses/<int:course>/modules/<int:module>/items")
+    def module_items(course, module):
+        return canvas.paged(
+            next(it for it in canvas.find_course(course).modules if it["id"] == module)["items"]
+        )
 
     @app.get("/api/v1/courses/<int:course>/pages")
     def pages(course):

@@ -171,8 +171,20 @@ class CanvasCourse:
         self.quizzes.append(Quiz(record, assignment, items=items))
         return self.quizzes[-1]
 
-    def add_module(self, name, *quizzes, **more):
-        items = [{"type": "Quiz", "content_id": quiz.record["id"], "published": True} for quiz in quizzes]
+    def add_page(self, title, body, **more):
+        self.pages.append({"url": title.lower().replace(" ", "-"), "title": title, "body": body} | more)
+        return self.pages[-1]
+
+    def add_module(self, name, *quizzes_and_pages, **more):
+        items = [
+            {"id": next(self.ids), "published": True}
+            | (
+                {"type": "Quiz", "title": each.record["title"], "content_id": each.record["id"]}
+                if isinstance(each, Quiz)
+                else {"type": "Page", "title": each["title"], "page_url": each["url"]}
+            )
+            for each in quizzes_and_pages
+        ]
         self.modules.append({"id": next(self.ids), "name": name, "published": True, "items": items} | more)
         return self.modules[-1]
 

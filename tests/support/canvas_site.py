@@ -74,9 +74,12 @@ class ConnectedCanvas:
     def marks(self, student=ADA):
         return [correct for *_, correct in self.history(student)]
 
-    def reach(self, student=ADA):
+    def enrolment(self, student):
         statement = "SELECT e.id FROM enrolments e JOIN people p ON p.id = person_id WHERE key = :key"
-        [(enrolment,)] = self.service.sql(statement, key=str(student))
+        return self.service.sql(statement, key=str(student))[0][0]
+
+    def reach(self, student=ADA):
+        enrolment = self.enrolment(student)
         with snapshot() as db:
             return load_reaches(db, course_settings.get_course("lms", "2"), [enrolment])[enrolment]
 

@@ -10,10 +10,12 @@ from sqlalchemy import Connection
 from services.core.errors import RecourseError
 from services.core.fetching import FetchedSnapshot, FetchOrder
 from services.core.records import Course
+from services.core.settings import settings
 from services.core.vault import WrongKeyError
 from services.events import fetched
 from services.events.values import parse_json
 from services.flows.batches import JobBatch
+from services.flows.course_calendar import today_in
 from services.flows.inbound.recording import record
 from services.flows.transaction import transaction
 from services.lms import fetcher_of
@@ -45,7 +47,10 @@ def run_job(batch: JobBatch) -> None:
             connections.find_connection(db, course.source_id),
             fetches.find_fetch(db, course.id),
         )
-    if connection and fetch and connection.is_paused:
+    if _is_past_retention(course):
+        with transaction() as db:
+            fetches.end_turn(db, course.id, None, is_complete=True)
+    elif connection and fetch and connection.is_paused:
         with transaction() as db:
             fetches.make_due(db, course.id)
     elif connection and fetch:
@@ -55,8 +60,15 @@ def run_job(batch: JobBatch) -> None:
             if is_outage(error):
                 raise
             _note_failure(connection, course, fetch, error)
-    with batch.finish() as (db, _):
-        fetches.queue_due(db)
+    with batch.finish():
+        pass
+    queue_due()
+
+
+def _is_past_retention(course: Course) -> bool:
+    """Say whether a course's people are to be forgotten, and so must not be fetched back."""
+    days = settings().course_days
+    return bool(days and course.ends_on and (today_in(course) - course.ends_on).days >= days)
 
 
 def _take_turn(connection: LmsConnection, course: Course, fetch: CourseFetch) -> None:

@@ -7,6 +7,7 @@ from services.core.reach import Terms
 from services.core.snapshots import OwnTerms, StudentAccess
 from services.lms.canvas import replies
 from services.lms.canvas.contents import Contents, Quiz
+from services.lms.canvas.material import gated_material
 
 
 def access_of(
@@ -18,7 +19,7 @@ def access_of(
 ) -> StudentAccess:
     unavailable, terms = [], []
     for key, quiz in contents.quizzes.items():
-        overrides = [each for each in quiz.assignment.overrides if _applies(each, student, section_ids)]
+        overrides = [each for each in quiz.assignment.overrides or () if _applies(each, student, section_ids)]
         own = _own_terms(quiz, overrides, submissions.get(key), now)
         terms.append(own)
         # Canvas keeps a submission, if only an empty one, for exactly those who are assigned the work.
@@ -32,6 +33,10 @@ def access_of(
         is_shut = has_own_dates and Terms(own.opens_at, own.closes_at).forbids(now, 0)
         if is_unassigned or may_be_locked or is_shut or quiz.is_supervised:
             unavailable.append(key)
+    taken = {own.assessment for own in terms if own.attempts_used}
+    unavailable += [
+        key for key, later_quizzes in gated_material(contents).items() if taken.isdisjoint(later_quizzes)
+    ]
     return StudentAccess(tuple(unavailable), tuple(terms), practice=())
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from services.core.fetching import FetchedSnapshot
 from services.core.readings import ALL_TERMS, Assessment, LearningOutcome
-from services.core.snapshots import CourseOutline, OutlinedAssessment, SnapshotKind
+from services.core.snapshots import CourseOutline, CoursePage, OutlinedAssessment, SnapshotKind
 from services.core.uploads import fault_in_dates
 from services.events.canvas import quiz_key
 from services.events.values import fingerprint
@@ -80,9 +80,12 @@ class Contents:
             self.is_open,
             {key: each.points_possible for key, each in self.assignments.items()},
         ]
+        said += [item.id for module in self.modules for item, is_gated in module.gated_items() if is_gated]
         for quiz in self.quizzes.values():
             times = [quiz.gate.unlock_at]
-            times += [time for each in quiz.assignment.overrides for time in (each.unlock_at, each.lock_at)]
+            times += [
+                time for each in quiz.assignment.overrides or () for time in (each.unlock_at, each.lock_at)
+            ]
             if quiz.classic:
                 times += [quiz.classic.show_correct_answers_at, quiz.classic.hide_correct_answers_at]
             terms = quiz.assignment.model_dump(
@@ -110,6 +113,11 @@ def read_contents(client: CanvasClient, key: str, state: CourseState) -> Content
         with state.if_allowed(NEW_QUIZZES, "Until then each is taken to allow one attempt."):
             listed = client.get_all(replies.NewQuiz, NEW_QUIZZES, f"/api/quiz/v1/courses/{key}/quizzes")
             new = {each.id: each for each in listed}
+    state.problems.pop(ASSIGNMENTS.name, None)
+    if any(each.has_overrides and each.overrides is None for each in assignments):
+        state.problems[ASSIGNMENTS.name] = (
+            f"Sections' and students' own dates are not read. Give the token's account \"{EDIT_QUIZZES}\"."
+        )
     in_order = {each.id: each for each in sorted(assignments, key=lambda each: int(each.id))}
     contents = Contents(client.site, course, in_order, _read_modules(client, path))
     classic_of = {each.assignment_id: each for each in classic if each.quiz_type == "assignment"}
@@ -145,13 +153,12 @@ def _read_modules(client: CanvasClient, path: str) -> list[replies.Module]:
 
 def gate_of(contents: Contents, item_type: str, content_id: str) -> Gate:
     """Find the easiest way to something through the modules that hold it."""
-    gates = []
-    for module in contents.modules:
-        has_requirements = bool(module.prerequisite_module_ids)
-        for item in module.items or ():
-            if (item.type, item.content_id) == (item_type, content_id):
-                gates.append(Gate(not module.published, has_requirements, module.unlock_at))
-            has_requirements |= module.require_sequential_progress and bool(item.completion_requirement)
+    gates = [
+        Gate(not module.published, has_requirements, module.unlock_at)
+        for module in contents.modules
+        for item, has_requirements in module.gated_items()
+        if (item.type, item.content_id) == (item_type, content_id)
+    ]
     always = datetime.min.replace(tzinfo=UTC)
     return min(
         gates, key=lambda it: (it.is_hidden, it.has_requirements, it.unlock_at or always), default=Gate()
@@ -159,7 +166,10 @@ def gate_of(contents: Contents, item_type: str, content_id: str) -> Gate:
 
 
 def outline(
-    contents: Contents, questions_in: Mapping[str, tuple[str, ...]], outcomes: tuple[LearningOutcome, ...]
+    contents: Contents,
+    questions_in: Mapping[str, tuple[str, ...]],
+    outcomes: tuple[LearningOutcome, ...],
+    pages: tuple[CoursePage, ...],
 ) -> FetchedSnapshot:
     """Describe the course and its assessments, with the questions that each one holds."""
     assessments = (*_assignments(contents), *_practice_quizzes(contents))
@@ -172,7 +182,7 @@ def outline(
     zone = ZoneInfo("UTC")
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         zone = ZoneInfo(contents.course.time_zone)
-    details = CourseOutline(contents.course.name, _dates(contents.course, zone), zone.key, outlined)
+    details = CourseOutline(contents.course.name, _dates(contents.course, zone), zone.key, outlined, pages)
     return FetchedSnapshot(
         SnapshotKind.COURSE, "", assessments=assessments, outcomes=outcomes, details=details
     )

@@ -6,14 +6,16 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import ValidationError
 
+from services.core.errors import InputError
 from services.core.fetching import CourseChoice, FetchedPart, FetchedSnapshot, FetchOrder, LmsAccount
 from services.events.values import fingerprint
-from services.lms.canvas import contents, members, questions, replies, work
+from services.lms.canvas import contents, material, members, questions, replies, work
 from services.lms.canvas.client import SLOW_SECONDS, CanvasClient, RefusedError, Resource, with_query
 from services.lms.canvas.contents import VIEW_GRADES
 from services.lms.canvas.questions import QuestionReader
 from services.lms.canvas.reports import ReportReader
 from services.lms.canvas.state import CourseState
+from services.lms.http import CallError, origin
 
 USER = Resource("its own user", "Log in")
 COURSES = Resource("the list of courses", "Courses - view list")
@@ -31,6 +33,8 @@ OLDEST_PAST = timedelta(days=400)
 
 class CanvasFetcher:
     def name_account(self, account: LmsAccount) -> str:
+        if account.url != origin(account.url):
+            raise InputError(f"Give Canvas's own address, {origin(account.url)}, and not one of its pages.")
         user = CanvasClient(account).get(replies.Named, USER, "/api/v1/users/self")
         return user.name or user.id
 
@@ -67,7 +71,7 @@ class _CourseFetch:
             self.state = CourseState()
         if self.state.connected_at != order.connected_at:
             self.state.connected_at = order.connected_at
-            self.state.full_read_at = self.state.banks_read_at = None
+            self.state.full_read_at = self.state.banks_read_at = self.state.pages_read_at = None
             for report in self.state.reports.values():
                 report.is_wanted |= bool(report.problem)
         self.now = datetime.now(UTC)
@@ -94,6 +98,7 @@ class _CourseFetch:
         for quiz in self.questions.stale_quizzes():
             yield self._part([])  # so that a failure loses only this quiz
             self.questions.read_quiz(quiz, self.now)
+        material.read_pages(self.client, self.contents, state, self.now)
         yield self._part(self._describe(), is_past=is_past)
 
         known = sorted(students.intersection(self.members))
@@ -154,7 +159,11 @@ class _CourseFetch:
     def _describe(self) -> list[FetchedSnapshot]:
         held = questions.questions_by_assessment(self.contents, self.state)
         outcomes = tuple(sorted({each for own in self.state.outcomes.values() for each in own}))
-        return [contents.outline(self.contents, held, outcomes), *questions.question_snapshots(self.state)]
+        pages = material.list_material(self.contents, self.state, self.now)
+        return [
+            contents.outline(self.contents, held, outcomes, pages),
+            *questions.question_snapshots(self.state),
+        ]
 
     def _work_of(self, students: str | Sequence[str]) -> str:
         query = {"student_ids[]": students, "grouped": "true", "include[]": "submission_history"}
@@ -184,6 +193,10 @@ class _CourseFetch:
             yield replace(self._part(snapshots, is_past=is_past), may_pause=True)
 
     def _snapshots_of(self, page: Sequence[replies.StudentWork]) -> list[FetchedSnapshot]:
+        if any("submission_history" not in it.model_fields_set for each in page for it in each.submissions):
+            raise CallError(
+                'Canvas left out the attempts. Tick "Allow Include Parameters" on the token\'s developer key.'
+            )
         students, classic = (
             [each for each in page if each.user_id in self.members],
             self.contents.classic_quizzes(),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from services.core.fetching import FetchedSnapshot
 from services.core.readings import LearningOutcome, QuestionTitle
@@ -14,14 +14,13 @@ from services.events import texts
 from services.lms.canvas import replies
 from services.lms.canvas.client import CanvasClient, RefusedError, Resource
 from services.lms.canvas.contents import EDIT_QUIZZES, VIEW_GRADES, Contents
-from services.lms.canvas.state import Bank, CourseState, Group, QuizContents, QuizQuestion, Wording
+from services.lms.canvas.state import KEPT_FOR, Bank, CourseState, Group, QuizContents, QuizQuestion, Wording
 
 QUESTIONS = Resource("quizzes' questions", EDIT_QUIZZES)
 BANKS = Resource("question banks", "Question banks - view and link")
 OUTCOMES = Resource("outcomes", VIEW_GRADES)
 NO_QUESTIONS = "Until then questions may have no text or concept."
 NO_BANKS = "Without banks, which Canvas's API has given since 2025, each quiz stands in for a concept."
-KEPT_FOR = timedelta(days=1)
 UNSORTED_BANKS = frozenset({"Unfiled Questions", "Imported Questions"})
 UNNAMED = frozenset({"Question", "Unnamed Question"})
 PASSAGE = "text_only_question"

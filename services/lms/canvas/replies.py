@@ -1,6 +1,7 @@
 """The fields of Canvas's replies that Recourse uses. A student's own words are never among them."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -83,7 +84,8 @@ class Assignment(Named, Dates):
     has_submitted_submissions: bool = False
     only_visible_to_overrides: bool = False
     visible_to_everyone: bool = True  # false also if its module is assigned to some only
-    overrides: list[Override] = []
+    has_overrides: bool = False
+    overrides: list[Override] | None = None  # left out if the token may not see them
 
     @property
     def is_restricted(self) -> bool:
@@ -121,7 +123,7 @@ class NewQuiz(Reply):
     restricts_results: bool | None = _at("quiz_settings", "result_view_settings", "result_view_restricted")
 
 
-class ModuleItem(Reply):
+class ModuleItem(Named):
     type: str = ""
     content_id: Key = None
     page_url: Key = None
@@ -135,6 +137,22 @@ class Module(Named):
     require_sequential_progress: bool = False
     prerequisite_module_ids: list[Id] = []
     items: list[ModuleItem] | None = None  # left out if there are many
+
+    def gated_items(self) -> Iterator[tuple[ModuleItem, bool]]:
+        """Yield each item, and whether a student must meet some requirement to reach it."""
+        has_requirements = bool(self.prerequisite_module_ids)
+        for item in self.items or ():
+            yield item, has_requirements
+            has_requirements |= self.require_sequential_progress and bool(item.completion_requirement)
+
+
+class Page(Reply):
+    url: str  # the last part of its address
+    body: str = ""
+    only_visible_to_overrides: bool = False
+    visible_to_everyone: bool = True
+    unlock_at: Time = None
+    lock_at: Time = None
 
 
 class Enrollment(Reply):

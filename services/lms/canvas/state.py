@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
 from services.core.readings import LearningOutcome
 from services.lms.canvas.client import RefusedError, Resource
+
+KEPT_FOR = timedelta(days=1)  # what no poll shows a change in
 
 
 class Wording(BaseModel):
@@ -43,6 +45,13 @@ class Bank(BaseModel):
     questions: list[str] = []
 
 
+class PageContents(BaseModel):
+    text: str = ""
+    is_for_all: bool = False
+    opens_at: datetime | None = None
+    closes_at: datetime | None = None
+
+
 class Report(BaseModel):
     """A quiz whose marks come only in a report that Canvas must first make."""
 
@@ -67,6 +76,7 @@ class CourseState(BaseModel):
     has_past: bool = False  # the first full read has ended
     members_read_at: datetime | None = None
     banks_read_at: datetime | None = None
+    pages_read_at: datetime | None = None
     polled_at: datetime | None = None
     recent_work: set[str] = set()  # digests of the submissions that the next poll will list again
     active_at: datetime | None = None  # when work was last handed in or marked
@@ -74,6 +84,7 @@ class CourseState(BaseModel):
     quizzes: dict[str, QuizContents] = {}  # by Classic Quiz
     banks: dict[str, Bank] = {}
     outcomes: dict[str, list[LearningOutcome]] = {}  # by the bank that is aligned with them
+    pages: dict[str, PageContents] = {}  # by the last part of their address
     reports: dict[str, Report] = {}  # by assessment
     problems: dict[str, str] = {}  # by resource
 

@@ -84,7 +84,10 @@ def student_snapshots(
 def attempts_snapshot(
     student: str, assessment: str, attempts: Sequence[replies.QuizVersion], quiz_id: str, known: QuizContents
 ) -> FetchedSnapshot:
-    """Give all of a student's attempts at a quiz as one thing, so that one which is gone is dropped."""
+    """Give all of a student's attempts at a quiz as one thing, so that one which is gone is dropped.
+
+    It goes by the quiz's own id, which stays when a practice quiz becomes a graded one.
+    """
     answers = []
     for attempt in attempts:
         for mark in attempt.marks:
@@ -93,7 +96,7 @@ def attempts_snapshot(
             answers += [(attempt.submitted_at, answer)] if attempt.submitted_at else []
     outranks = (assessment, quiz_key(quiz_id)) if answers else ()  # outcome results name the quiz itself
     return FetchedSnapshot(
-        SnapshotKind.ATTEMPT, assessment, student, outranks=outranks, answers=in_turn(answers)
+        SnapshotKind.ATTEMPT, quiz_id, student, outranks=outranks, answers=in_turn(answers)
     )
 
 

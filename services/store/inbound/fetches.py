@@ -100,9 +100,10 @@ def queue_due(db: Connection) -> None:
     statement = f"""
         SELECT DISTINCT ON (source_id) course_id
         FROM course_fetches JOIN courses ON courses.id = course_id JOIN lms_connections USING (source_id)
-        WHERE chosen AND due_at <= now() AND paused_until <= now() AND source_id NOT IN (
-            SELECT source_id FROM jobs JOIN courses ON courses.id = course_id
-            WHERE kind = '{WorkKind.FETCH}' AND background AND NOT ({jobs.FAILED}))
+        WHERE chosen AND due_at <= now() AND paused_until <= now() AND NOT EXISTS (
+            SELECT FROM jobs JOIN courses busy ON busy.id = jobs.course_id
+            WHERE kind = '{WorkKind.FETCH}' AND NOT ({jobs.FAILED})
+                AND (busy.id = courses.id OR background AND busy.source_id = courses.source_id))
         ORDER BY source_id, due_at, course_id
     """
     for course_id in sorted(db.scalars(text(statement))):
