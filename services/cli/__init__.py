@@ -10,6 +10,7 @@ from services.cli import (
     admin,
     explain,
     fetching,
+    imports,
     inbound,
     lms,
     local,
@@ -43,6 +44,7 @@ app.add_typer(models.app)
 app.add_typer(explain.app)
 app.add_typer(weekly.app)
 app.add_typer(inbound.app)
+app.add_typer(imports.app, name="imports")
 app.add_typer(lms.app)
 app.add_typer(moodle.app)
 app.add_typer(pilot.app)

@@ -14,6 +14,7 @@ UNAUDITED = {
 _RECORDED = {
     *("name", "kind", "version", "pin", "threshold", "solver", "group_method", "as_of", "hours"),
     *("platform_id", "channel_id", "delivery_id", "self_service", "pilot", "pilot_weeks"),
+    *("import_id", "dry_run"),
 }
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from services.cli.admin import source_app
+from services.cli.imports import DryRunOption, show_import
 from services.cli.shared import CourseOption, JsonOption, SourceOption, printable, progress_bars, show
 
 app = typer.Typer()
@@ -18,6 +19,7 @@ SHOWN_ROWS = 10
 
 
 class Kind(StrEnum):
+    AUTO = "auto"
     CONCEPTS = "concepts"
     LINKS = "links"
     QUESTIONS = "questions"
@@ -67,6 +69,7 @@ def import_file(
     unmatched: Annotated[
         Literal["skip", "add"] | None, typer.Option(help="What to do with names that match no student.")
     ] = None,
+    dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
@@ -74,10 +77,11 @@ def import_file(
 
     _collect_rarely()
     result = imports.import_file(
-        kind,
+        None if kind is Kind.AUTO else kind,
         file,
         source,
         course,
+        dry_run=dry_run,
         date_order=date_order,
         concepts_from=concepts_from,
         quiz=quiz,
@@ -85,10 +89,7 @@ def import_file(
         out_of=out_of.replace(",", " ").split(),
         unmatched=unmatched,
     )
-    ignored = result.ignored_columns if as_json else ", ".join(result.ignored_columns) or None
-    summary = asdict(result)
-    marks = summary.pop("marks") or {}
-    show(summary | {"ignored_columns": ignored} | marks, as_json)
+    show_import(result, as_json)
 
 
 @app.command()

@@ -20,3 +20,10 @@ def transaction() -> Iterator[Connection]:
         from services.queue import wake
 
         wake(queued)
+
+
+@contextmanager
+def rehearsal() -> Iterator[Connection]:
+    """Roll back on the way out, having seen what the work would do."""
+    with engine().connect() as db:
+        yield db

@@ -78,9 +78,15 @@ def ensure_courses(db: Connection, source_id: int, keys: Collection[str]) -> dic
 
 
 def name_courses(db: Connection, names: Mapping[int, str]) -> None:
+    """Name the courses that have no name. Where a file has given one, this is kept to fall back on."""
     statement = """
-        UPDATE courses SET name = new.name
-        FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) AS new (id, name)
+        WITH new (id, name) AS (SELECT * FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[]))),
+        beneath_files AS (
+            UPDATE stated_details SET value = to_jsonb(name) FROM new
+            WHERE (course_id, subject, key, detail, speaker) = (id, 'course', '', 'name', 'lms')
+                AND value = 'null'
+        )
+        UPDATE courses SET name = new.name FROM new
         WHERE courses.id = new.id AND courses.name IS NULL
     """
     if names:

@@ -40,6 +40,9 @@ class Page:
 
     def press(self, label, nth=0, *, files=None, headers=None, **changes):
         url, fields = self.form(label, nth)
+        button = self.find("button", label, nth)
+        if (button.get("formmethod") or button.find_parent("form").get("method")) != "post":
+            return Page(self.http, self.http.get(url, params=fields | changes, follow_redirects=True))
         sent = self.http.post(url, data=fields | changes, files=files, headers=headers, follow_redirects=True)
         return Page(self.http, sent)
 
@@ -79,6 +82,12 @@ def page_of_person(service, key, role, course="2"):
     return Page.open(service.http, url)
 
 
-def upload(home, kind, content, **fields):
+def preview(home, kind, content, *, name="mine.csv", **fields):
     uploads = home.follow("Set-up").follow("Uploads")
-    return uploads.press("Upload", kind=kind, files={"file": ("mine.csv", content.encode())}, **fields)
+    return uploads.press("Upload", kind=kind, files={"file": (name, content.encode())}, **fields)
+
+
+def upload(home, kind, content, **fields):
+    """Upload a file and confirm its preview, unless it is refused or asked about."""
+    page = preview(home, kind, content, **fields)
+    return page.press("Confirm") if "Confirm and import" in page.text else page

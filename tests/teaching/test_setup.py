@@ -110,16 +110,17 @@ GRADES = "First name,Last name,Completed,Q. 1 /1.00\nAda,,2026-03-02 10:00,1\n"
 @pytest.mark.parametrize(
     ("kind", "content", "fields", "cause"),
     [
-        ("activity", "student,type,time\n7,forum,01/02/2026\n", {}, "choose below"),
+        ("activity", "student,type,time\n7,forum,01/02/2026\n", {}, "A question about your file"),
         ("answers", "student,question,correct,time\n7,30,0,2150-03-02\n", {}, "more than a year from now"),
-        ("moodle-grades", GRADES, {}, "needs the ids under"),
-        ("moodle-grades", GRADES, {"quiz": "1", "questions": "1,2"}, "gives 2 ids"),
+        ("moodle-grades", GRADES, {}, "A question about your file"),
+        ("moodle-grades", GRADES, {"quiz": "1", "questions": "1,2"}, "A question about your file"),
         ("moodle-grades", GRADES, {"quiz": "1" * 9000, "questions": "1"}, "up to 500 characters"),
     ],
 )
-def test_a_refused_upload_names_no_option_of_a_command(today, kind, content, fields, cause):
+def test_a_refusal_or_a_question_names_no_option_of_a_command(today, kind, content, fields, cause):
     refused = upload(today, kind, content, **fields)
-    assert refused.status == 400 and cause in refused.text and "--" not in refused.text
+    assert refused.status == (200 if "question about" in cause else 400)
+    assert cause in refused.text and "--" not in refused.text
 
 
 @pytest.mark.parametrize(

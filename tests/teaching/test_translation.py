@@ -167,8 +167,8 @@ def test_notices_errors_and_the_students_page_hold_no_english(service, today, mi
                 "Upload", kind="moodle-grades", files={"file": ("1", b"First name,Completed,Q. 1 /1")}
             ),
         ]
-    assert [page.status for page in pages] == [200] * 5 + [404, 400, 403, 400, 400, 403] + [400] * 5
-    assert make_up("the ids under") in pages[-1].text
+    assert [page.status for page in pages] == [200] * 5 + [404, 400, 403, 400, 400, 403] + [400] * 4 + [200]
+    assert make_up("A question about your file") in pages[-1].text
     assert (english_on(pages), missed) == (set(), set())
 
 

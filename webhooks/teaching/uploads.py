@@ -1,110 +1,120 @@
-"""The page that takes a teacher's files."""
+"""The pages that take a teacher's files, show what they will change, and undo them."""
 
-import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from typing import Any
 
-from flask import Blueprint, g, render_template, request
-from werkzeug.utils import secure_filename
+from flask import Blueprint, g, redirect, render_template, request, url_for
+from werkzeug import Response
 
-from services.core.errors import InputError
-from services.core.language import N_, _
+from services.core.errors import FieldError, InputError, NotFoundError
+from services.core.language import _
+from services.files.catalogue import FILE_KINDS
+from services.files.choices import CHOICE_NAMES, ChoiceNeededError, Choices
 from services.flows.teaching import teacher_files
-from webhooks.pages.forms import Form, read_form
 from webhooks.pages.guard import MAX_UPLOAD_MEGABYTES
+from webhooks.pages.refusals import refused_on
+from webhooks.teaching import import_wording
+from webhooks.teaching.notices import redirect_saying, then_replanning
 
 blueprint = Blueprint("uploads", __name__, url_prefix="/setup")
 
 
-@dataclass(frozen=True)
-class UploadKind:
-    """A kind of file as the page describes it: a table by its columns, and an export by a hint."""
-
-    name: str
-    columns: Sequence[str] = ()
-    optional_columns: Sequence[str] = ()
-    hint: str | None = None
-
-
-UPLOADS = {
-    "questions": UploadKind(
-        N_("Question map"), ["question"], ["concept", "assessment", "name", "text", "url"]
-    ),
-    "assessments": UploadKind(
-        N_("Assessments"), ["assessment"], ["name", "url", "opens", "due", "closes", "attempts", "visible"]
-    ),
-    "concepts": UploadKind(N_("Concepts"), ["concept"], ["name", "url"]),
-    "links": UploadKind(N_("Links between concepts"), ["from", "to"], ["kind"]),
-    "roster": UploadKind(
-        N_("Roster and final results"), ["student"], ["name", "role", "left", "result", "section"]
-    ),
-    "answers": UploadKind(
-        N_("Answers"), ["student", "question", "correct", "time"], ["assessment", "response"]
-    ),
-    "scores": UploadKind(N_("Scores"), ["student", "assessment", "score", "max", "time"], ["due"]),
-    "activity": UploadKind(N_("Activity"), ["student", "type", "time"], ["count"]),
-    "moodle-questions": UploadKind(
-        N_("Moodle question bank"),
-        hint=N_("from Question bank > Export, in Moodle XML format; its categories become concepts"),
-    ),
-    "moodle-grades": UploadKind(
-        N_("Moodle quiz grades"), hint=N_("from the quiz's Results > Grades > Download, in English")
-    ),
-    "moodle-competencies": UploadKind(N_("Moodle competencies"), hint=N_("the framework's CSV export")),
-    "canvas-outcomes": UploadKind(N_("Canvas outcomes"), hint=N_("the CSV export")),
-    "case": UploadKind(N_("CASE framework"), hint=N_("JSON")),
-}
-# The readers' messages name the options of `recourse import`, which are fields here.
-# Each key is part of such a message, so its translation must be part of that message's translation.
-FIELD_WORDS = {
-    N_("pass --date-order dmy or --date-order mdy"): N_("choose below what such a date means"),
-    N_("--quiz, the id in the quiz's URL, and --questions"): N_("the ids under “For a Moodle quiz's grades”"),
-    N_("--quiz"): N_("the quiz's field"),
-    N_("--questions"): N_("the questions' field"),
-}
-
-
-class UploadForm(Form):
-    kind: str
-    date_order: Literal["dmy", "mdy"] | None = None
-    concepts_from: Literal["tags", "categories"] | None = None
-    quiz: str | None = None
-    questions: str = ""
-
-
 @blueprint.get("/uploads")
-def form(problem: str | None = None, uploaded: teacher_files.UploadedFile | None = None) -> str:
-    page = teacher_files.load_uploads_page(g.course)
+def form(file_fault: str | None = None) -> str:
+    page = teacher_files.load_uploads_page(g.course, page=request.args.get("page", 1, int))
+    offered = {
+        key: kind
+        for key, kind in FILE_KINDS.items()
+        if key not in page.foreign_kinds and not kind.operator_only
+    }
     return render_template(
         "teaching/setup_uploads.html",
-        kinds={key: kind for key, kind in UPLOADS.items() if key not in page.foreign_kinds},
+        kinds=offered,
         page=page,
         megabytes=MAX_UPLOAD_MEGABYTES,
-        problem=problem,
-        uploaded=uploaded,
+        file_fault=file_fault,
+        words=import_wording,
     )
 
 
 @blueprint.post("/uploads")
-def upload() -> str | tuple[str, int]:
-    fields, file = read_form(UploadForm), request.files.get("file")
-    if fields.kind not in UPLOADS or not file:
-        return form(_("Choose a file, and say what is in it.")), 400
-    options = {
-        "date_order": fields.date_order,
-        "concepts_from": fields.concepts_from,
-        "quiz": fields.quiz,
-        "questions": fields.questions.replace(",", " ").split(),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / f"upload{Path(secure_filename(f'x{file.filename}')).suffix[:10]}"
-        file.save(path)
-        try:
-            return form(uploaded=teacher_files.upload_file(g.course, fields.kind, path, **options))
-        except InputError as error:
-            problem = str(error).replace(str(path), path.name)
-    for option, field in FIELD_WORDS.items():
-        problem = problem.replace(_(option), _(field))
-    return form(problem.replace(path.name, file.filename or "")), 400
+@refused_on(form)
+def upload() -> Response:
+    if not (file := request.files.get("file")):
+        raise FieldError({"file": _("Choose a file.")})
+    key = teacher_files.keep_file(g.course, file.filename or "", file.read())
+    return redirect(url_for(".preview", key=key, **_answers()), 303)
+
+
+@blueprint.get("/uploads/<key>")
+def preview(key: str) -> str | tuple[str, int] | Response:
+    """Show what a waiting file will change, or ask what its reading leaves in doubt."""
+    if teacher_files.is_imported(key):
+        return _already_imported()
+    shown = {"key": key, "answers": _answers(), "words": import_wording}
+    try:
+        file = teacher_files.preview_file(g.course, key, *_choices())
+    except ChoiceNeededError as doubt:
+        return render_template("teaching/upload_question.html", doubt=doubt, **shown)
+    except (InputError, NotFoundError) as error:
+        return form(str(error)), 400
+    return render_template("teaching/upload_preview.html", file=file, **shown)
+
+
+@blueprint.post("/uploads/<key>")
+def confirm(key: str) -> Response | tuple[str, int]:
+    try:
+        file = teacher_files.import_file(g.visitor, key, *_choices())
+    except ChoiceNeededError:  # the course has changed since the preview
+        return redirect(url_for(".preview", key=key, **_answers()), 303)
+    except (InputError, NotFoundError) as error:
+        return form(str(error)), 400
+    if file is None:
+        return _already_imported()
+    notice = import_wording.describe_import(file.read, file.applied.changes)
+    return redirect_saying(
+        notice if file.applied.changes.changes_nothing else then_replanning(notice), ".form"
+    )
+
+
+@blueprint.post("/uploads/<key>/discard")
+def discard(key: str) -> Response:
+    if teacher_files.is_imported(key):
+        return _already_imported()
+    teacher_files.discard_file(g.course, key)
+    return redirect_saying(_("Nothing was imported."), ".form")
+
+
+@blueprint.get("/imports/<int:import_id>/undo")
+def preview_undo(import_id: int) -> str | Response:
+    try:
+        undone = teacher_files.get_own_import(g.course, import_id)
+        changes = teacher_files.undo_import(g.course, import_id, dry_run=True)
+    except NotFoundError as error:
+        return redirect_saying(str(error), ".form")
+    return render_template("teaching/import_undo.html", undone=undone, changes=changes, words=import_wording)
+
+
+@blueprint.post("/imports/<int:import_id>/undo")
+def undo(import_id: int) -> Response:
+    try:
+        changes = teacher_files.undo_import(g.course, import_id, dry_run=False)
+    except NotFoundError as error:
+        return redirect_saying(str(error), ".form")
+    notice = " ".join([_("The import is undone."), import_wording.summarise(changes)])
+    return redirect_saying(notice if changes.changes_nothing else then_replanning(notice), ".form")
+
+
+def _answers() -> dict[str, Any]:
+    """Return what the teacher has said about the file so far. Each page passes it on to the next."""
+    return {name: value for name in ("kind", *CHOICE_NAMES) if (value := request.values.get(name))}
+
+
+def _choices() -> tuple[str | None, Choices]:
+    answers = _answers()
+    if (kind := answers.get("kind")) and kind not in FILE_KINDS:
+        raise InputError(_("%(answer)r is not one of the answers offered.", answer=kind))
+    return kind, Choices.from_texts(answers)
+
+
+def _already_imported() -> Response:
+    return redirect_saying(_("That file has been imported already, so nothing more was changed."), ".form")

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import date, datetime, timedelta
+from uuid import uuid4
 
 import orjson
 import structlog
@@ -48,6 +49,15 @@ def schedule_course(db: Connection, course: Course, counted: Evidence | None = N
     is_current = review and review.inputs == inputs and review.checked_at >= start_of(course, today).cutoff
     if not is_current or not reviews.shown_review(db, course.id):
         jobs.enqueue_course(db, WorkKind.WEEKLY, course.id, {"as_of": today, "inputs": inputs})
+
+
+def redo_review(db: Connection, course: Course) -> None:
+    """Queue the review again, as something under it has gone. One that cannot be redone is hidden."""
+    today = today_in(course)
+    if is_running(course, today) and summarise_inputs(db, course, today):
+        jobs.enqueue_course(db, WorkKind.WEEKLY, course.id, {"as_of": today, "request": uuid4()})
+    else:
+        reviews.hide_review(db, course.id)
 
 
 def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidence | None = None) -> str:

@@ -9,29 +9,25 @@ from services.core.readings import Assessment
 from services.core.records import Course
 from services.core.uploads import Upload
 from services.store.content import assessments
+from services.store.stated_details import Speaker
 
 
-def save_assessments(db: Connection, course: Course, upload: Upload) -> set[CourseChange]:
-    """Store the upload's assessments, and add those that it only places questions in."""
+def save_assessments(db: Connection, course: Course, upload: Upload, speaker: Speaker) -> set[CourseChange]:
+    """Store the upload's assessments, and add those that only its questions, answers or scores name."""
     named = {quiz for quizzes in upload.assessments_of.values() for quiz in quizzes}
-    described = [*upload.assessments, *map(Assessment, named)]
+    named |= {row.assessment for row in upload.scores} | {row.quiz for row in upload.answers if row.quiz}
+    described = [*(Assessment(key, due_at=upload.due_dates.get(key)) for key in named), *upload.assessments]
     if not described:
         return set()
-    if upload.shows_assessments:
-        stored = assessments.load_assessments(db, course.id)
-        described = [_shown_unless_hidden(each, stored.get(each.assessment)) for each in described]
-    changes = assessments.describe_assessments(db, ((course.id, None, each) for each in described))
+    changes = assessments.describe_assessments(
+        db, ((course.id, None, each) for each in described), speaker, shown=upload.shows_assessments
+    )
     # Checked afterwards, since one of the two times may have been stored before.
     saved = assessments.load_assessments(db, course.id)
     for key in (each.assessment for each in upload.assessments if each.opens_at or each.closes_at):
         if saved[key].closes_before_opening:
             raise _closing_fault(key, upload.assessment_lines.get(key))
     return changes
-
-
-def _shown_unless_hidden(said: Assessment, stored: Assessment | None) -> Assessment:
-    is_hidden = stored is not None and stored.visible is False
-    return said._replace(visible=True) if said.visible is None and not is_hidden else said
 
 
 def _closing_fault(key: str, line: int | None) -> InputError:

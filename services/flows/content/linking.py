@@ -9,23 +9,10 @@ from services.core.changes import CourseChange, changes_to_everyone
 from services.core.concept_map import MapEntry, Origin, Subject
 from services.core.map_changes import MapChange
 from services.core.records import Course
-from services.core.uploads import CourseRow
 from services.flows.content.linked_runs import list_changes, list_linked_runs, load_shared
 from services.flows.content.map_building import load_map, rebuild_map
 from services.store import courses
 from services.store.content import curricula, links, map_entries, map_notices
-
-
-def save_course(db: Connection, course: Course, row: CourseRow) -> set[CourseChange]:
-    """Store a course's details, and move it to the curriculum that the row names."""
-    timezone = row.timezone or course.timezone
-    courses.update_course(
-        db, course.id, starts_on=row.start, ends_on=row.end, name=row.name or course.name, timezone=timezone
-    )
-    changes = changes_to_everyone([course.id] if timezone != course.timezone else [])
-    if row.curriculum:
-        changes |= move_course(db, courses.course_by_id(db, course.id), row.curriculum)
-    return changes
 
 
 def move_course(

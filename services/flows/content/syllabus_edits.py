@@ -15,7 +15,7 @@ from services.core.records import Course
 from services.core.uploads import Upload
 from services.flows.content.linked_runs import telling_linked_runs
 from services.flows.content.map_building import rebuild_map
-from services.store.content import map_entries, outcomes, placements, questions
+from services.store.content import map_entries, outcomes, questions
 
 
 def save_syllabus(
@@ -36,13 +36,11 @@ def save_syllabus(
     if entries or mapping:
         with telling_linked_runs(db, course):
             map_entries.remove_entries(db, [course.id], origin, [each for each in mapping if not each.value])
-            entries += [each for each in mapping if each.value]
+            entries += [each for each in mapping if each.value or import_id]
             map_entries.add_entries(db, course.id, origin, entries, import_id)
             rebuilt = rebuild_map(db, course)
         refuse_loop(rebuilt.map, upload.links)
         changes |= rebuilt.changes
-    if upload.assessments_of:
-        changes |= placements.place_as_listed(db, course.id, upload.assessments_of)
     return changes
 
 

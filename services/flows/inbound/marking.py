@@ -4,10 +4,10 @@ A Grades report has Moodle's own mark, so it outranks the sender's verdict. With
 attempt contradicts is withheld. Marks are worked out afresh from what is stored, so order does not matter.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -17,6 +17,7 @@ from services.store.inbound.marks import QuizEvidence, StoredAnswer, StoredRepor
 
 # Some types of question are never sent, so right answers need not add up to a full score.
 LEAST_SHARE_IF_ALL_RIGHT = 0.5
+ZONE_STEP = timedelta(minutes=15)  # every time zone is a whole number of these from UTC
 
 
 @dataclass
@@ -36,13 +37,16 @@ def settle_marks(
         return set()
     changed: list[StoredAnswer] = []
     doubted_scores: set[int] = set()
-    for evidence in marks.load_evidence(db, enrolment_ids, quizzes):
-        doubts = _find_doubts(evidence)
+    offsets = {}
+    for student_and_quiz, evidence in marks.load_evidence(db, enrolment_ids, quizzes).items():
+        doubts, offset = _find_doubts(evidence), _clock_offset(evidence)
         doubted_scores |= doubts.scores
-        changed += _changed_answers(evidence, doubts)
+        changed += _changed_answers(evidence, doubts, offset)
+        if offset:
+            offsets[student_and_quiz] = offset
     marks.save_marks(db, changed)
     marks.drop_scores(db, doubted_scores)
-    marks.drop_regraded_scores(db, enrolment_ids)
+    marks.settle_scores(db, enrolment_ids, quizzes, offsets)
     return {answer.enrolment_id for answer in changed}
 
 
@@ -89,8 +93,21 @@ def _contradicted_verdict(share: float | None, verdicts: set[bool | None]) -> bo
     return None
 
 
-def _changed_answers(evidence: QuizEvidence, doubts: Doubts) -> Iterator[StoredAnswer]:
-    grade_of = _pair_with_grades(evidence)
+def _clock_offset(evidence: QuizEvidence) -> timedelta:
+    """Work out how far a report's clock is ahead of the events', in a course whose time zone is not set.
+
+    That is the offset of the zone under which most attempts end in the same minute in both.
+    """
+    matches: Counter[timedelta] = Counter()
+    for graded_at in {grade.time for grade in evidence.graded} if evidence.zone_is_unset else ():
+        gaps = {graded_at - answer.time for answer in evidence.sent}
+        rounded_up = {gap + -gap % ZONE_STEP for gap in gaps if -gap % ZONE_STEP < marks.SAME_MINUTE}
+        matches.update(offset for offset in rounded_up if abs(offset) <= marks.MAX_ZONE_OFFSET)
+    return max(matches, key=lambda offset: (matches[offset], -abs(offset), offset), default=timedelta())
+
+
+def _changed_answers(evidence: QuizEvidence, doubts: Doubts, offset: timedelta) -> Iterator[StoredAnswer]:
+    grade_of = _pair_with_grades(evidence, offset)
     for answer in evidence.sent:
         if answer in grade_of:
             mark = grade_of[answer].correct
@@ -104,11 +121,11 @@ def _changed_answers(evidence: QuizEvidence, doubts: Doubts) -> Iterator[StoredA
             yield grade._replace(merged=grade in paired)
 
 
-def _pair_with_grades(evidence: QuizEvidence) -> dict[StoredAnswer, StoredAnswer]:
+def _pair_with_grades(evidence: QuizEvidence, offset: timedelta) -> dict[StoredAnswer, StoredAnswer]:
     """Find the row of a Grades report that tells of the same answer as each event."""
     grades: dict[str, dict[datetime, list[StoredAnswer]]] = defaultdict(lambda: defaultdict(list))
     for grade in evidence.graded:
-        grades[grade.current_question][grade.time].append(grade)
+        grades[grade.current_question][grade.time - offset].append(grade)
     sent: dict[tuple[str, datetime], list[StoredAnswer]] = defaultdict(list)
     for answer in evidence.sent:
         question = answer.current_question

@@ -117,6 +117,7 @@ def _settle_marks(db: Connection, placed: list[Placed], added: Touched, lost: li
         for fact in each.reading.facts
         if isinstance(fact, Answered | AttemptReport) and fact.quiz
     }
+    quizzes |= {scored.assessment for *_, scored in _of_kind(placed, Scored)}
     return marking.settle_marks(db, gaining - losing, quizzes) | marking.settle_marks(db, losing)
 
 

@@ -6,11 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from services.core.changes import CourseChange, Effect, changes_to_everyone
+from services.core.changes import CourseChange, Effect
 from services.core.readings import Reading
 from services.core.records import Course, LmsSections
 from services.core.snapshots import CourseOutline, Membership, SnapshotKind
 from services.flows.content.reported_contents import ReportedContents, follow_contents, load_reported
+from services.flows.inbound.course_details import set_zone
 from services.store import courses
 from services.store.inbound import facts, snapshots
 from services.store.inbound.snapshots import PlacedSnapshot
@@ -117,6 +118,4 @@ def _follow_details(
         courses.update_course(db, course.id, starts_on=after.dates[0], ends_on=after.dates[1])
     if after.timezone == before.timezone or course.timezone != before.timezone:
         return set()
-    enrolments.derive_standings(db, facts.move_to_zone(db, course, after.timezone))
-    courses.update_course(db, course.id, timezone=after.timezone)
-    return changes_to_everyone([course.id])
+    return set_zone(db, course, after.timezone)

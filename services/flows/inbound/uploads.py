@@ -1,182 +1,204 @@
-"""Storing an upload in a course: all of it or none, and the same however often."""
+"""Storing an upload in a course, all of it or none, and showing beforehand what that would change."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from itertools import chain
 
 from sqlalchemy import Connection
 
-from services.core.errors import InputError
+from services.core.imports import ImportChanges, ImportOrigin
 from services.core.language import _
-from services.core.readings import Activity, Answered, Assessment, Scored
 from services.core.records import REWRITE, Course
-from services.core.uploads import ActivityRow, AnswerRow, ScoreRow, Upload
+from services.core.uploads import ActivityRow, AnswerRow, Omission, ScoreRow, Upload, is_local
 from services.flows.content.assessment_edits import save_assessments
-from services.flows.content.linking import save_course
 from services.flows.content.reported_contents import merge_versions
 from services.flows.content.syllabus_edits import save_syllabus
+from services.flows.inbound import comparing, course_details, fact_changes, undoing
+from services.flows.inbound.comparing import ComparedCourse
+from services.flows.inbound.fact_changes import TouchedFacts
 from services.flows.inbound.marking import settle_marks
-from services.flows.people.class_lists import save_roster
-from services.flows.transaction import transaction
+from services.flows.transaction import rehearsal, transaction
 from services.store import courses, sources
-from services.store.content import assessments, placements, questions
-from services.store.inbound import facts, marks, snapshots
-from services.store.people import enrolments, erasures, identities
+from services.store.content import placements
+from services.store.inbound import imported_facts, imported_rows, imports, marks
+from services.store.people import erasures, rosters
+from services.store.stated_details import HAND, Speaker
 from services.store.students import replanning
+
+# With more facts than this, an import's students are committed first, so that no live event waits on them.
+LONG_IMPORT_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class MarkChanges:
-    """What a Grades report did to the answers that count."""
+class AppliedUpload:
+    """What an import did or, with no `id`, what it would do."""
 
-    changed_marks: int  # from right to wrong, or from wrong to right
-    added_marks: int  # of answers that were unmarked or unknown
+    id: int | None
+    changes: ImportChanges
+    left_out: list[Omission]
+    assumes_utc: bool  # its times have no zone, and the course has none yet
 
 
-def apply_upload(source_id: int, course_key: str, upload: Upload) -> MarkChanges | None:
-    """Store an upload, and create its course if that is new. For a Grades report, returns what it did."""
+@dataclass(frozen=True)
+class _Begun:
+    """An import whose people and set-up are stored, and whose facts are not yet."""
+
+    id: int
+    before: ComparedCourse
+    after: ComparedCourse
+    enrolment_of: Mapping[str, int]  # the erased have none
+
+
+def apply_upload(
+    source_id: int, course_key: str, upload: Upload, origin: ImportOrigin | None = None
+) -> AppliedUpload | None:
+    """Import an upload, and create its course if that is new. None if its preview was confirmed before."""
+    origin = origin or ImportOrigin()
+    undoing.undo_unfinished(source_id, course_key)
+    try:
+        with transaction() as db:
+            _lock(db, source_id, course_key)
+            if origin.upload_key and imports.is_imported(db, origin.upload_key):
+                return None
+            if _is_long(upload):
+                with transaction() as first:
+                    begun = _begin(first, source_id, course_key, upload, origin)
+            else:
+                begun = _begin(db, source_id, course_key, upload, origin)
+            changes = _save_facts(db, begun, upload)
+            imports.finish_import(db, begun.id, origin.upload_key)
+            return _describe(begun.id, begun, upload, changes)
+    except BaseException:
+        undoing.undo_unfinished(source_id, course_key)
+        raise
+
+
+def preview_upload(source_id: int, course_key: str, upload: Upload) -> AppliedUpload:
+    """Say what importing an upload would change, by doing it and rolling it back."""
+    with rehearsal() as db:
+        _lock(db, source_id, course_key)
+        begun = _begin(db, source_id, course_key, upload, ImportOrigin())
+        changes = _compare_facts(db, begun, upload) if _is_long(upload) else _save_facts(db, begun, upload)
+        return _describe(None, begun, upload, changes)
+
+
+def save_edit(course: Course, edit: Upload) -> None:
+    """Store what a teacher has set by hand. No file overrules it."""
     with transaction() as db:
-        if upload.from_grades_report:  # it corrects events, so it must not miss those being interpreted
-            sources.lock_source(db, source_id)
-        if upload.by_teacher:
-            _refuse_mixed_ids(db, courses.ensure_course(db, source_id, course_key), upload)
-        # A long import of facts must not hold up the source's live events, and needs no lock.
-        if upload.answers or upload.activity or upload.scores or upload.from_grades_report:
-            course = courses.ensure_course(db, source_id, course_key)
-            enrolment_of = _enrol(db, course, upload)
-            if upload.from_grades_report:
-                return _save_grades(db, course, upload, enrolment_of)
-            _save_facts(db, course, upload, enrolment_of)
-        else:
-            sources.lock_source(db, source_id)
-            _save_setup(db, courses.ensure_course(db, source_id, course_key), upload)
-    return None
+        _lock(db, course.source_id, course.key)
+        sources.lock_source(db, course.source_id)
+        course = courses.course_by_id(db, course.id)
+        _save_roster(db, course, edit, HAND)
+        _save_contents(db, course, edit, HAND)
 
 
-def _refuse_mixed_ids(db: Connection, course: Course, upload: Upload) -> None:
-    """Refuse a teacher's file that names outsiders both by address and by id.
-
-    If an outsider's address and a guessed id became one row, that would show whose id it is.
-    The refusal depends only on what the teacher knows already, so it shows nothing itself.
-    """
-    keys = {member.id for member in upload.roster} | {row.student for row in _facts(upload)}
-    outsiders = enrolments.lock_outsiders(db, course.id, keys)
-    addresses = {key for key in outsiders if "@" in key}
-    if addresses and (others := outsiders - addresses):
-        raise InputError(
-            _(
-                "The LMS has placed neither %(address)r nor %(id)r in this course, and its "
-                "files may name such people by email address or by id, but not by both. "
-                "Use one kind, or ask an operator to import this file.",
-                address=min(addresses),
-                id=min(others),
-            )
-        )
+def _lock(db: Connection, source_id: int, course_key: str) -> None:
+    imports.lock_imports(db, source_id, course_key)
+    erasures.lock_for_import(db, source_id)
 
 
-def _facts(upload: Upload) -> list[AnswerRow | ActivityRow | ScoreRow]:
-    return [*upload.answers, *upload.activity, *upload.scores]
+def _is_long(upload: Upload) -> bool:
+    facts = len(upload.answers) + len(upload.activity) + len(upload.scores)
+    return facts > LONG_IMPORT_ROWS and not upload.from_grades_report
 
 
-def _save_setup(db: Connection, course: Course, upload: Upload) -> None:
-    if upload.roster:
-        save_roster(db, course, upload.roster, upload.roster_columns, by_teacher=upload.by_teacher)
-    changes = save_assessments(db, course, upload) | save_syllabus(db, course, upload)
-    changes |= merge_versions(db, course.id)[0]
-    if upload.course:
-        if upload.course.timezone not in (None, course.timezone):
-            enrolments.derive_standings(db, facts.move_to_zone(db, course, upload.course.timezone))
-        changes |= save_course(db, course, upload.course)
-    replanning.record_changes(db, changes)
-    # An edited question's name, an alias or a time zone can show that a grade and an event are one answer.
-    if upload.questions or upload.question_map or upload.roster or upload.course:
-        replanning.replan_students(db, settle_marks(db, marks.with_grades(db, course.id)), REWRITE)
+def _begin(db: Connection, source_id: int, course_key: str, upload: Upload, origin: ImportOrigin) -> _Begun:
+    first_seen = _first_seen(upload)
+    # Facts alone need no lock. A Grades report corrects events, so it must not miss those being interpreted.
+    if upload.from_grades_report or upload.roster or upload.assessments or upload.questions or not first_seen:
+        sources.lock_source(db, source_id)
+    course = courses.ensure_course(db, source_id, course_key)
+    before, import_id = comparing.load_state(db, course.id), imports.add_import(db, course.id, upload, origin)
+    speaker = Speaker("teacher's file" if upload.by_teacher else "operator's file", import_id)
+    # People first, then assessments, questions and courses: the interpreter locks them in that order too.
+    _save_roster(db, course, upload, speaker)
+    enrolment_of = rosters.enrol_students(db, course, first_seen, speaker) if first_seen else {}
+    _save_contents(db, course, upload, speaker)
+    return _Begun(import_id, before, comparing.load_state(db, course.id), enrolment_of)
 
 
-def _save_grades(
-    db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]
-) -> MarkChanges:
-    students, quizzes = set(enrolment_of.values()), {row.quiz for row in upload.answers if row.quiz}
-    before = marks.counted_marks(db, students, quizzes)
-    _save_facts(db, course, upload, enrolment_of)
-    replanning.replan_students(db, settle_marks(db, students), REWRITE)
-    after = marks.counted_marks(db, students, quizzes)
-    return MarkChanges(
-        changed_marks=sum(before[key] != after[key] for key in before.keys() & after.keys()),
-        added_marks=len(after.keys() - before.keys()),
-    )
+def _facts(upload: Upload) -> Iterator[AnswerRow | ActivityRow | ScoreRow]:
+    return chain(upload.answers, upload.activity, upload.scores)
 
 
-def _save_facts(db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]) -> None:
-    if upload.by_teacher:
-        enrolments.keep_roster_keys(db, enrolment_of)
-    if upload.activity:
-        rows = (
-            (enrolment_of[row.student], *row[1:]) for row in upload.activity if row.student in enrolment_of
-        )
-        facts.import_facts(db, Activity, rows)
-    keys = {row.assessment for row in upload.scores} | {row.quiz for row in upload.answers if row.quiz}
-    assessment_of = assessments.ensure_assessments(db, [(course.id, key) for key in keys])
-    if upload.scores:
-        due_dates = (Assessment(key, due_at=due_at) for key, due_at in upload.due_dates.items())
-        assessments.describe_assessments(db, ((course.id, None, each) for each in due_dates))
-        scores = (
-            (
-                enrolment_of[row.student],
-                row.time,
-                assessment_of[course.id, row.assessment],
-                row.score,
-                row.max_score,
-                upload.from_grades_report,
-            )
-            for row in upload.scores
-            if row.student in enrolment_of
-        )
-        facts.import_facts(db, Scored, scores, ("to_minute",))
-    if upload.answers:
-        _save_answers(db, course, upload, enrolment_of)
-    outranked = snapshots.drop_outranked(db, enrolment_of.values())
-    replanning.replan_students(db, outranked.get(Answered, ()), REWRITE)
-
-
-def _save_answers(db: Connection, course: Course, upload: Upload, enrolment_of: Mapping[str, int]) -> None:
-    changed = facts.import_facts(db, Answered, _numbered(upload, enrolment_of), upload.answer_details)
-    changes = questions.note_questions(db, {(course.id, row.question): None for row in upload.answers})
-    answered = placements.latest_times(
-        ((course.id, row.quiz, row.question), row.time) for row in upload.answers if row.quiz
-    )
-    changes |= placements.note_answered(db, answered)
-    if changed and "quiz" in upload.answer_details:
-        changes |= placements.drop_unanswered(
-            db, course.id, {row.question for row in upload.answers}, answered
-        )
-    remapped, moved = merge_versions(db, course.id)
-    replanning.record_changes(db, changes | remapped)
-    replanning.replan_students(db, changed | moved, REWRITE)
-
-
-def _enrol(db: Connection, course: Course, upload: Upload) -> dict[str, int]:
-    """Enrol the upload's students, and return each one's enrolment. The erased get none."""
+def _first_seen(upload: Upload) -> dict[str, datetime]:
     first_seen: dict[str, datetime] = {}
     for row in _facts(upload):
         if row.student not in first_seen or row.time < first_seen[row.student]:
             first_seen[row.student] = row.time
-    erasures.lock_for_import(db, course.source_id)
-    students = first_seen.keys() - erasures.find_erased(db, course.source_id, first_seen)
-    person_of = identities.ensure_people(db, course.source_id, students)
-    latest_first = sorted(students, key=first_seen.__getitem__, reverse=True)  # two ids can be one person
-    places = {(course.id, person_of[key]): first_seen[key] for key in latest_first}
-    enrolment_of = enrolments.ensure_enrolments(db, places, confirm=not upload.by_teacher)
-    return {key: enrolment_of[course.id, person_of[key]] for key in students}
+    return first_seen
 
 
-def _numbered(upload: Upload, enrolment_of: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
-    """Number answers to one question at one time as separate attempts, in the file's order."""
-    earlier: Counter[tuple[int, datetime, str]] = Counter()
-    for row in upload.answers:
-        if row.student in enrolment_of:
-            key = enrolment_of[row.student], row.time, row.question
-            yield *key, earlier[key], row.correct, *[getattr(row, name) for name in upload.answer_details]
-            earlier[key] += 1
+def _save_roster(db: Connection, course: Course, upload: Upload, speaker: Speaker) -> None:
+    if upload.roster:
+        saved = rosters.store_roster(db, course, upload.roster, upload.roster_columns, speaker)
+        fact_changes.follow_regrouping(db, saved.regrouped)
+        replanning.replan_students(db, saved.changed, REWRITE)
+
+
+def _save_contents(db: Connection, course: Course, upload: Upload, speaker: Speaker) -> None:
+    changes = save_assessments(db, course, upload, speaker) | save_syllabus(
+        db, course, upload, speaker.import_id
+    )
+    changes |= placements.place_from_file(db, course.id, upload.assessments_of, speaker)
+    remarked: set[int] = set()
+    if upload.questions or upload.question_map:
+        remapped, remarked = merge_versions(db, course.id)
+        changes |= remapped
+        # An edited question's name can show that a grade and an event are one answer.
+        remarked |= settle_marks(db, marks.with_grades(db, course.id))
+    if upload.course:
+        changes |= course_details.save_course(db, course, upload.course, speaker)
+    replanning.record_changes(db, changes)
+    replanning.replan_students(db, remarked, REWRITE)
+
+
+def _save_facts(db: Connection, begun: _Begun, upload: Upload) -> ImportChanges:
+    course, changes, touched = begun.after.course, ImportChanges(), TouchedFacts()
+    graded = set(begun.enrolment_of.values()) if upload.from_grades_report else set()
+    quizzes = {row.quiz for row in upload.answers if row.quiz} if graded else set()
+    marks_before = marks.counted_marks(db, graded, quizzes)
+    for batch in fact_changes.rows_by_student(upload, begun.id, begun.enrolment_of):
+        imported_rows.save_rows(db, batch, course.timezone)
+        facts = imported_facts.compare_with_import(db, course, batch)
+        imported_facts.save_changes(db, course, facts)
+        touched.add(facts)
+        if not (graded and facts.kind == "answers"):  # those are counted as marks
+            comparing.count_facts(changes, begun.after, facts)
+    if touched.has_grades:
+        sources.lock_source(db, course.source_id)
+    if touched.students:
+        fact_changes.follow_facts(db, course, touched, settle=touched.students if touched.has_grades else ())
+    comparing.count_marks(changes, begun.after, marks_before, marks.counted_marks(db, graded, quizzes))
+    _compare_setup(db, begun, changes, with_answers=bool(touched.answering))
+    return changes
+
+
+def _compare_facts(db: Connection, begun: _Begun, upload: Upload) -> ImportChanges:
+    """Count what a long upload would change without writing its facts, and hold no lock while doing so."""
+    course, changes = begun.after.course, ImportChanges()
+    answered = TouchedFacts(last_answered={(row.quiz, row.question): row.time for row in upload.answers})
+    fact_changes.note_questions(db, course, answered)
+    _compare_setup(db, begun, changes, with_answers=bool(upload.answers))
+    db.rollback()
+    for batch in fact_changes.rows_by_student(upload, begun.id, begun.enrolment_of):
+        comparing.count_facts(changes, begun.after, imported_facts.compare_with_import(db, course, batch))
+    return changes
+
+
+def _compare_setup(db: Connection, begun: _Begun, changes: ImportChanges, *, with_answers: bool) -> None:
+    """Count the changes to all but the facts. Answers may have added questions since the import began."""
+    after = comparing.with_questions(db, begun.after) if with_answers else begun.after
+    comparing.compare_states(changes, begun.before, after)
+    comparing.count_overruled(db, changes, after, begun.id)
+
+
+def _describe(import_id: int | None, begun: _Begun, upload: Upload, changes: ImportChanges) -> AppliedUpload:
+    left_out, facts = list(upload.left_out), (upload.answers, upload.activity, upload.scores)
+    refused = sum(row.student not in begun.enrolment_of for row in _facts(upload))
+    # The reason names no cause and no id, since an erasure is not every teacher's business.
+    if refused:
+        left_out.append(Omission(_("Nothing may be stored under their ids."), refused, ()))
+    has_no_zone = any(is_local(rows[0].time) for rows in facts if rows)
+    return AppliedUpload(import_id, changes, left_out, has_no_zone and begun.after.course.timezone == "UTC")

@@ -16,7 +16,7 @@ from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
 from services.core.weekly import ANSWERING, NAVIGATION, Coursework
 from services.flows import course_settings
 from services.flows.cohorts import weekly_results, weekly_schedule
-from services.flows.inbound.uploads import apply_upload
+from services.flows.inbound.uploads import save_edit
 from services.flows.lti import rosters
 from services.flows.transaction import transaction
 from services.lms import vendor_of
@@ -97,7 +97,7 @@ def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
     if listed and not vendor_of(course_settings.source_of(course).kind).roster_calls_staff_learners:
         raise InputError(_("The LMS's class list gives this person's role, so change it in the LMS."))
     member = Member(key, role="student" if student else "other")
-    apply_edit(course, roster=[member], roster_columns=["role"], by_teacher=True)
+    apply_edit(course, roster=[member], roster_columns=["role"])
     review_again(course)
 
 
@@ -119,8 +119,8 @@ def link_run(visitor: Visitor, other_id: int) -> None:
 
 
 def apply_edit(of: Course, **contents: Any) -> None:
-    """Store an edit as if it were an uploaded file, whose fields are `contents`."""
-    apply_upload(of.source_id, of.key, Upload(rows=0, **contents))
+    """Store an edit made by hand. `contents` are the fields of an upload that says the same."""
+    save_edit(of, Upload(rows=0, **contents))
 
 
 def review_again(course: Course) -> None:

@@ -15,7 +15,7 @@ from services.flows.transaction import transaction
 from services.flows.upkeep.audit import operator
 from services.store import sources
 from services.store.database import snapshot
-from services.store.inbound import events, interpretations
+from services.store.inbound import events, imports, interpretations
 from services.store.people import erasures, identities
 from services.store.upkeep import audit, personal
 
@@ -93,6 +93,8 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     def finish(db: Connection) -> None:
         sources.lock_source(db, source_id)
         personal.delete_people(db, found.people)
+        erasures.forget_as_owner(db, source_id, found.ids)
+        imports.delete_all_waiting(db, source_id)
         audit.add(db, operator(), "privacy erase", source=source, details=vars(result))
 
     _despite_deadlocks(clear_events)
@@ -107,7 +109,7 @@ def _find(db: Connection, source_id: int, given: Collection[str]) -> Footprint:
         named[event.id] = {key for key in (reading.person, reading.alias) if key}
     ids = {form for each in given for form in (each.strip(), person_id(each.strip()))}
     while True:
-        person_ids = set(identities.find_people(db, source_id, ids).values())
+        person_ids = identities.find_with_stand_ins(db, source_id, ids)
         waiting = {event_id for event_id, keys in named.items() if not keys.isdisjoint(ids)}
         linked = ids.union(personal.ids_of(db, person_ids), *(named[event_id] for event_id in waiting))
         if linked == ids:

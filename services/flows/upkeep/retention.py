@@ -6,6 +6,7 @@ from datetime import timedelta
 from services.core.settings import settings
 from services.flows.transaction import transaction
 from services.store import sources
+from services.store.inbound import imported_rows, imports
 from services.store.upkeep import audit, retention
 
 _CHUNK = 5000
@@ -29,6 +30,8 @@ def _expire_events(age: timedelta) -> None:
             if emptied := retention.expire_events(db, age, _CHUNK):
                 audit.add(db, "retention", "expire raw events", details={"events": emptied})
     with transaction() as db:
+        imports.expire_waiting(db)
+        imported_rows.expire_responses(db, age)
         if responses := retention.expire_imported_responses(db, age):
             audit.add(db, "retention", "expire imported responses", details={"responses": responses})
 

@@ -66,6 +66,10 @@ def shown_review(db: Connection, course_id: int) -> Row[Any] | None:
     return _latest(db, course_id, reviews.c.shown)
 
 
+def hide_review(db: Connection, course_id: int) -> None:
+    db.execute(update(reviews).filter_by(course_id=course_id, shown=True).values(shown=False))
+
+
 def review_on(db: Connection, course_id: int, as_of: date) -> Row[Any] | None:
     return _latest(db, course_id, reviews.c.as_of == as_of)
 

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, select, text
 
 from services.core.changes import CourseChange, Effect, changes_to
 from services.core.concept_map import QUIZ_PREFIX
+from services.store import stated_details
 from services.store.bulk import insert_rows
-from services.store.content.questions import mapped_among
+from services.store.content.questions import mapped_among, question_details
+from services.store.stated_details import Speaker, StatedDetail
 from services.store.tables.content import quiz_questions, removed_questions
 
 Origin = Literal["answer", "file", "teacher", "lms"]
@@ -79,7 +81,7 @@ def take_out(db: Connection, placements: Collection[Placement], now: datetime) -
 
 
 def place_as_listed(
-    db: Connection, course_id: int, listed: Mapping[str, Collection[str]], origin: Origin = "file"
+    db: Connection, course_id: int, listed: Mapping[str, Collection[str]], origin: Origin
 ) -> set[CourseChange]:
     """Give each question the assessments that are listed, in place of those from the same origin."""
     wanted = {Placement(course_id, quiz, question) for question, own in listed.items() for quiz in own}
@@ -87,16 +89,56 @@ def place_as_listed(
     return place(db, wanted, origin) | _withdraw(db, outdated, origin)
 
 
+def place_from_file(
+    db: Connection, course_id: int, listed: Mapping[str, Collection[str]], speaker: Speaker
+) -> set[CourseChange]:
+    """Store the assessments that a file gives each question, in place of those from earlier files."""
+    now = datetime.now(UTC)
+    said = (
+        StatedDetail(course_id, "placement", question, "assessments", sorted(own), speaker, now)
+        for question, own in listed.items()
+    )
+    stated_details.save_details(db, said)
+    return follow_files(db, course_id, listed)
+
+
+def follow_files(db: Connection, course_id: int, questions: Collection[str]) -> set[CourseChange]:
+    """Place these questions as the latest file does, except where a teacher has taken them out."""
+    if not questions:
+        return set()
+    known = question_details(db, course_id, questions)  # a version that has joined its question is not
+    latest = {it.key: it.value for it in stated_details.load_details(db, course_id, "placement", questions)}
+    removed = load_removed(db, course_id)
+    listed = {
+        question: [quiz for quiz in latest.get(question, ()) if (quiz, question) not in removed]
+        for question in known
+    }
+    return place_as_listed(db, course_id, listed, "file")
+
+
+def load_removed(db: Connection, course_id: int) -> set[tuple[str, str]]:
+    """Load each assessment and question that a teacher has taken apart."""
+    rows = select(*removed_questions.c["quiz", "question"]).filter_by(course_id=course_id)
+    return {(quiz, question) for quiz, question in db.execute(rows)}
+
+
+def load_placed(db: Connection, course_id: int) -> list[tuple[str, str]]:
+    """Load each assessment with each question that it holds."""
+    rows = select(*quiz_questions.c["quiz", "question"]).filter_by(course_id=course_id)
+    return sorted((quiz, question) for quiz, question in db.execute(rows))
+
+
 def drop_unanswered(
     db: Connection, course_id: int, questions: Collection[str], answered: Collection[Placement]
 ) -> set[CourseChange]:
     """Take these questions out of any assessment that no answer names any more. `answered` are known to."""
-    others = _placed_by(db, course_id, questions, "answer").difference(answered)
+    others = _placed_by(db, course_id, questions, "answer").difference(answered) if questions else set()
     if not others:
         return set()
     statement = f"""
         SELECT * FROM {_ASKED} EXCEPT SELECT {_COLUMNS} FROM answers
-        JOIN enrolments ON id = enrolment_id WHERE course_id = :course
+        JOIN enrolments ON id = enrolment_id WHERE course_id = :course AND NOT if_mapped
+            AND (SELECT true FROM snapshots WHERE event_id = answers.event_id LIMIT 1) IS NULL
     """
     unanswered = db.execute(text(statement), {**_ask(others), "course": course_id})
     return _withdraw(db, [Placement(*row) for row in unanswered], "answer")

@@ -1,11 +1,12 @@
 """What is known of the marks in a student's quiz attempts, for `flows.inbound.marking` to weigh."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import Connection, text
 
 from services.core.readings import AttemptState
@@ -13,6 +14,11 @@ from services.store.inbound.counting import COUNTED_ANSWERS
 
 # A Grades report drops the seconds, and the event can come a second after the attempt's end.
 SAME_MINUTE = timedelta(seconds=61)
+# A report is in its downloader's time zone, which is unknown while the course has only the default.
+MAX_ZONE_OFFSET = timedelta(hours=14)
+ZONE_IS_UNSET = "(SELECT timezone = 'UTC' FROM courses WHERE courses.id = {})"
+
+StudentAndQuiz = tuple[int, str]
 
 _IDS = "CAST(:ids AS bigint[])"
 _CHOSEN = "(CAST(:quizzes AS text[]) IS NULL OR quiz = ANY(CAST(:quizzes AS text[])))"
@@ -44,14 +50,15 @@ class QuizEvidence:
     reports: list[StoredReport] = field(default_factory=list)
     sent: list[StoredAnswer] = field(default_factory=list)
     graded: list[StoredAnswer] = field(default_factory=list)
+    zone_is_unset: bool = False
 
 
 def load_evidence(
     db: Connection, enrolment_ids: Collection[int], quizzes: Collection[str] | None
-) -> list[QuizEvidence]:
+) -> dict[StudentAndQuiz, QuizEvidence]:
     """Load the students' quizzes in which a mark may be overruled. Our own plugin's marks never are."""
     values = {"ids": list(enrolment_ids), "quizzes": None if quizzes is None else list(quizzes)}
-    evidence: dict[tuple[int, str], QuizEvidence] = defaultdict(QuizEvidence)
+    evidence: dict[StudentAndQuiz, QuizEvidence] = defaultdict(QuizEvidence)
     statement = f"""
         SELECT enrolment_id, quiz, event_id, attempt, state, score_share FROM attempt_reports
         WHERE enrolment_id = ANY({_IDS}) AND {_CHOSEN} ORDER BY occurred_at, attempt, score_share
@@ -60,7 +67,7 @@ def load_evidence(
         evidence[enrolment_id, quiz].reports.append(StoredReport(*report))
     # A student at a time, so that each is read through an index however stale the statistics are.
     statement = f"""
-        SELECT own.* FROM enrolments e, LATERAL (
+        SELECT {ZONE_IS_UNSET.format("e.course_id")}, own.* FROM enrolments e, LATERAL (
             SELECT array_agg(DISTINCT quiz) AS quizzes FROM (
                 SELECT quiz FROM attempt_reports WHERE enrolment_id = e.id
                 UNION ALL SELECT quiz FROM answers WHERE enrolment_id = e.id AND (to_minute OR overruled)
@@ -77,11 +84,12 @@ def load_evidence(
         ) AS own
         WHERE e.id = ANY({_IDS}) ORDER BY occurred_at, attempt
     """
-    for quiz, *columns in db.execute(text(statement), values).all():
+    for zone_is_unset, quiz, *columns in db.execute(text(statement), values).all():
         answer = StoredAnswer(*columns)
         own = evidence[answer.enrolment_id, quiz]
         (own.sent if answer.event_id else own.graded).append(answer)
-    return list(evidence.values())
+        own.zone_is_unset = zone_is_unset
+    return evidence
 
 
 def save_marks(db: Connection, answers: Sequence[StoredAnswer]) -> None:
@@ -104,20 +112,51 @@ def save_marks(db: Connection, answers: Sequence[StoredAnswer]) -> None:
 
 
 def drop_scores(db: Connection, event_ids: Collection[int]) -> None:
-    if event_ids:
-        db.execute(text(f"DELETE FROM scores WHERE event_id = ANY({_IDS})"), {"ids": list(event_ids)})
+    for table in ("scores", "replaced_scores") if event_ids else ():
+        db.execute(text(f"DELETE FROM {table} WHERE event_id = ANY({_IDS})"), {"ids": list(event_ids)})
 
 
-def drop_regraded_scores(db: Connection, enrolment_ids: Collection[int]) -> None:
-    """Delete the scores that events gave to the attempts that a Grades report has scored."""
-    statement = f"""
-        DELETE FROM scores sent WHERE enrolment_id = ANY({_IDS}) AND event_id IS NOT NULL AND (
-            SELECT true FROM scores graded
-            WHERE (graded.enrolment_id, graded.assessment_id) = (sent.enrolment_id, sent.assessment_id)
-                AND graded.to_minute AND graded.occurred_at <= sent.occurred_at
-                AND graded.occurred_at > sent.occurred_at - :minute LIMIT 1)
+def settle_scores(
+    db: Connection,
+    enrolment_ids: Collection[int],
+    quizzes: Collection[str] | None,
+    offsets: Mapping[StudentAndQuiz, timedelta],
+) -> None:
+    """Set aside events' scores of the attempts that a Grades report has scored, and restore the others.
+
+    `offsets` says how far a report's clock is ahead of the events', wherever it is.
     """
-    db.execute(text(statement), {"ids": list(enrolment_ids), "minute": SAME_MINUTE})
+    quiz = "(SELECT key FROM assessments WHERE id = sent.assessment_id)"
+    ahead = f"CAST(offsets -> CAST(sent.enrolment_id AS text) ->> {quiz} AS interval)"
+    sent_at = f"sent.occurred_at + coalesce({ahead}, '0')"
+    is_graded = f"""(
+        SELECT true FROM scores graded, CAST(:offsets AS jsonb) AS offsets
+        WHERE (graded.enrolment_id, graded.assessment_id) = (sent.enrolment_id, sent.assessment_id)
+            AND graded.to_minute AND graded.occurred_at <= {sent_at}
+            AND graded.occurred_at > {sent_at} - :minute LIMIT 1
+    )"""
+    columns = "enrolment_id, event_id, assessment_id, score, max_score, occurred_at"
+    moves = [("scores", "replaced_scores", is_graded), ("replaced_scores", "scores", f"{is_graded} IS NULL")]
+    seconds: dict[str, dict[str, float]] = defaultdict(dict)
+    for (enrolment_id, key), offset in offsets.items():
+        seconds[str(enrolment_id)][key] = offset.total_seconds()
+    values = {
+        "ids": list(enrolment_ids),
+        "quizzes": None if quizzes is None else list(quizzes),
+        "offsets": orjson.dumps(seconds).decode(),
+        "minute": SAME_MINUTE,
+    }
+    for origin, destination, condition in moves:
+        statement = f"""
+            WITH moving AS (
+                DELETE FROM {origin} sent WHERE enrolment_id = ANY({_IDS}) AND event_id IS NOT NULL
+                    AND (CAST(:quizzes AS text[]) IS NULL OR {quiz} = ANY(CAST(:quizzes AS text[])))
+                    AND {condition}
+                RETURNING {columns}
+            )
+            INSERT INTO {destination} ({columns}) SELECT * FROM moving
+        """
+        db.execute(text(statement), values)
 
 
 def with_grades(db: Connection, course_id: int) -> set[int]:
@@ -129,10 +168,20 @@ def with_grades(db: Connection, course_id: int) -> set[int]:
     return set(db.scalars(text(statement), {"course": course_id}))
 
 
+class CountedMark(NamedTuple):
+    """What a mark is known by. It stays the same when the mark changes."""
+
+    enrolment_id: int
+    question: str
+    part: str
+    time: datetime
+    attempt: int
+
+
 def counted_marks(
     db: Connection, enrolment_ids: Collection[int], quizzes: Collection[str]
-) -> dict[tuple[object, ...], bool]:
-    """Read the marks that count in these quizzes, each under a key that stays when the mark changes."""
+) -> dict[CountedMark, bool]:
+    """Read the marks that count in these quizzes."""
     statement = f"""
         SELECT enrolment_id, question, part, occurred_at, attempt, correct
         FROM unnest({_IDS}) AS asked, LATERAL (
@@ -140,4 +189,4 @@ def counted_marks(
         ) AS own
     """
     rows = db.execute(text(statement), {"ids": list(enrolment_ids), "quizzes": list(quizzes)})
-    return {tuple(key): correct for *key, correct in rows}
+    return {CountedMark(*key): correct for *key, correct in rows}

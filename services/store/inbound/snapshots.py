@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select, text
 from services.core.readings import Activity, Answered, Scored
 from services.core.snapshots import BankQuestion, CourseOutline, Snapshot, SnapshotKind, StudentAccess
 from services.store.bulk import copy_rows
+from services.store.inbound.marks import MAX_ZONE_OFFSET, ZONE_IS_UNSET
 from services.store.tables.inbound import snapshots
 
 T = TypeVar("T")
@@ -87,18 +88,18 @@ def drop_outranked(db: Connection, enrolment_ids: Collection[int]) -> dict[type,
     """
     covered = select(snapshots.c.enrolment_id).where(text("enrolment_id = ANY(CAST(:ids AS bigint[]))"))
     ids = list(db.scalars(covered.distinct(), {"ids": list(enrolment_ids)})) if enrolment_ids else []
+    # Until the course has a time zone, a Grades report's clock can be hours ahead.
+    is_covered = f"""fact.occurred_at <= s.taken_at + CASE
+        WHEN fact.to_minute AND {ZONE_IS_UNSET.format("s.course_id")} THEN :offset ELSE interval '0' END"""
+    is_of_assessment = "(SELECT key FROM assessments WHERE id = fact.assessment_id) = ANY(s.assessments)"
     conditions: Mapping[type, tuple[str, str]] = {
         Answered: (
             "answers",
             f"""s.kind = '{SnapshotKind.ATTEMPT}' AND (
-                fact.quiz = ANY(s.assessments) AND (fact.occurred_at <= s.taken_at OR fact.result IS NOT NULL)
+                fact.quiz = ANY(s.assessments) AND ({is_covered} OR fact.result IS NOT NULL)
                 OR fact.event_id IS NOT NULL AND fact.attempt = s.item)""",
         ),
-        Scored: (
-            "scores",
-            """fact.occurred_at <= s.taken_at
-                AND (SELECT key FROM assessments WHERE id = fact.assessment_id) = ANY(s.assessments)""",
-        ),
+        Scored: ("scores", f"{is_covered} AND {is_of_assessment}"),
         Activity: (
             "activity",
             f"""s.kind = '{SnapshotKind.ACTIVITY}' AND fact.event_id IS NOT NULL
@@ -113,9 +114,13 @@ def drop_outranked(db: Connection, enrolment_ids: Collection[int]) -> dict[type,
             ELSE (SELECT true FROM snapshots s WHERE s.enrolment_id = fact.enrolment_id AND {} LIMIT 1) END
         RETURNING enrolment_id
     """
+    if not ids:
+        return {}
+    values = {"ids": ids, "offset": MAX_ZONE_OFFSET}
+    replaced = statement.format("replaced_scores", f"fact.occurred_at <= s.taken_at AND {is_of_assessment}")
+    db.execute(text(replaced), values)
     return {
-        kind: set(db.scalars(text(statement.format(*parts)), {"ids": ids}))
-        for kind, parts in (conditions.items() if ids else ())
+        kind: set(db.scalars(text(statement.format(*parts)), values)) for kind, parts in conditions.items()
     }
 
 

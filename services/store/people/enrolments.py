@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from sqlalchemy import Connection, Select, func, or_, select, text
+from sqlalchemy import Connection, Row, Select, func, or_, select, text
 
 from services.store.bulk import insert_rows
 from services.store.tables.people import NAME_IN_COURSE, enrolments, people
@@ -12,69 +12,62 @@ CourseAndPerson = tuple[int, int]  # a course's id and a person's
 
 
 def ensure_enrolments(
-    db: Connection, first_seen: Mapping[CourseAndPerson, datetime | None], *, confirm: bool = True
+    db: Connection, first_seen: Mapping[CourseAndPerson, datetime]
 ) -> dict[CourseAndPerson, int]:
-    """Find or create each enrolment, and bring `joined_at` forward to when the person was first seen."""
+    """Find or create the enrolments that the LMS has shown, and bring forward when each was first seen."""
+    found = _find(db, first_seen)
+    news = (
+        (*place, seen, seen)
+        for place, seen in first_seen.items()
+        if place not in found or not found[place].lms_seen_at or seen < found[place].lms_seen_at
+    )
+    clauses = """
+        ON CONFLICT (course_id, person_id) DO UPDATE
+        SET lms_seen_at = least(enrolments.lms_seen_at, excluded.lms_seen_at),
+            confirmed = true, roster_key = NULL,
+            joined_at = CASE WHEN enrolments.joined_at IS NOT NULL
+                THEN least(enrolments.joined_at, excluded.joined_at) END
+        RETURNING course_id, person_id, id
+    """
+    saved = insert_rows(db, enrolments, "course_id, person_id, joined_at, lms_seen_at", news, clauses)
+    return {place: row.id for place, row in found.items()} | {(row[0], row[1]): row.id for row in saved}
+
+
+def enrol(db: Connection, course_id: int, person_of: Mapping[str, int]) -> dict[str, int]:
+    """Find or create the enrolments of the people whom a list names. The caller then derives them."""
+    places = {(course_id, person) for person in person_of.values()}
+    insert_rows(
+        db, enrolments, "course_id, person_id", places - _find(db, places).keys(), "ON CONFLICT DO NOTHING"
+    )
+    found = _find(db, places)
+    return {key: found[course_id, person].id for key, person in person_of.items()}
+
+
+def _find(db: Connection, places: Collection[CourseAndPerson]) -> dict[CourseAndPerson, Row]:
     statement = """
-        SELECT course_id, person_id, id, joined_at, confirmed
+        SELECT course_id, person_id, id, lms_seen_at
         FROM unnest(CAST(:courses AS bigint[]), CAST(:people AS bigint[])) AS asked (course, person),
         LATERAL (
             SELECT * FROM enrolments WHERE course_id = course AND person_id = person LIMIT 1
         ) AS found
     """
-    asked = {"courses": [course for course, _ in first_seen], "people": [person for _, person in first_seen]}
-    ids, rows = {}, dict(first_seen)
-    for course, person, enrolment_id, joined_at, confirmed in db.execute(text(statement), asked):
-        ids[course, person] = enrolment_id
-        if not joined_at:
-            rows[course, person] = None
-        seen = rows[course, person]
-        if (not seen or joined_at <= seen) and (confirmed or not confirm):
-            del rows[course, person]
-    clauses = """
-        ON CONFLICT (course_id, person_id) DO UPDATE
-        SET joined_at = least(enrolments.joined_at, excluded.joined_at),
-            confirmed = enrolments.confirmed OR excluded.confirmed
-        RETURNING course_id, person_id, id
-    """
-    new = ((*place, seen, confirm) for place, seen in rows.items())
-    saved = insert_rows(db, enrolments, "course_id, person_id, joined_at, confirmed", new, clauses)
-    return ids | {(course, person): enrolment_id for course, person, enrolment_id in saved}
+    asked = {"courses": [course for course, _ in places], "people": [person for _, person in places]}
+    return {(row.course_id, row.person_id): row for row in db.execute(text(statement), asked)}
 
 
-def keep_roster_keys(db: Connection, enrolment_of: Mapping[str, int]) -> None:
-    """Remember the alias by which a teacher named an outsider, so that they never see the id behind it."""
+def group_by_course(db: Connection, enrolment_ids: Collection[int]) -> dict[int, list[int]]:
+    """Sort those of these enrolments that still exist by their courses."""
     statement = """
-        UPDATE enrolments SET roster_key = new.key
-        FROM unnest(CAST(:keys AS text[]), CAST(:ids AS bigint[])) AS new (key, id)
-        WHERE enrolments.id = new.id AND NOT confirmed AND roster_key IS NULL
+        SELECT course_id, array_agg(id) FROM enrolments WHERE id = ANY(CAST(:ids AS bigint[]))
+        GROUP BY course_id ORDER BY course_id
     """
-    db.execute(text(statement), {"keys": list(enrolment_of), "ids": list(enrolment_of.values())})
-
-
-def lock_outsiders(db: Connection, course_id: int, keys: Collection[str]) -> set[str]:
-    """Lock the course's outsiders, and return their ids, from `keys` and from teachers' earlier files.
-
-    An outsider is someone whom neither the LMS nor an operator has placed in the course.
-    """
-    db.execute(
-        text("SELECT pg_advisory_xact_lock(hashtext('outsiders'), CAST(:id AS integer))"), {"id": course_id}
-    )
-    statement = """
-        SELECT roster_key FROM enrolments WHERE course_id = :course AND NOT confirmed
-        UNION (
-            SELECT unnest(CAST(:keys AS text[]))
-            EXCEPT SELECT unnest(key || ARRAY(SELECT alias FROM aliases WHERE aliases.person_id = people.id))
-            FROM enrolments JOIN people ON people.id = person_id WHERE course_id = :course AND confirmed
-        )
-    """
-    return set(db.scalars(text(statement), {"course": course_id, "keys": list(keys)}))
+    return dict(db.execute(text(statement), {"ids": list(enrolment_ids)}).all())
 
 
 def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
     """Work out each enrolment's role, leaving and result again, and return those that changed.
 
-    A roster's word stands, or else the latest event's.
+    A roster's word stands, or else the latest event's. A file's role counts only where the LMS gives none.
     Someone who has stopped teaching the course loses their links to its pages.
     """
 
@@ -86,8 +79,8 @@ def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]
 
     statement = f"""
         WITH derived AS MATERIALIZED (
-            SELECT id, coalesce({stated("role")}, 'student') AS role, {stated("result")} AS result,
-                CASE WHEN roster.enrolment_id IS NULL THEN joined_at END AS joined_at,
+            SELECT id, coalesce({stated("role")}, roster_role, 'student') AS role,
+                {stated("result")} AS result,
                 (SELECT CASE WHEN NOT bool_or(enrolled) THEN max(occurred_at) END FROM (
                     SELECT DISTINCT ON (membership) enrolled, occurred_at FROM standings
                     WHERE enrolment_id = id AND enrolled IS NOT NULL
@@ -98,10 +91,9 @@ def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]
             WHERE id = ANY(CAST(:ids AS bigint[]))
         ), changed AS (
             UPDATE enrolments e
-            SET role = d.role, result = d.result, joined_at = d.joined_at, left_at = d.left_at
+            SET role = d.role, result = d.result, left_at = d.left_at
             FROM derived d WHERE e.id = d.id
-                AND (e.role, e.result, e.joined_at, e.left_at)
-                    IS DISTINCT FROM (d.role, d.result, d.joined_at, d.left_at)
+                AND (e.role, e.result, e.left_at) IS DISTINCT FROM (d.role, d.result, d.left_at)
             RETURNING e.*
         ), revoked AS (
             DELETE FROM page_links link USING changed

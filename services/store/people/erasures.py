@@ -1,6 +1,6 @@
 """The markers that keep erased people from coming back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select, text
 
@@ -19,9 +19,15 @@ def find_erased(db: Connection, source_id: int, keys: Iterable[str]) -> set[str]
     return {by_digest[each] for each in db.scalars(found, {"digests": list(by_digest)})}
 
 
-def mark_erased(db: Connection, source_id: int, keys: Iterable[str]) -> None:
+def mark_erased(db: Connection, source_id: int, keys: Collection[str]) -> None:
     markers = ((source_id, digest(key)) for key in keys)
     insert_rows(db, erasures, "source_id, alias_digest", markers, "ON CONFLICT DO NOTHING")
+
+
+def forget_as_owner(db: Connection, source_id: int, keys: Collection[str]) -> None:
+    """Take an erased person's ids off the aliases that a file has since given to someone else."""
+    statement = "UPDATE aliases SET lms_owner = NULL WHERE source_id = :source AND lms_owner = ANY(:keys)"
+    db.execute(text(statement), {"source": source_id, "keys": list(keys)})
 
 
 def extend_erasures(db: Connection, source_id: int, keys: Iterable[str | None]) -> None:

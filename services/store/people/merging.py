@@ -1,11 +1,13 @@
 """Making two records of one person into one, losing nothing that either holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import orjson
 from sqlalchemy import Connection, text
 
 from services.store.inbound import facts
 from services.store.people import opt_outs
+from services.store.tables import metadata
 
 # Each column that moves, with the columns in which a row equals one that is already there.
 OF_ENROLMENT = {
@@ -20,6 +22,9 @@ OF_ENROLMENT = {
     "lti_members.enrolment_id": "true",
     "fetch_prompts.enrolment_id": "true",
     "snapshots.enrolment_id": "kind, item",
+    "replaced_scores.enrolment_id": None,
+    "imported_rows.enrolment_id": None,
+    "stated_details.enrolment_id": None,
 }
 OF_PERSON = {
     "aliases.person_id": None,
@@ -38,7 +43,7 @@ OF_PERSON = {
 
 
 def merge_people(db: Connection, old: int, new: int) -> set[int]:
-    """Give `new` all that `old` has, and delete `old`. Returns the enrolments of `new`."""
+    """Give `new` all that `old` has, and delete `old`. Returns the enrolments of `new`, to derive again."""
     # Of two enrolments in one course, the one with more answers stays: its plans will change least.
     statement = """
         SELECT array_agg(id ORDER BY (SELECT count(*) FROM answers WHERE enrolment_id = id) DESC, id)
@@ -51,10 +56,11 @@ def merge_people(db: Connection, old: int, new: int) -> set[int]:
         kept.add(keep)
     _move(db, OF_PERSON, ids)
     statement = """
-        WITH gone AS (DELETE FROM people WHERE id = :old RETURNING name, opted_out_at)
-        UPDATE people SET name = coalesce(people.name, gone.name),
+        WITH gone AS (DELETE FROM people WHERE id = :old RETURNING *)
+        UPDATE people SET lms_name = coalesce(people.lms_name, gone.lms_name),
+            name = coalesce(people.name, gone.name),
             opted_out_at = least(people.opted_out_at, gone.opted_out_at)
-        FROM gone WHERE id = :new
+        FROM gone WHERE people.id = :new
     """
     db.execute(text(statement), ids)
     if opt_outs.has_opted_out(db, new):
@@ -70,10 +76,7 @@ def _merge_enrolments(db: Connection, old: int, new: int) -> None:
     _move(db, OF_ENROLMENT, ids)
     statement = """
         WITH gone AS (DELETE FROM enrolments WHERE id = :old RETURNING *)
-        UPDATE enrolments e SET joined_at = least(e.joined_at, gone.joined_at),
-            roster_name = coalesce(e.roster_name, gone.roster_name),
-            confirmed = e.confirmed OR gone.confirmed,
-            roster_sections = coalesce(nullif(e.roster_sections, '{}'), gone.roster_sections),
+        UPDATE enrolments e SET lms_seen_at = least(e.lms_seen_at, gone.lms_seen_at),
             lms_sections = coalesce(nullif(e.lms_sections, '{}'), gone.lms_sections),
             lms_section_ids = coalesce(nullif(e.lms_section_ids, '{}'), gone.lms_section_ids),
             own_sections_only = e.own_sections_only OR gone.own_sections_only
@@ -115,3 +118,37 @@ def _move(db: Connection, columns: Mapping[str, str | None], ids: Mapping[str, i
         table, column = name.split(".")
         unless = f"AND ({same}) NOT IN (SELECT {same} FROM {table} WHERE {column} = :new)" if same else ""
         db.execute(text(f"UPDATE {table} SET {column} = :new WHERE {column} = :old {unless}"), ids)
+
+
+def describe_merge(db: Connection, old: int, new: int) -> str:
+    """Write down, as JSON, what `old` has that its ids would not show to be theirs once they are merged."""
+    statement = """
+        SELECT old.lms_name AS name, old.lms_named_at AS named_at, new.lms_name IS NULL AS gave_name,
+            old.opted_out_at IS NOT NULL AS opted_out, new.opted_out_at IS NOT NULL AS owner_opted_out
+        FROM people old, people new WHERE old.id = :old AND new.id = :new
+    """
+    described = db.execute(text(statement), {"old": old, "new": new}).one()._asdict()
+    owners = dict.fromkeys(OF_PERSON, ":old")
+    owners |= dict.fromkeys(OF_ENROLMENT, "SELECT id FROM enrolments WHERE person_id = :old")
+    listings = " UNION ALL ".join(
+        f"SELECT '{name}', array_agg(id) FROM {table} WHERE {column} IN ({theirs})"
+        for name, theirs in owners.items()
+        for table, column in [name.split(".")]
+        if "id" in metadata.tables[table].c and table != "enrolments"
+    )
+    rows = {name: ids for name, ids in db.execute(text(listings), {"old": old}) if ids}
+    return orjson.dumps(described | {"rows": rows}).decode()
+
+
+def move_back(
+    db: Connection,
+    columns: Mapping[str, str | None],
+    rows: Mapping[str, Sequence[int]],
+    ids: Mapping[str, int],
+) -> None:
+    """Move the rows that `describe_merge` listed for these columns from one owner to another."""
+    for name in columns.keys() & rows.keys():
+        table, column = name.split(".")
+        listed = "id = ANY(CAST(:rows AS bigint[]))"
+        statement = f"UPDATE {table} SET {column} = :new WHERE {column} = :old AND {listed}"
+        db.execute(text(statement), {**ids, "rows": rows[name]})

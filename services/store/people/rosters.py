@@ -1,41 +1,37 @@
 """Lists of a course's people, from files and from the LMS."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, text
 
-from services.core import uploads
 from services.core.errors import InputError
 from services.core.records import Course
 from services.core.uploads import Member
-from services.store.bulk import insert_rows
+from services.core.written_times import write_time
 from services.store.inbound import facts
-from services.store.people import sections
-from services.store.people.enrolments import derive_standings, ensure_enrolments, keep_roster_keys
+from services.store.people import identities, outsiders, sections, splitting
+from services.store.people.enrolments import enrol
 from services.store.people.erasures import extend_erasures, find_erased
-from services.store.people.identities import ensure_people, link_aliases, name_people
+from services.store.people.memberships import FIRST_SEEN, LISTED, derive_memberships
 from services.store.sources import lock_source
-from services.store.tables.inbound import standings
+from services.store.stated_details import LMS, Speaker, StatedDetail, save_details
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, aliases, enrolments, people
 
 
 class SavedRoster(NamedTuple):
     enrolment_of: dict[str, int]  # by each member's id
     changed: set[int]  # the enrolments whose answers now count differently
+    regrouped: splitting.Regrouped  # by a file's aliases
 
 
 def store_roster(
-    db: Connection,
-    course: Course,
-    members: Sequence[Member],
-    columns: Collection[str],
-    *,
-    by_teacher: bool,
+    db: Connection, course: Course, members: Sequence[Member], columns: Collection[str], speaker: Speaker
 ) -> SavedRoster:
     """Store what a roster says. Erased people are left out.
 
-    `columns` names those of role, left, result and section that it speaks for; it leaves the others alone.
+    `columns` names those of role, left, result and section in which a blank clears what was said before.
     """
     lock_source(db, course.source_id)
     gone = find_erased(
@@ -45,58 +41,74 @@ def store_roster(
     members = [member for member in members if gone.isdisjoint((member.id, *member.aliases))]
     owners = {alias: member.id for member in members for alias in member.aliases if alias != member.id}
     _refuse_listed(db, course.source_id, owners)
-    changed = link_aliases(db, course.source_id, owners)
-    person_of = ensure_people(db, course.source_id, {member.id for member in members})
-    listed = dict.fromkeys((course.id, person) for person in person_of.values())
-    places = ensure_enrolments(db, listed, confirm=not by_teacher)
-    names = {person_of[member.id]: member.name for member in members if member.name}
-    if by_teacher:
-        _name_in_course(db, course, names)
-    else:
-        name_people(db, names, replace=True)
-    enrolment_of = {key: places[course.id, person] for key, person in person_of.items()}
-    if by_teacher:
-        keep_roster_keys(db, enrolment_of)
-    if "section" in columns:
-        sections.save_roster_sections(db, {enrolment_of[each.id]: each.sections for each in members})
+    changed = identities.link_aliases(db, course.source_id, owners) if speaker == LMS else set()
+    keys = {member.id for member in members}
+    person_of = _ensure_people(db, course, keys, speaker)
+    enrolment_of, now = enrol(db, course.id, person_of), datetime.now(UTC)
+    said = [
+        StatedDetail(course.id, "member", member.id, detail, value, speaker, now, enrolment_of[member.id])
+        for member in members
+        for detail, value in _details(member, columns, speaker)
+    ]
+    save_details(db, said)
+    regrouped = splitting.Regrouped()
+    if speaker == LMS:
+        identities.name_people(db, {person_of[it.id]: it.name for it in members if it.name}, replace=True)
+    elif owners:
+        given = (
+            StatedDetail(course.id, "alias", owner, alias, True, speaker, now, enrolment_of[owner])
+            for alias, owner in owners.items()
+        )
+        save_details(db, given)
+        regrouped = splitting.follow_files(db, course.source_id, dict.fromkeys(owners))
+        enrolment_of = enrol(db, course.id, identities.find_people(db, course.source_id, keys))
+    if speaker.kind == "operator's file":
+        identities.derive_names(db, enrolment_of.values())
     sections.save_lms_sections(
         db, {enrolment_of[each.id]: each.lms_sections for each in members if each.lms_sections}
     )
+    changed |= facts.with_answers(db, derive_memberships(db, set(enrolment_of.values())))
+    return SavedRoster(enrolment_of, changed, regrouped)
 
-    stored = {"role": ["role"], "result": ["result"], "left": ["enrolled", "occurred_at", "local_time"]}
-    updated = ["event_id", *(name for column in columns for name in stored.get(column, ()))]
-    rows = {
-        enrolment_of[each.id]: (
-            each.role,
-            each.result,
-            each.left and False,
-            each.left,
-            uploads.is_local(each.left),
-        )
-        for each in members
+
+def _details(member: Member, columns: Collection[str], speaker: Speaker) -> Iterator[tuple[str, Any]]:
+    yield LISTED, True
+    if member.name and speaker != LMS:
+        yield "name", member.name
+    values = {
+        "role": member.role,
+        "left": write_time(member.left),
+        "result": member.result,
+        "section": member.sections,
     }
-    insert_rows(
-        db,
-        standings,
-        "enrolment_id, role, result, enrolled, occurred_at, local_time",
-        ((enrolment_id, *row) for enrolment_id, row in rows.items()),
-        "ON CONFLICT (enrolment_id, coalesce(event_id, 0)) DO UPDATE SET "
-        + ", ".join(f"{name} = excluded.{name}" for name in updated),
+    yield from ((column, value) for column, value in values.items() if value or column in columns)
+
+
+def enrol_students(
+    db: Connection, course: Course, first_seen: Mapping[str, datetime], speaker: Speaker
+) -> dict[str, int]:
+    """Enrol the students of a file's answers, activity or scores. The erased get no enrolment."""
+    keys = first_seen.keys() - find_erased(db, course.source_id, first_seen)
+    enrolment_of, now = enrol(db, course.id, _ensure_people(db, course, keys, speaker)), datetime.now(UTC)
+    said = (
+        StatedDetail(
+            course.id, "member", key, FIRST_SEEN, write_time(first_seen[key]), speaker, now, enrolled
+        )
+        for key, enrolled in enrolment_of.items()
     )
-    return SavedRoster(enrolment_of, changed | facts.with_answers(db, derive_standings(db, rows)))
+    save_details(db, said)
+    derive_memberships(db, set(enrolment_of.values()))
+    return enrolment_of
 
 
-def _name_in_course(db: Connection, course: Course, names: Mapping[int, str]) -> None:
-    statement = """
-        UPDATE enrolments SET roster_name = new.name
-        FROM unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) AS new (person, name)
-        WHERE course_id = :course AND person_id = person
-    """
-    db.execute(text(statement), {"course": course.id, "ids": list(names), "names": list(names.values())})
+def _ensure_people(db: Connection, course: Course, keys: Collection[str], speaker: Speaker) -> dict[str, int]:
+    if speaker.is_teacher:
+        return outsiders.ensure_people_for_teacher(db, course, keys)
+    return identities.ensure_people(db, course.source_id, keys)
 
 
 def _refuse_listed(db: Connection, source_id: int, owners: Mapping[str, str]) -> None:
-    """Refuse an alias that a roster lists as a person. It is likely a mistake, and a merge is for good."""
+    """Refuse an alias that a roster lists as a person. It is likely a mistake."""
     statement = """
         SELECT key FROM people JOIN enrolments ON person_id = people.id
         JOIN standings ON enrolment_id = enrolments.id AND event_id IS NULL
@@ -108,7 +120,30 @@ def _refuse_listed(db: Connection, source_id: int, owners: Mapping[str, str]) ->
 
 def ids_and_names(db: Connection, course: Course) -> list[Member]:
     """The key, name and aliases of everyone in the course, as far as the course may know them."""
+    return [Member(it.key, it.name, aliases=tuple(it.aliases)) for it in load_members(db, course.id).values()]
+
+
+class MemberInCourse(NamedTuple):
+    """What a course may know of one of its people."""
+
+    key: str
+    name: str | None
+    role: str
+    left_at: datetime | None
+    result: str | None
+    sections: list[str]
+    aliases: list[str]
+
+
+def load_members(db: Connection, course_id: int) -> dict[int, MemberInCourse]:
+    """Load everyone in a course, by enrolment."""
     own = select(aliases.c.alias).where(aliases.c.person_id == people.c.id, enrolments.c.confirmed)
-    everyone = select(KEY_IN_COURSE, NAME_IN_COURSE, func.array(own.scalar_subquery()))
-    rows = db.execute(everyone.join_from(enrolments, people).where(enrolments.c.course_id == course.id))
-    return [Member(key, name, aliases=tuple(others)) for key, name, others in rows]
+    everyone = select(
+        enrolments.c.id,
+        KEY_IN_COURSE,
+        NAME_IN_COURSE,
+        *enrolments.c["role", "left_at", "result", "roster_sections"],
+        func.array(own.order_by(aliases.c.alias).scalar_subquery()),
+    )
+    rows = everyone.join_from(enrolments, people).where(enrolments.c.course_id == course_id)
+    return {row.id: MemberInCourse._make(row[1:]) for row in db.execute(rows.order_by(KEY_IN_COURSE))}

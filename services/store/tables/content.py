@@ -11,7 +11,6 @@ from sqlalchemy import (
     UniqueConstraint,
     false,
 )
-from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -128,9 +127,6 @@ assessments = Table(
     Column("closes_at", Moment),
     Column("attempts", Integer),
     Column("visible", Boolean),
-    Column("opens_local", Boolean, nullable=False, server_default=false()),
-    Column("closes_local", Boolean, nullable=False, server_default=false()),
-    Column("stated_at", JSONB, nullable=False, server_default="{}"),  # by column, for all but `due_at`
     stamp("clock_checked_at"),  # plans have followed any opening or closing before this
     UniqueConstraint("course_id", "key"),
 )

@@ -32,7 +32,7 @@ def _fact(name: str, identity: tuple[str, ...], *columns: Column[Any]) -> Table:
         belongs_to("enrolment_id", "enrolments"),
         Column("event_id", BigInteger),
         *columns,
-        # Imported with no zone, so it moves when the course's time zone is set.
+        # Imported with no zone.
         Column("local_time", Boolean, nullable=False, server_default=false()),
         Index(f"{name}_identity_idx", "enrolment_id", *identity, text("coalesce(event_id, 0)"), unique=True),
         Index(f"{name}_event_id_idx", "event_id", postgresql_where=text("event_id IS NOT NULL")),
@@ -180,6 +180,16 @@ scores = _fact(
     Column("max_score", Double, nullable=False),
     Column("occurred_at", Moment, nullable=False),
     Column("to_minute", Boolean, nullable=False, server_default=false()),  # from a Grades report
+)
+
+# The scores of events to which a Grades report has given its own. They go back if the report is undone.
+replaced_scores = _fact(
+    "replaced_scores",
+    ("assessment_id", "occurred_at"),
+    belongs_to("assessment_id", "assessments"),
+    Column("score", Double),
+    Column("max_score", Double, nullable=False),
+    Column("occurred_at", Moment, nullable=False),
 )
 
 attempt_reports = _fact(

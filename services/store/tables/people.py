@@ -12,7 +12,7 @@ from sqlalchemy import (
     func,
     true,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -44,7 +44,9 @@ people = Table(
     identity(),
     belongs_to("source_id", "sources"),
     Column("key", Text, nullable=False),  # the id that the LMS shows
-    Column("name", Text),
+    Column("name", Text),  # the latest from an operator's roster or the LMS
+    Column("lms_name", Text),
+    Column("lms_named_at", Moment),  # null if only an event gave it, which outranks no roster
     Column("opted_out_at", Moment),  # while it is set, they get no plan or risk, and nothing trains on them
     UniqueConstraint("source_id", "key"),
 )
@@ -56,6 +58,8 @@ aliases = Table(
     belongs_to("source_id", "sources", primary_key=True),
     Column("alias", Text, primary_key=True),
     belongs_to("person_id", "people", index=True),
+    Column("lms_owner", Text),  # the id that the LMS tied it to, which stands if no file gives it an owner
+    Column("merged", JSONB),  # the person whom a file's alias merged in: see `merging.describe_merge`
 )
 
 
@@ -80,6 +84,8 @@ enrolments = Table(
     Column("joined_at", Moment),
     Column("left_at", Moment),
     Column("result", Text),
+    Column("lms_seen_at", Moment),  # the earliest sign of them in an event, a snapshot or a launch
+    Column("roster_role", Text),  # from a file, so it counts only where the LMS and teachers give none
     Column("roster_name", Text),  # from a teacher's file, so for this course alone
     Column("roster_key", Text),  # the id or alias by which a teacher's file first named them
     # A teacher's file can name any id. Until the LMS or an operator agrees, it opens nothing of the person.

@@ -81,6 +81,7 @@ def forget_people(db: Connection, course: Row) -> int:
     """Delete the course's enrolments with all that hangs on them, and those in no other course."""
     for table in ("jobs", "deliveries", "reviews", "page_links", "question_tallies", "week_tallies"):
         db.execute(text(f"DELETE FROM {table} WHERE course_id = :course"), {"course": course.id})
+    db.execute(text("UPDATE imports SET file_name = NULL WHERE course_id = :course"), {"course": course.id})
     leaving = text("DELETE FROM enrolments WHERE course_id = :course RETURNING person_id")
     person_ids = list(db.scalars(leaving, {"course": course.id}))
     statement = """
