@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from services.core.runs import Run
+from services.core.runs import CalendarEntry, Run
+from services.core.weekly import NamedWork
 from services.papers.groups.oulad import RUN, read_clicks, read_submissions, read_table
 
 RESULTS = {"Pass": "pass", "Distinction": "pass", "Fail": "fail", "Withdrawn": "withdrawn"}
@@ -18,7 +19,7 @@ def start_date(presentation: str) -> date:
 
 
 def read_run(folder: Path, module: str, presentation: str) -> tuple[int, dict[str, pd.DataFrame]]:
-    """The run's length, and its roster, activity and scores with days in place of dates."""
+    """The run's length, and its roster, activity, scores and assessments with days in place of dates."""
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["code_presentation"] == presentation].rename(columns={"id_student": "student"})
@@ -35,10 +36,16 @@ def read_run(folder: Path, module: str, presentation: str) -> tuple[int, dict[st
         columns={"id_assessment": "assessment", "date_submitted": "time", "date": "due"}
     )
     scores = scores.dropna(subset="score").assign(max=100)
+    work = own(read_table(folder, "assessments", [*RUN, "id_assessment", "assessment_type", "date"], module))
+    work = work.rename(columns={"id_assessment": "assessment", "date": "due"}).sort_values("due")
+    # OULAD has no titles. The Open University numbers each type of assessment.
+    kind = work["assessment_type"].astype(str)
+    work["name"] = kind + " " + (work.groupby(kind).cumcount() + 1).astype(str)
     return int(course["module_presentation_length"].iloc[0]), {
         "roster": roster[["student", "left", "result"]],
         "activity": activity[["student", "type", "time", "count"]].astype({"count": int}),
         "scores": scores[["student", "assessment", "score", "max", "time", "due"]],
+        "assessments": work[["assessment", "name", "due"]],
     }
 
 
@@ -83,6 +90,12 @@ def load_run(folder: Path, module: str, presentation: str) -> Run:
         activity=activity.astype({"type": "category"}),
         scores=scores.assign(mark=scores["score"] / 100)[["student", "assessment", "day", "mark", "due"]],
         answers=pd.DataFrame(columns=["student", "day", "count", "right"], dtype=int),
+        calendar={
+            number: CalendarEntry(
+                NamedWork(str(number), name, start_date(presentation) + timedelta(due)), int(due)
+            )
+            for number, name, due in tables["assessments"].dropna().itertuples(index=False)
+        },
     )
 
 

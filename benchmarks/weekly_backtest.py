@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.intervals import stratified_gain
-from benchmarks.weekly_runs import Pair, chosen_pairs, review_of, run_of
+from benchmarks.weekly_runs import WEEKS, Pair, chosen_pairs, review_of, run_of
 from services.core.weekly import PLAN_WEEKS, Coursework
 from services.groups.conduct import conduct, kept
 from services.risk.standing import standing_on
 
-WEEKS = (4, 8, 12, 16)
 RISK_BANDS = 5
 PLAN = "The plan"
 NEXT = "Hand in the next assessment"
@@ -32,7 +31,6 @@ def members(pair: Pair, week: int) -> Iterator[pd.DataFrame]:
     everyone = pd.DataFrame(
         {
             "risk": risks["risk"],
-            "reached": risks["plan"].isna(),
             "passed": 1 - run.students["failed"],
             "out_of_risk": {own.student: float(not own.at_risk) for own in later.risks},
             "activity": done.drop(columns=list(Coursework)).sum(axis=1),
@@ -52,8 +50,7 @@ def members(pair: Pair, week: int) -> Iterator[pd.DataFrame]:
             own[MARK] = _highest(stayed["mark"] + stayed[NEXT], count)
         band = (own["risk"].rank(pct=True) * RISK_BANDS).apply(np.ceil).astype(str)
         stratum = f"{pair} {week} {group.name} " + band
-        managed = np.nan if group.managed is None else group.managed
-        yield own.assign(module=pair[0], group=group.name, managed=managed, stratum=stratum)
+        yield own.assign(module=pair[0], group=group.name, stratum=stratum)
 
 
 def _highest(values: pd.Series, count: int) -> pd.Series:
@@ -106,19 +103,6 @@ def main() -> None:
     for column in ("module", "group"):
         parts = {str(name): own for name, own in rows.groupby(column) if own[PLAN].sum() >= 20}
         show(f"The plan, by {column}", {name: summary(own, PLAN) for name, own in parts.items()})
-    keepers, others, foretold = rows[rows[PLAN] == 1], rows[rows[PLAN] == 0], rows.dropna(subset="managed")
-    shares = {
-        "All members, expected out of risk if they keep the plan": given["reached"],
-        "Those who kept it, expected out of risk": keepers["reached"],
-        "Those who kept it, out of risk afterwards": keepers["out_of_risk"],
-        "The others, out of risk afterwards": others["out_of_risk"],
-        "Kept by similar students before": foretold["managed"],
-        "Kept by those members": foretold[PLAN],
-    }
-    show(
-        "What the page foretells",
-        {name: {"plans": len(own), "share": own.mean()} for name, own in shares.items()},
-    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from functools import cache
 
 from benchmarks.oulad import load_run
 from benchmarks.support import data_dir
+from services.core.records import GroupMethod
 from services.core.runs import Run
 from services.core.weekly import Findings
 from services.groups.concepts import WeakConcepts
@@ -20,6 +21,7 @@ RUNS = {
     "DDD": ("2013B", "2013J", "2014B", "2014J"),
     "EEE": ("2013J", "2014B", "2014J"),
 }
+WEEKS = (4, 8, 12, 16)
 TEST: list[Pair] = [(module, "2013J", "2014J") for module in ("AAA", "BBB", "DDD", "EEE")]
 VALIDATION: list[Pair] = [
     ("BBB", "2013B", "2013J"),
@@ -47,7 +49,9 @@ def model_of(module: str, presentation: str) -> RiskModel:
     return train([run_of(module, presentation)])
 
 
-def review_of(pair: Pair, day: int) -> Findings:
+def review_of(pair: Pair, day: int, method: GroupMethod = "search") -> Findings:
     module, earlier, later = pair
     model, before = model_of(module, earlier), [run_of(module, earlier)]
-    return ModelReview(run_of(module, later), day, model, before, weak=WeakConcepts()).findings()
+    return ModelReview(
+        run_of(module, later), day, model, before, weak=WeakConcepts(), method=method
+    ).findings()

@@ -1,6 +1,7 @@
 """The form in which records are stored and fingerprinted."""
 
 from dataclasses import MISSING, fields, is_dataclass
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,8 @@ def facts_of(value: Any) -> Any:
     """
     if isinstance(value, tuple):
         return [facts_of(item) for item in value]
+    if isinstance(value, date):
+        return value.isoformat()
     if not is_dataclass(value):
         return value
     return {

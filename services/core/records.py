@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from services.core.weekly import GroupMethod
+GroupMethod = Literal["search", "paper"]
 
 
 class SourceKind(StrEnum):

@@ -10,12 +10,12 @@ from enum import Enum
 from typing import Literal, Self
 
 from services.core import plan_wording
+from services.core.concept_map import QUIZ_PREFIX
 from services.core.group_kinds import GroupKind, group_name
 from services.core.reasons import Reason, WarningSign
 
 Basis = Literal["model", "preset", "rule"]
 """What a review rests on. Only "model" gives probabilities, and only old reviews have "rule"."""
-GroupMethod = Literal["search", "paper"]
 Adherence = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
 MIN_STUDENTS = 10
@@ -25,19 +25,33 @@ NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "su
 ANSWERING = "questions"
 """The activity type under which answers count."""
 AS_KEPT = "as kept"
-"""A chart's last step: the plan as similar students kept it, which is mostly more than it asks."""
+"""The last step of an old review's chart: the plan as similar students kept it, beyond what it asks."""
 PLAN_WEEKS = 4
+"""The weeks after which a plan is followed up. It lasts a multiple of them, or the rest of the course."""
 
 
 class Coursework(Enum):
     """What a plan can ask of assessed work. Teachers lock these by value, as they do activity types."""
 
-    NEXT = "next assessment"
-    MARK = "next mark"
+    NEXT = "next assessment"  # and every later one in the plan's weeks
+    MARK = "next mark"  # the average of those
     MISSED = "missed work"
+    RIGHT = "right answers"  # their share of the answers in the plan's weeks
 
 
 Lever = str | Coursework
+
+
+@dataclass(frozen=True)
+class NamedWork:
+    """An assessment as a plan names it."""
+
+    key: str
+    name: str | None = field(default=None, compare=False)  # never stored, so that a new one shows at once
+    due: date | None = None
+
+    def with_name(self, concept_names: Mapping[str, str]) -> Self:
+        return replace(self, name=concept_names.get(QUIZ_PREFIX + self.key, self.name))
 
 
 @dataclass(frozen=True)
@@ -52,23 +66,37 @@ class WordedPlan:
     mark: float | None
     concepts: tuple[str, ...]
     within_reach: bool
+    weeks: int  # for which it is to be kept; 0 if it does not say
+    next_work: NamedWork | None
+    share_right: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class WeeklyPlan:
-    """What a group or a student is advised to do in the next few weeks."""
+    """What a group or a student is advised to do in the coming weeks."""
 
     minimums: dict[str, int] = field(default_factory=dict)  # activity type -> actions a week
-    weeks: int = 0  # for which to keep up the minimums
-    days: int = 1  # a week, to spread them over
+    weeks: int = 0  # for which to keep it
+    days: int = 1  # a week, to spread the minimums over
     catch_up: bool = False  # missed work is to be handed in
     hand_in: bool = False  # so is the next assessment
-    mark: float | None = None  # the least to aim for in it, from 0 to 1
+    hand_in_all: bool = False  # and so are the later ones in its weeks
+    mark: float | None = None  # the least to aim for in them, from 0 to 1
+    share_right: float | None = None  # the least to aim for in answers to questions
+    next_work: NamedWork | None = None
+    missed_work: tuple[NamedWork, ...] = ()  # of one student
+    # Where one student already does more than is asked, they are asked to keep to their own level.
+    own_mark: float | None = None
+    own_share_right: float | None = None
+    own_counts: dict[str, int] = field(default_factory=dict)
+    keep_up: bool = False  # the plan counts on their going on with whatever else they do
+    come_back: bool = False  # any activity in its weeks will do
     go_over_feedback: bool = False  # on marked work
     get_in_touch: bool = False  # the teacher is to do so first, since the students have stopped coming
     remedy: WarningSign | None = None  # the standard advice for this sign is given in place of the above
     concepts: tuple[str, ...] = ()  # the keys of those to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help
+    refer: bool = False  # the teacher is to think of other support
     written_sentence: str | None = None  # of a stored plan whose facts are not all known
     written_tasks: tuple[str, ...] = ()
     concept_names: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # never stored
@@ -81,29 +109,73 @@ class WeeklyPlan:
     def tasks(self) -> tuple[str, ...]:
         return plan_wording.for_student(self)
 
+    @property
+    def stated_minimums(self) -> dict[str, int]:
+        return self.minimums | self.own_counts
+
+    @property
+    def is_for_next_work(self) -> bool:
+        """Whether all that it asks is done once the next assessment is in."""
+        return self.hand_in and not (self.hand_in_all or self.minimums or self.share_right)
+
     def concept_name(self, concept: str) -> str:
         return self.concept_names.get(concept, concept)
 
     def with_names(self, concept_names: Mapping[str, str]) -> Self:
-        return replace(self, concept_names=concept_names) if self.concepts else self
+        """Name the plan's concepts and assessments. An assessment's name is that of its stand-in concept."""
+        return replace(
+            self,
+            concept_names=concept_names if self.concepts else {},
+            next_work=self.next_work.with_name(concept_names) if self.next_work else None,
+            missed_work=tuple(work.with_name(concept_names) for work in self.missed_work),
+        )
 
     def worded(self) -> WordedPlan:
         return WordedPlan(
             sentence=self.sentence,
             tasks=self.tasks,
-            minimums=self.minimums,
+            minimums=self.stated_minimums,
             catch_up=self.catch_up,
             hand_in=self.hand_in,
-            mark=self.mark,
+            mark=self.own_mark or self.mark,
             concepts=self.concepts,
             within_reach=self.within_reach,
+            weeks=self.weeks,
+            next_work=self.next_work,
+            share_right=self.own_share_right or self.share_right,
         )
 
     def asks(self) -> dict[Lever, float]:
         """Return the least level of each lever that keeps the plan. Handing in counts as 1."""
-        work = {Coursework.NEXT: self.hand_in, Coursework.MARK: self.mark, Coursework.MISSED: self.catch_up}
+        work = {
+            Coursework.NEXT: self.hand_in,
+            Coursework.MARK: self.mark,
+            Coursework.MISSED: self.catch_up,
+            Coursework.RIGHT: self.share_right,
+        }
         levels: list[tuple[Lever, float | None]] = [*work.items(), *self.minimums.items()]
         return {lever: float(at) for lever, at in levels if at}
+
+
+@dataclass(frozen=True)
+class WordedPersonalPlan:
+    plan: WordedPlan
+    first_step: WordedPlan | None
+
+
+@dataclass(frozen=True)
+class PersonalPlan:
+    """What one student is asked: their group's plan as it fits them, or else their own."""
+
+    plan: WeeklyPlan
+    first_step: WeeklyPlan | None = None
+
+    def with_names(self, concept_names: Mapping[str, str]) -> Self:
+        first_step = self.first_step.with_names(concept_names) if self.first_step else None
+        return replace(self, plan=self.plan.with_names(concept_names), first_step=first_step)
+
+    def worded(self) -> WordedPersonalPlan:
+        return WordedPersonalPlan(self.plan.worded(), self.first_step.worded() if self.first_step else None)
 
 
 @dataclass(frozen=True)
@@ -114,6 +186,7 @@ class StudentRisk:
     reason_facts: tuple[Reason, ...]
     plan: WeeklyPlan | None = None  # for a student at risk whom no group's plan reaches
     score: float | None = None  # orders the class, the most at risk highest; never shown
+    personal: PersonalPlan | None = None  # for every student at risk, except in old reviews
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -122,7 +195,7 @@ class StudentRisk:
 
 @dataclass(frozen=True)
 class ChartStep:
-    """A point on the greedy chart. The first has no lever: it is the group at its present pace."""
+    """A point on the greedy chart. The first has no lever: it is the group exactly as it works now."""
 
     lever: str | None
     before: float | None  # the members' median
@@ -139,13 +212,18 @@ class Group:
     members: tuple[int, ...]
     plan: WeeklyPlan
     centre: tuple[float, ...] = ()  # where newcomers are measured from
-    validity: float | None = None  # the share of members whom the model expects the plan to move
+    validity: float | None = (
+        None  # the share of members whom the asks alone take out of risk by the plan's end
+    )
     similar: int | None = None  # students like these, in earlier runs or earlier in this one; None under ten
     managed: float | None = None  # the share of them who did all that the plan asks
-    first_step: WeeklyPlan | None = None  # an easier start, where few managed
+    first_step: WeeklyPlan | None = None  # the part of the plan to start with
     chart: tuple[ChartStep, ...] = ()
     concept: str | None = None  # the key of the one that the group is stuck on, which its plan goes over
     written_name: str = ""  # for the kind AS_WRITTEN
+    validity_if_unchanged: float | None = None  # the share expected to be out of risk by then with no plan
+    first_step_managed: float | None = None  # the share of similar students who did the first step
+    chart_threshold: float | None = None  # the risk from which a student is at risk at the plan's end
 
     @property
     def identity(self) -> tuple[GroupKind, str | None]:

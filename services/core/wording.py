@@ -6,9 +6,10 @@ from services.core.weekly import AS_KEPT, Coursework
 
 _STEPS = {
     AS_KEPT: N_("the other habits that go with it"),
-    Coursework.NEXT.value: N_("the next assessment handed in"),
+    Coursework.NEXT.value: N_("coming work handed in"),
     Coursework.MARK.value: N_("the mark asked for"),
     Coursework.MISSED.value: N_("missed work handed in"),
+    Coursework.RIGHT.value: N_("the share of right answers asked for"),
 }
 
 

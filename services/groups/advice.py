@@ -6,12 +6,6 @@ from services.core.reasons import WarningSign
 from services.core.weekly import Coursework, Lever, WeeklyPlan
 
 
-def remedy_for(sign: WarningSign) -> WeeklyPlan:
-    """Return the standard plan for a warning sign."""
-    work_is_missing = sign == "missing"
-    return WeeklyPlan(remedy=sign, catch_up=work_is_missing, hand_in=work_is_missing)
-
-
 def out_of_reach(sign: WarningSign | None) -> WeeklyPlan:
     """Return a plan that says that nothing is expected to be enough, and what to try for the warning sign."""
     return WeeklyPlan(remedy=sign, within_reach=False)
@@ -31,6 +25,7 @@ def plan_asking(asks: Mapping[Lever, float], weeks: int, days: float, sign: Warn
         catch_up=Coursework.MISSED in asks,
         hand_in=Coursework.NEXT in asks,
         mark=asks.get(Coursework.MARK),
+        share_right=asks.get(Coursework.RIGHT),
         get_in_touch=sign == "recency",
         go_over_feedback=sign == "marks",
     )

@@ -22,10 +22,6 @@ class WeakConcepts:
         counts = Counter(concept for student in students for concept in self.of(student))
         return [concept for concept, count in counts.most_common() if count >= least]
 
-    def plan_for(self, concepts: Sequence[str]) -> WeeklyPlan:
-        """Return a plan to go over the first few of the concepts."""
-        return WeeklyPlan(concepts=tuple(concepts[:MAX_CONCEPTS]), concept_names=self.names)
-
     def add_to(self, plan: WeeklyPlan, students: Sequence[int]) -> WeeklyPlan:
         """Add to a plan the concepts that over a third of the students share."""
         shared = self.shared(students, len(students) // 3 + 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from services.core.errors import InputError
-from services.core.weekly import GroupMethod
+from services.core.records import GroupMethod
 from services.groups.problem import Classifier, GroupExplanation, GroupProblem
 from services.groups.search import search
 from services.groups.warren import paper_plan

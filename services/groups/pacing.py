@@ -1,237 +1,178 @@
-"""Plans for groups and for single students, weighed by what the model expects and by who kept them before."""
+"""How much to ask of some students, and for how long, to take them out of risk."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from services.core.reasons import WarningSign
-from services.core.runs import Run
-from services.core.weekly import (
-    AS_KEPT,
-    MIN_STUDENTS,
-    ChartStep,
-    Coursework,
-    Group,
-    GroupMethod,
-    Lever,
-    WeeklyPlan,
-)
-from services.groups import advice, menu
+from services.core.records import GroupMethod
+from services.core.weekly import MIN_STUDENTS, PLAN_WEEKS, ChartStep, Coursework, Lever
+from services.groups import menu
 from services.groups.chart import greedy_steps
-from services.groups.conduct import kept
-from services.groups.precedent import look_back
+from services.groups.coursework import WorkSchedule
 from services.groups.problem import GroupProblem, spread
-from services.groups.profiles import is_quiet, profiles, scoring_low
+from services.groups.profiles import is_quiet, profiles
+from services.groups.search import search
 from services.groups.warren import paper_plan
-from services.risk.projection import Goal, Projection
-from services.risk.reasons import median
-from services.risk.rule import warning_signs
-from services.risk.scoring import Model, Scorer
-from services.risk.standing import Standing
+from services.risk.behind import has_started
+from services.risk.projection import Projection, present_habits
+from services.risk.scoring import Scorer
+from services.risk.standing import STOPPED_DAYS, Standing
 
-_MOST = 0.5  # of some students, for a warning sign to be theirs
-_FEW_KEPT = 0.25  # a plan that a smaller share kept comes with an easier first step
-_LEAST_KEPT = 0.05  # a plan that a smaller share kept is not given to a single student
-_NEARLY_BEST = 0.9  # of the best plan's benefit
-_SCORED_MEMBERS = 120
-_SCORED_PRECEDENTS, _PROBED_MEMBERS = 1000, 8
-_PLANS_AT_ONCE = 16
-_ENOUGH_KEEPERS = 5
+_ENOUGH = 0.9  # of a group; reaching the last few would make the plan much harder for all
+_MAX_LENGTHS = 12  # of plan to try, however long the course
+_PAPER_MEMBERS = 120  # DiCE takes a fraction of a second for each of a quarter of them
+
+Levels = dict[Lever, np.ndarray]
 
 
-def shortest_nearly_best(plans: np.ndarray, benefits: np.ndarray) -> np.ndarray:
-    """Choose the plan with the fewest asks among those whose benefit is within a tenth of the best.
+@dataclass(frozen=True)
+class Asks:
+    """The least level of some levers, to be kept for some weeks."""
 
-    Between plans with as many asks, the greater benefit wins, and then the earlier plan.
-    """
-    asks = np.isfinite(plans).sum(axis=1)
-    nearly_best = np.flatnonzero(benefits >= _NEARLY_BEST * benefits.max()).tolist()
-    candidates = nearly_best or range(len(plans))  # none is, if all raise the risk
-    return plans[min(candidates, key=lambda place: (asks[place], -benefits[place]))]
-
-
-def _as_kept(problem: GroupProblem, plans: np.ndarray, done: np.ndarray) -> np.ndarray:
-    """Replace each plan by what one student who kept it did: the median one, by the effect on risk.
-
-    Hardly anyone does exactly the least asked, and hardly anyone is as good as the median at everything.
-    """
-    done = done[spread(len(done), _SCORED_PRECEDENTS)]
-    members = spread(len(problem.members), _PROBED_MEMBERS)
-    done = done[np.argsort(problem.risk_under(done, members, overwrite=True).mean(axis=1), kind="stable")]
-    doing = plans.copy()
-    for plan in doing:
-        if len(keepers := done[(done >= plan).all(axis=1)]) >= _ENOUGH_KEEPERS:
-            plan[:] = keepers[len(keepers) // 2]
-    return doing
-
-
-def _risk_doing(problem: GroupProblem, doing: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return the risk of each of the members in `rows` under each row of `doing`.
-
-    A real student's weeks, which set every lever, replace a member's own. A bare plan only raises them.
-    """
-    real, risks = np.isfinite(doing).all(axis=1), np.empty((len(doing), len(rows)))
-    risks[real] = problem.risk_under(doing[real], rows, overwrite=True)
-    risks[~real] = problem.risk_under(doing[~real], rows)
-    return risks
+    levels: dict[Lever, float]
+    weeks: int
 
 
 class Pacer:
-    """Plans for one class on one day. Students are rows of the standing."""
+    """Finds counterfactuals for one class on one day. Students are rows of the standing."""
 
     def __init__(
-        self,
-        model: Model,
-        standing: Standing,
-        at_risk: np.ndarray,
-        *,
-        run: Run,
-        earlier: Sequence[Run],
-        locked: Collection[str],
+        self, scorer: Scorer, standing: Standing, length: int, work: WorkSchedule, locked: Collection[str]
     ) -> None:
-        self._standing = standing
-        self._calibrated = Scorer(model, standing).calibrated
-        self._points = profiles(standing)
-        self._precedent = look_back(model, run, standing, earlier)
-        self._projection = Projection(model, standing, run.length, assessed=self._precedent.assessed)
-        self._goal = Goal(self._projection)
+        self._model, self._standing, self._length, self._work = scorer.model, standing, length, work
         self._locked = {name.casefold() for name in locked}
-        self._hand_in = self._precedent.assessed and Coursework.NEXT.value not in self._locked
-        self._on_track = self._paces_on_track(at_risk)
-        self._mark_on_track = np.fmax(median(standing.mark[~at_risk]), median(standing.mark))
-        self._types = menu.open_types(self._on_track, self._locked)
-        self._levers: list[Lever] = [*Coursework, *standing.types]
-        self._signs = warning_signs(standing)
-        self._signs["marks"] |= scoring_low(standing)
+        self._quiet = is_quiet(profiles(standing))
+        self._attends = (standing.idle_days < STOPPED_DAYS) & has_started(standing)
+        self._has_answers = bool(np.median(standing.answered))
+        self._closed = work.count_closed()
+        self._projections: dict[int, Projection] = {}
+        self.habits = present_habits(standing)
+        on_track = ~scorer.at_risk
+        if on_track.sum() < MIN_STUDENTS // 2:  # the better half of the class stands in
+            on_track = scorer.scores <= np.median(scorer.scores)
+        self._on_track = self.habits[on_track]
+        self._types = menu.open_types(self._on_track[list(standing.types)], self._locked)
+        self.weeks_left = max(1, round(length * (1 - standing.progress)) // 7)
 
-    def plan_group(
-        self, group: Group, rows: np.ndarray, centres: np.ndarray, place: int, method: GroupMethod
-    ) -> Group:
-        """Give a group its plan. A plan's benefit is its fall in risk times the share who keep it."""
-        sample = self._problem(rows[spread(len(rows), _SCORED_MEMBERS)])
-        done = self._done_by_similar(centres, place)
-        plans, shares = self._options(rows, done)
-        tried = np.vstack([sample.plan_of({}), plans])
-        risks = sample.risk_under(tried, np.arange(len(sample.members))).mean(axis=1)
-        benefits = (risks[0] - risks[1:]) * shares
-        if not len(plans) or not (benefits.any() or self._hand_in):
-            return replace(group, plan=self._out_of_reach(rows), validity=0.0)
-        plan = shortest_nearly_best(plans, benefits)
-        if method == "paper" and self._types:
-            plan = self._with_warrens_pace(sample, plan)
-            if not np.isfinite(plan).any():
-                return replace(group, plan=self._out_of_reach(rows), validity=0.0)
-        chosen = self._weekly_plan(rows, plan)
-        validity = float(self.reaches(chosen, rows, centres, place).mean())
-        chart = self._chart(rows, plan, done) if self._calibrated else ()
-        group = replace(group, plan=chosen, validity=validity, chart=chart)
-        similar = self._precedent.known(self._precedent.like(centres, place), list(chosen.asks()))
-        if similar is not None and (managed := kept(chosen, similar)) is not None:
-            group = replace(group, similar=len(similar), managed=float(managed.mean()))
-        if (group.managed or 0) < _FEW_KEPT and len(chosen.asks()) > 1:
-            first = dict([next(iter(chosen.asks().items()))])
-            group = replace(group, first_step=advice.plan_asking(first, self._projection.weeks, 0, None))
-        return group
+    def find_asks(self, rows: np.ndarray, method: GroupMethod = "search") -> Asks:
+        """Find the cheapest asks that take enough of the students out of risk, or else as many as can be.
 
-    def reaches(self, plan: WeeklyPlan, rows: np.ndarray, centres: np.ndarray, place: int) -> np.ndarray:
-        """Find who would be out of risk if they kept the plan as students like the group's have kept it."""
-        if not plan.within_reach:
-            return np.zeros(len(rows), dtype=bool)
-        problem = self._problem(rows)
-        doing = _as_kept(problem, problem.plan_of(plan.asks())[None], self._done_by_similar(centres, place))
-        return _risk_doing(problem, doing, np.arange(len(rows)))[0] < problem.threshold
-
-    def scoring_low(self, rows: np.ndarray) -> bool:
-        return bool((self._signs["marks"] | self._signs["accuracy"])[rows].mean() >= _MOST)
-
-    def plan_students(self, rows: np.ndarray) -> dict[int, WeeklyPlan]:
-        """Give each of some students who are alike the most often kept plan that reaches them."""
-        done = self._done_by_similar(self._points[rows].mean(axis=0, keepdims=True), 0)
-        plans, shares = self._options(rows, done)
-        problem = self._problem(rows)
-        doing = _as_kept(problem, plans[shares >= _LEAST_KEPT], done)
-        strongest = doing.max(axis=0, initial=-np.inf, keepdims=True)
-        left = np.flatnonzero(problem.risk_under(strongest, np.arange(len(rows)))[0] < problem.threshold)
-        choice = np.full(len(rows), -1)
-        for first in range(0, len(doing), _PLANS_AT_ONCE):
-            reached = _risk_doing(problem, doing[first : first + _PLANS_AT_ONCE], left) < problem.threshold
-            found = reached.any(axis=0)
-            choice[left[found]], left = first + reached.argmax(axis=0)[found], left[~found]
-        chosen = {at: self._weekly_plan(rows[choice == at], plans[at]) for at in set(choice) - {-1}}
-        return {
-            int(row): chosen.get(at) or self._out_of_reach(np.array([row]))
-            for row, at in zip(rows, choice, strict=True)
-        }
-
-    def _done_by_similar(self, centres: np.ndarray, place: int) -> np.ndarray:
-        return self._precedent.best_guess(centres, place)[self._levers].fillna(0).to_numpy(float)
-
-    def _options(self, rows: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """List the plans that suit these students and the share of `done` that kept each, highest first."""
-        # Students who are active already are asked for better work, and not for more clicks.
-        busy = self._hand_in and not is_quiet(self._points[rows])
-        present = self._projection.present[self._types].iloc[rows]
-        usual, higher = median(self._standing.mark[rows]), busy and self.scoring_low(rows)
-        mark = menu.mark_to_aim_for(usual, self._mark_on_track, higher=higher)
-        asks = menu.menu(
-            {} if busy else menu.pace_levels(present, self._on_track),
-            hand_in=self._hand_in,
-            mark=mark if self._hand_in and Coursework.MARK.value not in self._locked else None,
-            catch_up=self._signs["missing"][rows].mean() >= _MOST
-            and Coursework.MISSED.value not in self._locked,
-        )
-        plans = np.array([*map(self._problem(rows).plan_of, asks)]).reshape(len(asks), len(self._levers))
-        # Adding a half to each count lets plans that nobody has kept yet still be compared.
-        shares = (np.array([(done >= plan).all(axis=1).sum() for plan in plans]) + 0.5) / (len(done) + 1)
-        order = np.argsort(-shares, kind="stable")
-        return plans[order], shares[order]
-
-    def _chart(self, rows: np.ndarray, plan: np.ndarray, done: np.ndarray) -> tuple[ChartStep, ...]:
-        """Chart the plan's steps. The next assessment comes first, since its mark depends on it."""
-        problem = replace(self._problem(rows), model=self._projection)
-        steps = greedy_steps(problem, plan, first=Coursework.NEXT)
-        doing = _as_kept(problem, plan[None], done)
-        as_kept = float(_risk_doing(problem, doing, np.arange(len(rows))).mean())
-        return (*steps, ChartStep(AS_KEPT, None, None, as_kept)) if as_kept < steps[-1].risk else tuple(steps)
-
-    def _with_warrens_pace(self, sample: GroupProblem, plan: np.ndarray) -> np.ndarray:
-        """Keep the plan's asks for work, and take its activity minimums from Warren's algorithm."""
-        work = {lever: at for lever, at in sample.minimums_of(plan).items() if isinstance(lever, Coursework)}
-        members = sample.members.copy()
-        members[list(work)] = list(work.values())
-        pacing = replace(sample, members=members, levers=self._types)
-        pace = np.floor(paper_plan(pacing))
-        pace[pace <= pacing.values.min(axis=0)] = -np.inf
-        return sample.plan_of(work | pacing.minimums_of(pace))
-
-    def _weekly_plan(self, rows: np.ndarray, plan: np.ndarray) -> WeeklyPlan:
-        problem = self._problem(rows)
-        doing = problem.members.copy()
-        doing[self._levers] = np.maximum(problem.values, plan)
-        days = float(np.median(self._projection.active_days(doing)))
-        sign = self._main_sign(rows)
-        return advice.plan_asking(problem.minimums_of(plan), self._projection.weeks, days, sign)
-
-    def _main_sign(self, rows: np.ndarray) -> WarningSign | None:
-        """Return the gravest warning sign that most of the students show."""
-        return next((sign for sign, shown in self._signs.items() if shown[rows].mean() >= _MOST), None)
-
-    def _out_of_reach(self, rows: np.ndarray) -> WeeklyPlan:
-        return advice.out_of_reach(self._main_sign(rows))
-
-    def _paces_on_track(self, at_risk: np.ndarray) -> pd.DataFrame:
-        """Return the paces of classmates on track or, with too few of them, of those who passed before.
-
-        Classmates come first because counts drift between runs.
+        Usual levels are tried for longer and longer. Higher ones are the last resort.
         """
-        types = list(self._standing.types)
-        present, before = self._projection.present[types], self._precedent.guessed[types]
-        if (~at_risk).sum() >= MIN_STUDENTS // 2:
-            return present[~at_risk]
-        return before[self._precedent.passed] if self._precedent.passed.sum() >= MIN_STUDENTS else present
+        for weeks, levels in self._attempts(rows):
+            strongest = {lever: own[-1] for lever, own in levels.items()} | self.hand_in_ask(weeks)
+            if self.reaches(Asks(strongest, weeks), rows).mean() < _ENOUGH:
+                continue
+            asks = self._search(rows, weeks, levels)
+            if self.reaches(asks, rows).mean() >= _ENOUGH:
+                break
+        else:
+            asks = self._search(rows, weeks, levels)
+        return self._warrens_asks(rows, weeks, levels) if method == "paper" else asks
 
-    def _problem(self, rows: np.ndarray) -> GroupProblem:
-        members = self._projection.present.iloc[rows]
-        return GroupProblem(self._goal, members, self._on_track, self._levers, self._projection.threshold)
+    def reaches(self, asks: Asks, rows: np.ndarray) -> np.ndarray:
+        """Find who would be out of risk at the end by doing what is asked, and otherwise as they do now."""
+        if not asks.levels:
+            return np.zeros(len(rows), dtype=bool)
+        projection = self._projection(asks.weeks)
+        return projection.predict_proba(self._doing(asks, rows))[:, 1] < projection.goal
+
+    def active_days(self, asks: Asks, rows: np.ndarray) -> np.ndarray:
+        """Estimate the days a week that the asks would take each student."""
+        return self._projection(asks.weeks).active_days(self._doing(asks, rows))
+
+    def chart(self, asks: Asks, rows: np.ndarray) -> tuple[ChartStep, ...]:
+        """Chart the asks. Handing in comes first, since the marks depend on it."""
+        problem = self._problem(self.habits.iloc[rows], asks.weeks, list(asks.levels))
+        return tuple(greedy_steps(problem, problem.plan_of(asks.levels), first=Coursework.NEXT))
+
+    def threshold_after(self, weeks: int) -> float:
+        return self._projection(weeks).threshold
+
+    def lowest_paces(self, rows: np.ndarray) -> dict[str, float]:
+        """Return the least count that could be asked of the students in each type, the most used first."""
+        levels = self._levels(rows, PLAN_WEEKS, menu.HIGH, self._types)
+        return {lever: float(own[0]) for lever, own in levels.items() if isinstance(lever, str)}
+
+    def _attempts(self, rows: np.ndarray) -> Iterator[tuple[int, Levels]]:
+        """Yield the lengths and levels to try, the easiest first."""
+        step = PLAN_WEEKS * math.ceil(self.weeks_left / PLAN_WEEKS / _MAX_LENGTHS)
+        assessed = bool(self.hand_in_ask(self.weeks_left))
+        # Students who are active already are asked for better work, and not for more clicks.
+        busy = (assessed or self._has_answers) and self._quiet[rows].mean() < 0.5
+        for weeks in [*range(step, self.weeks_left, step), self.weeks_left]:
+            if self.hand_in_ask(weeks) or not assessed:
+                yield weeks, self._levels(rows, weeks, menu.USUAL, () if busy else self._types)
+        if self._attends[rows].mean() >= 0.5:  # those who have stopped will not outdo the usual student
+            yield self.weeks_left, self._levels(rows, self.weeks_left, menu.HIGH, self._types)
+
+    def _levels(self, rows: np.ndarray, weeks: int, quantile: float, types: Collection[str]) -> Levels:
+        members, on_track = self.habits.iloc[rows], self._on_track
+        levels: Levels = {}
+        if self.hand_in_ask(weeks) and Coursework.MARK.value not in self._locked:
+            levels[Coursework.MARK] = menu.mark_levels(
+                members[Coursework.MARK], on_track[Coursework.MARK], quantile
+            )
+        if (self._standing.missing > self._closed)[
+            rows
+        ].any() and Coursework.MISSED.value not in self._locked:
+            levels[Coursework.MISSED] = np.ones(1)
+        if self._has_answers and Coursework.RIGHT.value not in self._locked:
+            levels[Coursework.RIGHT] = menu.mark_levels(
+                members[Coursework.RIGHT], on_track[Coursework.RIGHT], quantile
+            )
+        for kind in types:
+            levels[kind] = menu.pace_levels(members[kind], on_track[kind], quantile)
+        return {lever: own for lever, own in levels.items() if len(own)}
+
+    def hand_in_ask(self, weeks: int) -> dict[Lever, float]:
+        """Return the ask that every plan starts with, if any work falls due and teachers allow it."""
+        is_open = self._work.count_due(weeks) and Coursework.NEXT.value not in self._locked
+        return {Coursework.NEXT: 1.0} if is_open else {}
+
+    def _search(self, rows: np.ndarray, weeks: int, levels: Levels) -> Asks:
+        start = Asks(self.hand_in_ask(weeks), weeks)
+        if not levels:
+            return start
+        problem = self._problem(self._doing(start, rows), weeks, list(levels))
+        found = start.levels | problem.minimums_of(search(problem, list(levels.values()), _ENOUGH))
+        # Students whose present habits would be enough are asked to keep to them, as few do unasked.
+        return Asks(found or {lever: float(own[0]) for lever, own in list(levels.items())[:1]}, weeks)
+
+    def _warrens_asks(self, rows: np.ndarray, weeks: int, levels: Levels) -> Asks:
+        """Take the levers' minimums from Warren's algorithm, in whole counts and percentage points."""
+        start = Asks(self.hand_in_ask(weeks), weeks)
+        if not levels:
+            return start
+        problem = self._problem(
+            self._doing(start, rows[spread(len(rows), _PAPER_MEMBERS)]), weeks, list(levels)
+        )
+        units = np.array([100 if lever in (Coursework.MARK, Coursework.RIGHT) else 1 for lever in levels])
+        plan = np.floor(paper_plan(problem) * units) / units
+        plan[plan <= problem.values.min(axis=0)] = -np.inf
+        return replace(start, levels=start.levels | problem.minimums_of(plan))
+
+    def _doing(self, asks: Asks, rows: np.ndarray) -> pd.DataFrame:
+        doing = self.habits.iloc[rows].copy()
+        for lever, level in asks.levels.items():
+            doing[lever] = np.maximum(doing[lever], level)
+        return doing
+
+    def _problem(self, members: pd.DataFrame, weeks: int, levers: list[Lever]) -> GroupProblem:
+        projection = self._projection(weeks)
+        return GroupProblem(projection, members, self._on_track, levers, projection.goal)
+
+    def _projection(self, weeks: int) -> Projection:
+        if weeks not in self._projections:
+            self._projections[weeks] = Projection(
+                self._model,
+                self._standing,
+                self._length,
+                assessed=self._work.count_due(weeks),
+                weeks=weeks,
+                closed=self._closed,
+            )
+        return self._projections[weeks]

@@ -1,19 +1,25 @@
 """Splits the students at risk into groups that a teacher can tell apart, and describes them."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from services.core.group_kinds import GroupKind
 from services.core.reasons import Reason
 from services.groups.clustering import MAX_CLUSTERS, elbow, fit_kmeans
+from services.risk.behind import has_started
 from services.risk.features import Features, columns_of
-from services.risk.reasons import ClassMeasures, median
+from services.risk.reasons import ClassMeasures
+from services.risk.rule import warning_signs
 from services.risk.standing import STOPPED_DAYS, Standing
 
 MIN_GROUP = 3
 _PROFILE = ("total", "pace", "recency", "nothing_missing", "mark", "accuracy")
 _LOW = 0.35  # a rank in the class
 _SLOWED = 0.15  # a fall in rank
-_FAILING = 0.5  # a mark
+_GOOD = 0.8  # a mark that is not called low, however well the class does
+_MOST = 0.5
 
 
 def profiles(standing: Standing) -> np.ndarray:
@@ -22,50 +28,81 @@ def profiles(standing: Standing) -> np.ndarray:
 
 
 def scoring_low(standing: Standing) -> np.ndarray:
-    """Find who ranks low in the class by marks or by right answers."""
-    return profiles(standing)[:, [_PROFILE.index("mark"), _PROFILE.index("accuracy")]].min(axis=1) < _LOW
+    """Find who has a failing mark, or ranks low in the class by marks or by right answers."""
+    points = profiles(standing)
+    low_mark = (points[:, _PROFILE.index("mark")] < _LOW) & (standing.mark < _GOOD)
+    low_accuracy = (points[:, _PROFILE.index("accuracy")] < _LOW) & (standing.accuracy < _GOOD)
+    signs = warning_signs(standing)
+    return low_mark | low_accuracy | signs["marks"] | signs["accuracy"]
 
 
-def is_quiet(points: np.ndarray) -> bool:
-    """Whether the median student is among the least active lately."""
-    return bool(np.median(points[:, _PROFILE.index("pace")]) < _LOW)
+def is_quiet(points: np.ndarray) -> np.ndarray:
+    """Find who is among the least active lately."""
+    return points[:, _PROFILE.index("pace")] < _LOW
 
 
-def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Return the position of the nearest centre to each point."""
-    return np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
+def kinds_of(standing: Standing) -> dict[GroupKind, np.ndarray]:
+    """Find the students of whom each kind's name is true, the gravest kind first. Everyone has a kind."""
+    points = profiles(standing)
+    never_started = ~has_started(standing)
+    stopped = ~never_started & (standing.idle_days >= STOPPED_DAYS)
+    attends = ~never_started & ~stopped
+    quiet, active = attends & is_quiet(points), attends & ~is_quiet(points)
+    missing, low = standing.missing > 0, scoring_low(standing)
+    slowed = points[:, _PROFILE.index("total")] - points[:, _PROFILE.index("pace")] > _SLOWED
+    return {
+        GroupKind.NEVER_STARTED: never_started,
+        GroupKind.STOPPED: stopped,
+        GroupKind.QUIET_MISSING_WORK: quiet & missing,
+        GroupKind.ACTIVE_MISSING_WORK: active & missing,
+        GroupKind.QUIET_SCORING_LOW: quiet & low,
+        GroupKind.ACTIVE_SCORING_LOW: active & low,
+        GroupKind.SLOWING_DOWN: attends & slowed,
+        GroupKind.DOING_LITTLE: quiet,
+        GroupKind.ONLY_JUST_KEEPING_UP: active & ~missing,
+    }
 
 
 def clusters_by_kind(standing: Standing, points: np.ndarray, rows: np.ndarray) -> dict[GroupKind, np.ndarray]:
-    """Cluster the rows, the largest cluster first. Those of one kind merge, and tiny ones are left out."""
+    """Cluster the rows, the largest cluster first. Those of one kind merge, and tiny ones are left out.
+
+    A cluster takes the gravest kind that is true of most of it. Members of whom it is untrue move to the
+    nearest cluster whose kind is true of them, or else start one.
+    """
     if len(rows) < MIN_GROUP:
         return {}
     fits = fit_kmeans(points[rows], min(MAX_CLUSTERS, len(rows) // MIN_GROUP), restarts=3)
     labels = fits[elbow(fits)].labels_
-    clusters: dict[GroupKind, np.ndarray] = {}
+    kinds = kinds_of(standing)
+    centres: dict[GroupKind, list[np.ndarray]] = defaultdict(list)
     for label in np.unique(labels):
         own = rows[labels == label]
-        kind = _kind_of(standing.take(own), points[own])
-        clusters[kind] = np.union1d(clusters.get(kind, own), own)
-    large_enough = [kind for kind in GroupKind if len(clusters.get(kind, ())) >= MIN_GROUP]
-    return {kind: clusters[kind] for kind in sorted(large_enough, key=lambda kind: -len(clusters[kind]))}
+        if kind := next((kind for kind, true in kinds.items() if true[own].mean() > _MOST), None):
+            centres[kind].append(points[own].mean(axis=0))
+    members = defaultdict(list)
+    for row in rows:
+        members[nearest_kind(kinds, row, points[row], centres) or gravest_kind(kinds, row)].append(row)
+    large_enough = [kind for kind in GroupKind if len(members[kind]) >= MIN_GROUP]
+    return {kind: np.array(members[kind]) for kind in sorted(large_enough, key=lambda k: -len(members[k]))}
 
 
-def _kind_of(members: Standing, points: np.ndarray) -> GroupKind:
-    """Classify a cluster by its median member."""
-    total, pace, _, nothing_missing, mark, accuracy = np.median(points, axis=0)
-    if np.median(members.active_days) == 0:
-        return GroupKind.NEVER_STARTED
-    if np.median(members.idle_days) >= STOPPED_DAYS:
-        return GroupKind.STOPPED
-    quiet = is_quiet(points)
-    if nothing_missing < 1:
-        return GroupKind.QUIET_MISSING_WORK if quiet else GroupKind.ACTIVE_MISSING_WORK
-    if min(mark, accuracy) < _LOW or median(members.mark) < _FAILING:
-        return GroupKind.QUIET_SCORING_LOW if quiet else GroupKind.ACTIVE_SCORING_LOW
-    if total - pace > _SLOWED:
-        return GroupKind.SLOWING_DOWN
-    return GroupKind.DOING_LITTLE if quiet else GroupKind.ONLY_JUST_KEEPING_UP
+def gravest_kind(kinds: Mapping[GroupKind, np.ndarray], row: int) -> GroupKind:
+    return next(kind for kind, true in kinds.items() if true[row])
+
+
+def nearest_kind(
+    kinds: Mapping[GroupKind, np.ndarray],
+    row: int,
+    point: np.ndarray,
+    centres: Mapping[GroupKind, Sequence[np.ndarray]],
+) -> GroupKind | None:
+    """Choose, of the kinds that are true of a student, the one with the nearest centre."""
+    distances = {
+        kind: min(np.linalg.norm(point - centre) for centre in own)
+        for kind, own in centres.items()
+        if kind in kinds and kinds[kind][row]
+    }
+    return min(distances, key=distances.__getitem__, default=None)
 
 
 def typical_member(measures: ClassMeasures, rows: np.ndarray) -> tuple[Reason, ...]:

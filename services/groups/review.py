@@ -1,17 +1,25 @@
 """The weekly review under a risk model: who is at risk, their groups, and each group's plan."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from services.core.records import GroupMethod
 from services.core.runs import Run
-from services.core.weekly import Findings, Group, GroupMethod, StudentRisk, WeeklyPlan
+from services.core.weekly import Findings, Group, PersonalPlan, StudentRisk
 from services.groups.advice import out_of_reach
 from services.groups.concepts import WeakConcepts
-from services.groups.pacing import Pacer
-from services.groups.profiles import clusters_by_kind, nearest, profiles, typical_member
+from services.groups.planner import Alike, WeeklyPlanner
+from services.groups.profiles import (
+    clusters_by_kind,
+    gravest_kind,
+    kinds_of,
+    nearest_kind,
+    profiles,
+    typical_member,
+)
 from services.risk.reasons import ClassMeasures, main_reasons
 from services.risk.scoring import Model, Scorer
 from services.risk.standing import standing_on
@@ -31,30 +39,29 @@ class ModelReview:
         locked: Collection[str] = (),
         method: GroupMethod = "search",
     ) -> None:
-        self._run, self._model, self._earlier = run, model, earlier
+        self._run, self._day, self._earlier = run, day, earlier
         self._weak, self._locked, self._method = weak, locked, method
         self._standing = standing_on(run, day)
         self._ids = run.students.index.to_numpy()[self._standing.students]
         self._scorer = Scorer(model, self._standing)
         self._points = profiles(self._standing)
+        self._kinds = kinds_of(self._standing)
         self._at_risk = self._scorer.at_risk
 
     def findings(self) -> Findings:
         flagged = np.flatnonzero(self._at_risk)
-        clusters = clusters_by_kind(self._standing, self._points, flagged)
-        centres = np.array([self._points[rows].mean(axis=0) for rows in clusters.values()])
         measures = ClassMeasures(self._standing)
-        groups, unreached = [], [np.setdiff1d(flagged, [row for rows in clusters.values() for row in rows])]
-        for place, (kind, rows) in enumerate(clusters.items()):
+        groups: list[Group] = []
+        group_of: dict[int, int] = {}  # a row's position among the groups
+        for kind, rows in clusters_by_kind(self._standing, self._points, flagged).items():
             members = tuple(self._ids[rows].tolist())
-            centre = tuple(centres[place].tolist())
+            centre = tuple(self._points[rows].mean(axis=0).tolist())
             group = Group(kind, typical_member(measures, rows), members, out_of_reach(None), centre)
-            group = self._pacer.plan_group(group, rows, centres, place, self._method)
-            groups.append(replace(group, plan=self._with_concepts(group.plan, rows)))
-            unreached.append(rows[~self._pacer.reaches(group.plan, rows, centres, place)])
+            group_of |= dict.fromkeys(rows.tolist(), len(groups))
+            groups.append(self._planner.plan_group(group, rows, self._method))
         return Findings(
             self._scorer.basis,
-            self._risks(np.arange(len(self._ids)), unreached),
+            self._risks(np.arange(len(self._ids)), groups, group_of),
             tuple(groups),
             self._scorer.shown(self._scorer.threshold),
             self._scorer.quality,
@@ -63,50 +70,62 @@ class ModelReview:
     def newcomers(
         self, groups: Sequence[Group], known: Collection[int]
     ) -> list[tuple[StudentRisk, int | None]]:
-        """List the students at risk who are not among `known`, each with the nearest group's position."""
+        """List the students at risk who are not among `known`.
+
+        Each comes with the position of the nearest group whose name is true of them, if there is one.
+        """
         rows = np.flatnonzero(self._at_risk & ~np.isin(self._ids, list(known)))
-        if not groups:
-            return [(risk, None) for risk in self._risks(rows, [rows])]
-        centres = np.array([group.centre for group in groups])
-        places = nearest(self._points[rows], centres)
-        joining = {place: rows[places == place] for place in np.unique(places)}
-        unreached = [
-            own[~self._pacer.reaches(groups[place].plan, own, centres, place)]
-            for place, own in joining.items()
-        ]
-        return list(zip(self._risks(rows, unreached), places.tolist(), strict=True))
+        centres = {group.kind: [np.array(group.centre)] for group in groups if group.centre}
+        places = {group.kind: place for place, group in enumerate(groups)}
+        group_of = {
+            row: places[kind]
+            for row in rows.tolist()
+            if (kind := nearest_kind(self._kinds, row, self._points[row], centres))
+        }
+        return list(zip(self._risks(rows, groups, group_of), map(group_of.get, rows.tolist()), strict=True))
 
     @cached_property
-    def _pacer(self) -> Pacer:
-        return Pacer(
-            self._model,
+    def _planner(self) -> WeeklyPlanner:
+        return WeeklyPlanner(
+            self._scorer,
             self._standing,
-            self._at_risk,
             run=self._run,
+            day=self._day,
             earlier=self._earlier,
+            weak=self._weak,
             locked=self._locked,
         )
 
-    def _with_concepts(self, plan: WeeklyPlan, rows: np.ndarray) -> WeeklyPlan:
-        return self._weak.add_to(plan, self._ids[rows].tolist()) if self._pacer.scoring_low(rows) else plan
-
-    def _risks(self, rows: np.ndarray, unreached: list[np.ndarray]) -> tuple[StudentRisk, ...]:
-        """Return the rows' risks, with a plan of their own for the `unreached`, who come group by group."""
+    def _risks(
+        self, rows: np.ndarray, groups: Sequence[Group], group_of: Mapping[int, int]
+    ) -> tuple[StudentRisk, ...]:
+        """Return the rows' risks. Those at risk whom their group's plan does not reach get their own."""
         features = self._scorer.features(self._standing)
         reasons = main_reasons(self._scorer.model, self._standing, features, self._at_risk)
-        plans = {
-            row: self._with_concepts(plan, np.array([row]))
-            for alike in filter(len, unreached)
-            for row, plan in self._pacer.plan_students(alike).items()
-        }
+        shared: dict[int, PersonalPlan] = {}
+        for place in set(group_of.values()):
+            members = np.array([row for row, own in group_of.items() if own == place])
+            shared |= self._planner.plan_members(groups[place], members)
+        own_plans = self._own_plans([row for row in rows[self._at_risk[rows]].tolist() if row not in shared])
         return tuple(
             StudentRisk(
                 int(self._ids[row]),
                 self._scorer.shown(self._scorer.scores[row]),
                 bool(self._at_risk[row]),
                 reasons[row],
-                plans.get(row),
+                own_plans[row].plan if row in own_plans else None,
                 float(self._scorer.scores[row]),
+                shared.get(row) or own_plans.get(row),
             )
             for row in rows.tolist()
         )
+
+    def _own_plans(self, rows: Sequence[int]) -> dict[int, PersonalPlan]:
+        """Plan for students whom no group's plan reaches, taking those of one kind together."""
+        rows_by_kind = defaultdict(list)
+        for row in rows:
+            rows_by_kind[gravest_kind(self._kinds, row)].append(row)
+        plans: dict[int, PersonalPlan] = {}
+        for kind, alike in rows_by_kind.items():
+            plans |= self._planner.plan_students(Alike(kind, np.array(alike)))
+        return plans

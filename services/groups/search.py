@@ -32,16 +32,19 @@ def levels_reached(problem: GroupProblem) -> list[np.ndarray]:
     ]
 
 
-def search(problem: GroupProblem) -> np.ndarray:
-    """The cheapest plan found that reaches nearly as many members as the strongest plan found."""
-    levels = levels_reached(problem)
+def search(problem: GroupProblem, levels: list[np.ndarray] | None = None, enough: float = 1.0) -> np.ndarray:
+    """Find the cheapest plan that reaches `enough` of the members, or nearly as many as the strongest plan.
+
+    `levels` are the values that each lever may take, ascending: by default, those that passing students have.
+    """
+    levels = levels_reached(problem) if levels is None else levels
     nothing = np.full((1, len(levels)), -np.inf)
     by_risk = np.argsort(problem.risk_under(nothing, np.arange(len(problem.members)))[0], kind="stable")
     rows = by_risk[spread(len(by_risk), _MAX_MEMBERS)]
     finalists = np.vstack([nothing, _beam(problem, levels, rows[spread(len(rows), _PROBE_MEMBERS)])])
     risks = problem.risk_under(finalists, rows)
     reached = (risks < problem.threshold).sum(axis=1)
-    needed = math.ceil(_COVERAGE * reached.max())
+    needed = math.ceil(min(_COVERAGE * reached.max(), enough * len(rows)))
 
     plans = np.unique(np.vstack([finalists, *(_grid(plan, levels) for plan in finalists)]), axis=0)
     costs = _costs(problem, plans, rows)

@@ -1,50 +1,55 @@
-"""Risk a few weeks from now, if a student keeps a plan while classmates carry on as they are."""
+"""Risk some weeks from now, if a student keeps a plan while classmates carry on as they are."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
-from services.core.weekly import PLAN_WEEKS, Coursework
+from services.core.weekly import ANSWERING, PLAN_WEEKS, Coursework
 from services.risk.scoring import Model, Scorer
 from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standing
 
 ROW = -1  # a column's label that no activity type can have
-_REAL_FALL = 0.1  # of the risk at the present pace
-
-
-def plan_weeks(progress: float, length: int) -> int:
-    """Return how many weeks a plan covers: four, or what is left of the course."""
-    return int(np.clip(round(length * (1 - progress)) // 7, 1, PLAN_WEEKS))
+_UNMARKED_RANK = 0.25  # a student with no mark yet is expected to get what this share of the class is under
+_CLEARANCE = 0.3  # in log odds under the threshold; of students who aim just at it, many end up over it
+# The log odds of being out of risk later with no plan. `benchmarks.weekly_plans --validation` fits them.
+_ODDS_AT_THRESHOLD, _ODDS_BY_EXCESS, _ODDS_BY_LOG_WEEKS = -0.76, -1.36, 0.52
 
 
 class Projection:
     """A model over frames of what students do, so that group counterfactuals need know nothing of courses.
 
     A frame has a weekly count for each activity type, each kind of `Coursework`, and the student's `ROW`.
-    If `assessed`, one more assessment falls due.
+    What it says is kept up for `weeks`, in which `assessed` more assessments fall due. `closed` counts each
+    student's missed work that can no longer be handed in.
     """
 
-    def __init__(self, model: Model, standing: Standing, length: int, *, assessed: bool) -> None:
-        self.weeks = plan_weeks(standing.progress, length)
+    def __init__(
+        self,
+        model: Model,
+        standing: Standing,
+        length: int,
+        *,
+        assessed: int,
+        weeks: int = PLAN_WEEKS,
+        closed: np.ndarray | int = 0,
+    ) -> None:
+        self.weeks, self.assessed = weeks, assessed
         self._standing = standing
         self._types = list(standing.types)
-        self._assessed = assessed
-        self._progress = min(standing.progress + 7 * self.weeks / length, 1.0)
-
-        self._still_active = standing.idle_days < STOPPED_DAYS
-        self._pace = standing.pace * self._still_active[:, None]
-        self._days = standing.days_pace * self._still_active
+        self._progress = min(standing.progress + 7 * weeks / length, 1.0)
+        self.present = present_habits(standing)
+        self._can_catch_up = standing.missing - closed
+        self._pace = self.present[self._types].to_numpy(float)
+        self._attends = standing.idle_days < STOPPED_DAYS
+        self._days = standing.days_pace * self._attends
         self._amounts, first = np.unique(np.sort(self._pace.sum(axis=1)), return_index=True)
         self._usual_days = np.sort(self._days)[first]
-        self.present = pd.DataFrame(
-            dict(zip(self._types, self._pace.T, strict=True))
-            | dict.fromkeys(Coursework, 0.0)
-            | {ROW: np.arange(len(self._days), dtype=float)}
-        )
         self._scorer = Scorer(model, self._later(self.present))
         self.threshold = self._scorer.threshold
+        self.goal = float(expit(logit(self.threshold) - _CLEARANCE))
 
     def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
         risk = self._scorer(self._later(doing))
@@ -63,7 +68,7 @@ class Projection:
         """Project the students' standing to the end of the plan's weeks."""
         now = self._standing.take(doing[ROW].to_numpy(int))
         pace, days = doing[self._types].to_numpy(float), self.active_days(doing)
-        new = self.weeks / RECENT_WEEKS
+        new = min(self.weeks / RECENT_WEEKS, 1)
         return replace(
             now,
             progress=self._progress,
@@ -74,44 +79,82 @@ class Projection:
             days_pace=now.days_pace * (1 - new) + days * new,
             idle_days=np.minimum(now.idle_days + 7 * self.weeks, 7 / np.maximum(days, 1e-9) - 1),
             **self._later_work(now, doing),
+            **self._later_answers(now, doing),
         )
+
+    def _later_answers(self, now: Standing, doing: pd.DataFrame) -> dict[str, Any]:
+        if ANSWERING not in self._types:
+            return {}
+        new = doing[ANSWERING].to_numpy(float) * self.weeks
+        right = np.nan_to_num(now.accuracy) * now.answered + doing[Coursework.RIGHT].to_numpy(float) * new
+        answered = now.answered + new
+        # Rounding keeps students who were level from being ranked by the last digit.
+        return {
+            "answered": answered,
+            "accuracy": np.round(right / np.where(answered > 0, answered, np.nan), 9),
+        }
 
     def _later_work(self, now: Standing, doing: pd.DataFrame) -> dict[str, Any]:
         """Project the standing's fields about assessed work.
 
-        Missed work stays late. Unless asked for it, those who have stopped or are missing work miss the next.
+        Missed work stays late. Unless asked for it, those who have stopped or are missing work miss the rest.
         """
-        caught_up = now.missing * doing[Coursework.MISSED].to_numpy(int)
+        rows = doing[ROW].to_numpy(int)
+        caught_up = self._can_catch_up[rows] * doing[Coursework.MISSED].to_numpy(int)
         missing, handed_in = now.missing - caught_up, now.handed_in + caught_up
-        if not self._assessed:
+        if not self.assessed:
             return {"missing": missing, "handed_in": handed_in}
         on_time = doing[Coursework.NEXT].to_numpy(bool)
-        hands_in = on_time | (self._still_active[doing[ROW].to_numpy(int)] & (now.missing == 0))
+        hands_in = on_time | (self._attends[rows] & (now.missing == 0))
+        new = self.assessed * hands_in
         usual = np.nan_to_num(now.delay)
         delay = np.where(on_time, np.minimum(usual, 0), np.where(hands_in, usual, LATE_DAYS))
-        goal = doing[Coursework.MARK].to_numpy(float)
+        mark = doing[Coursework.MARK].to_numpy(float)
+        gain = (mark - now.mark) * new / np.maximum(now.handed_in + new, 1)
+        first_marks = np.where(hands_in & (mark > 0), mark, np.nan)
         return {
-            "expected": (*now.expected, -1),
-            "missing": missing + ~hands_in,
-            "handed_in": handed_in + hands_in,
-            "delay": usual + (delay - usual) / (now.handed_in + now.missing + 1),
-            "mark": now.mark + np.maximum(goal - now.mark, 0) / (now.handed_in + 1),
-            "last_mark": np.maximum(now.last_mark, goal),
+            "expected": (*now.expected, *[-1] * self.assessed),
+            "missing": missing + self.assessed - new,
+            "handed_in": handed_in + new,
+            "delay": usual + (delay - usual) * self.assessed / (now.handed_in + now.missing + self.assessed),
+            "mark": np.where(np.isnan(now.mark), first_marks, now.mark + gain),
+            "last_mark": np.where(np.isnan(first_marks), now.last_mark, mark),
         }
 
 
-class Goal:
-    """The projection, scaled so that a student is under the threshold only after a real fall in risk too.
+def present_habits(standing: Standing) -> pd.DataFrame:
+    """Return the frame of what each student does now. Nobody has yet promised to hand in on time."""
+    pace = standing.pace * (standing.idle_days < STOPPED_DAYS)[:, None]
+    return pd.DataFrame(
+        dict(zip(standing.types, pace.T, strict=True))
+        | {
+            Coursework.NEXT: 0.0,
+            Coursework.MARK: _or_low(standing.mark),
+            Coursework.RIGHT: _or_low(standing.accuracy),
+            Coursework.MISSED: (standing.missing == 0).astype(float),
+            ROW: np.arange(len(pace), dtype=float),
+        }
+    )
 
-    Without it, a student at risk today whom a later threshold happens to clear would be told to carry on.
+
+def _or_low(marks: np.ndarray) -> np.ndarray:
+    """Fill in unknown marks with a low one for the class, or with zero if it has none."""
+    known = marks[~np.isnan(marks)]
+    return np.nan_to_num(marks, nan=np.quantile(known, _UNMARKED_RANK) if len(known) else 0.0)
+
+
+def excess_risk(scorer: Scorer) -> np.ndarray:
+    """Measure how far each student is over the threshold, in log odds."""
+    limits = 1e-6, 1 - 1e-6
+    return logit(np.clip(scorer.scores, *limits)) - logit(np.clip(scorer.threshold, *limits))
+
+
+def chance_if_unchanged(scorer: Scorer, weeks: int) -> np.ndarray:
+    """Estimate each student's chance of being out of risk after `weeks` with no plan.
+
+    Projecting their habits would be wrong both ways: real students who attend miss work and leave, and some
+    who have stopped come back. So this goes by what became of students who were as far over the threshold.
     """
-
-    def __init__(self, projection: Projection) -> None:
-        self._projection = projection
-        enough = (1 - _REAL_FALL) * projection.predict_proba(projection.present)[:, 1]
-        self._scale = np.maximum(projection.threshold / enough, 1)
-
-    def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
-        risk = self._projection.predict_proba(doing)[:, 1] * self._scale[doing[ROW].to_numpy(int)]
-        risk = np.minimum(risk, 1)
-        return np.column_stack([1 - risk, risk])
+    return expit(
+        _ODDS_AT_THRESHOLD + _ODDS_BY_EXCESS * excess_risk(scorer) + _ODDS_BY_LOG_WEEKS * np.log(weeks)
+    )

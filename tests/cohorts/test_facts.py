@@ -64,7 +64,12 @@ def plans(draw):
     if Coursework.NEXT in asks and draw(st.booleans()):
         asks[Coursework.MARK] = draw(st.integers(4, 9)) / 10
     sign = draw(st.none() | signs)
-    choices = [advice.out_of_reach(sign), advice.remedy_for(draw(signs)), WeeklyPlan()]
+    missing = (remedy := draw(signs)) == "missing"
+    choices = [
+        advice.out_of_reach(sign),
+        WeeklyPlan(remedy=remedy, catch_up=missing, hand_in=missing),
+        WeeklyPlan(),
+    ]
     if asks:
         choices += 3 * [advice.plan_asking(asks, draw(st.integers(1, 4)), draw(st.floats(0, 7)), sign)]
     names = draw(st.dictionaries(st.sampled_from("abcd"), awkward_text, max_size=3))

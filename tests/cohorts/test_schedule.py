@@ -93,6 +93,6 @@ def test_a_student_who_becomes_at_risk_in_mid_week_joins_the_nearest_group(servi
     assert [(g["id"], g["minimums"]) for g in after] == [(g["id"], g["minimums"]) for g in before]
     assert all(set(old["members"]) <= set(new["members"]) for old, new in zip(before, after, strict=True))
     (joined,) = (group for group in after if "new" in group["members"])
-    assert joined["name"] in ("Quiet and missing work", "Stopped logging in")
+    assert joined["name"] in ("Quiet and missing work", "Doing little")
     weekly_review.review_due_weeks(course.id, start + timedelta(45))
     assert service.items("groups") == after

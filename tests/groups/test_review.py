@@ -11,7 +11,6 @@ from services.core.weekly import Coursework, Group, WeeklyPlan
 from services.groups.concepts import WeakConcepts
 from services.groups.conduct import conduct, kept
 from services.groups.identity import number_groups
-from services.groups.pacing import shortest_nearly_best
 from services.groups.review import ModelReview
 from services.risk.preset import load_preset
 from tests.cohorts.cohorts import RATES, earlier, simulate, trained, uniform
@@ -48,7 +47,7 @@ def assert_everyone_at_risk_has_advice(findings):
         if group.validity is not None:
             assert group.validity == pytest.approx(1 - len(own & set(group.members)) / len(group.members))
     assert all(len(plan.minimums) <= 3 and "navigation" not in plan.minimums for plan in plans_of(findings))
-    assert all(plan.asks() or not plan.within_reach for plan in plans_of(findings))
+    assert all(plan.asks() or plan.come_back or not plan.within_reach for plan in plans_of(findings))
     assert all(count >= 1 for plan in plans_of(findings) for count in plan.minimums.values())
 
 
@@ -66,23 +65,23 @@ def test_groups_have_names_plans_and_evidence():
     assert_everyone_at_risk_has_advice(findings)
     stopped = next(group for group in findings.groups if group.name == "Stopped logging in")
     assert len(set(stopped.members) & set(range(12))) >= 8
-    assert stopped.plan.sentence.startswith("Get in touch first")
+    assert stopped.plan.sentence.startswith("No plan within reach is expected to be enough. Get in touch,")
+    assert stopped.plan.sentence.endswith("Consider referring them to student support.")
     assert not any("Get in touch" in task for task in stopped.plan.tasks)
-    largest = findings.groups[0]
+    largest = next(group for group in findings.groups if group is not stopped)
     assert largest.validity > 0.5
-    assert largest.plan.tasks[-1].startswith("For the next 4 weeks,")
+    assert any(task.startswith(f"For the next {largest.plan.weeks} weeks,") for task in largest.plan.tasks)
     assert [step.lever for step in largest.chart][:2] == [None, "next assessment"]
     assert {step.lever for step in largest.chart} >= set(largest.plan.minimums)
     assert largest.chart[-1].risk < largest.chart[0].risk
-    assert stopped.managed < 0.25
-    assert stopped.first_step.tasks == ("Hand in the next assessment on time.",)
+    assert largest.first_step_managed > 0.5
+    assert stopped.first_step.come_back
 
 
 def test_members_keep_their_plan_about_as_often_as_similar_students_did():
     later = simulate(400, seed=11)
-    done = conduct(later.run(), 42, 4)
     groups = [group for group in review(later).groups if group.managed is not None]
-    really = [kept(group.plan, done)[list(group.members)].mean() for group in groups]
+    really = [kept(g.plan, conduct(later.run(), 42, g.plan.weeks))[list(g.members)].mean() for g in groups]
     assert max(really) > 0.1
     assert [group.managed for group in groups] == pytest.approx(really, abs=0.15)
 
@@ -90,20 +89,11 @@ def test_members_keep_their_plan_about_as_often_as_similar_students_did():
 def test_active_low_scorers_are_asked_for_a_mark_and_no_clicks():
     busiest = CLASS.activity.groupby("student")["count"].sum().nlargest(70).index[-40:]
     low = CLASS.scores.assign(mark=CLASS.scores["mark"].mask(CLASS.scores["student"].isin(busiest), 0.33))
-    wary = replace(trained(), quality={at: replace(q, threshold=0.02) for at, q in trained().quality.items()})
-    run = replace(CLASS, scores=low).before(42).run()
-    groups = ModelReview(run, 42, wary, [earlier().run()], weak=NONE).findings().groups
+    groups = review(replace(CLASS, scores=low)).groups
     (plan,) = [group.plan for group in groups if group.name == "Active but scoring low"]
-    assert (plan.minimums, plan.hand_in, plan.mark) == ({}, True, 0.4)
-    assert "aiming for at least 40%" in plan.sentence
-
-
-@pytest.mark.parametrize(
-    ("benefits", "chosen"), [([1, 0.91, 0.92], 2), ([1, 0.8, 0.89], 0), ([1, 1, 1], 1), ([-1, -3, -2], 2)]
-)
-def test_a_shorter_plan_wins_if_it_does_nearly_as_much_good(benefits, chosen):
-    plans = np.array([[2, 3], [2, -np.inf], [-np.inf, 3]])
-    assert shortest_nearly_best(plans, np.array(benefits)).tolist() == plans[chosen].tolist()
+    assert (plan.minimums, plan.hand_in) == ({}, True)
+    assert 0.4 <= plan.mark <= 0.7
+    assert f"Aim for a mark of at least {plan.mark:.0%}." in plan.tasks
 
 
 def test_a_course_without_assessments_is_asked_for_none():

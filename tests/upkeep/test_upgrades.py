@@ -232,7 +232,12 @@ def test_waiting_work_ends_as_it_did_under_the_release(service, lms, upgraded):
         ("preset", True)
     }
     unchanged = {url: answer for url, answer in reviews.items() if url not in redone}
-    assert differences(unchanged, now, ignoring=CIRCUMSTANCES, tolerance=TOLERANCE) == []
+    # The waiting job gives the same risks, and groups and plans by today's method.
+    for url in unchanged:
+        planned = "items" if "/groups?" in url else "items.plan"
+        ignoring = (*CIRCUMSTANCES, planned)
+        assert differences({url: unchanged[url]}, now, ignoring=ignoring, tolerance=TOLERANCE) == []
+        assert bool(unchanged[url].get("items")) == bool(now[url].get("items"))
     # Plans set other questions than the release's did, but they rest on the same answers and settings.
     for url in expected["api"].keys() - reviews.keys():
         before, after = (

@@ -5,7 +5,15 @@ from datetime import date
 
 from pydantic import BaseModel, Field
 
-from services.core.weekly import Basis, ChartStep, GroupResult, Quality, StudentRisk, WordedPlan
+from services.core.weekly import (
+    Basis,
+    ChartStep,
+    GroupResult,
+    Quality,
+    StudentRisk,
+    WordedPersonalPlan,
+    WordedPlan,
+)
 from services.flows.cohorts import weekly_results
 from services.flows.listings import CourseQuery, Listing, StudentQuery, next_page, student_keys
 from services.store import courses
@@ -30,6 +38,9 @@ class RiskItem(BaseModel):
     reasons: Sequence[str]
     plan: WordedPlan | None = Field(description="For a student at risk whom no group's plan reaches.")
     waiting: bool = Field(description="They wait in a pilot. Do not pass advice on to them.")
+    personal: WordedPersonalPlan | None = Field(
+        description="What a student at risk is asked: their group's plan as it fits them, or their own."
+    )
 
 
 class RiskList(ReviewListing):
@@ -48,12 +59,14 @@ class GroupItem(BaseModel):
     waiting: list[str] = Field(description="The members who wait in a pilot, and are to get no advice.")
     minimums: dict[str, int] = Field(description="Actions a week, by activity type.")
     validity: float | None = Field(
-        description="The share of members whom the model expects the plan to move."
+        description="The share of members whom the model expects the asks alone to take out of risk."
+    )
+    validity_if_unchanged: float | None = Field(
+        description="The share expected to be out of risk by the plan's end without it."
     )
     plan: WordedPlan
-    first_step: WordedPlan | None = Field(
-        description="An easier start, where few similar students kept the plan."
-    )
+    first_step: WordedPlan | None = Field(description="The part of the plan to start with.")
+    first_step_managed: float | None = Field(description="The share of similar students who did that.")
     similar: int | None = Field(description="Students like these in earlier runs.")
     managed: float | None = Field(description="The share of them who did all that the plan asks.")
     chart: Sequence[ChartStep]
@@ -100,6 +113,7 @@ def _risk_item(risk: StudentRisk, student_key: str, rank: int, waiting: Set[int]
         reasons=risk.reasons,
         plan=risk.plan.worded() if risk.plan else None,
         waiting=risk.student in waiting,
+        personal=risk.personal.worded() if risk.personal else None,
     )
 
 
@@ -112,6 +126,8 @@ def _group_item(group: GroupResult, key_of: Mapping[int, str], waiting: Set[int]
         waiting=sorted(key_of[member] for member in group.members if member in key_of and member in waiting),
         minimums=group.plan.minimums,
         validity=group.validity,
+        validity_if_unchanged=group.validity_if_unchanged,
+        first_step_managed=group.first_step_managed,
         plan=group.plan.worded(),
         first_step=group.first_step.worded() if group.first_step else None,
         similar=group.similar,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from sqlalchemy import Connection
+
 from services.core.errors import NotEnoughDataError
 from services.core.progress import Progress, silently
 from services.core.records import Course
@@ -26,10 +28,13 @@ from services.flows.outbound.announcements import announce_review
 from services.flows.transaction import transaction
 from services.groups.concepts import WeakConcepts
 from services.groups.identity import number_groups
+from services.groups.sent import keep_sent_plans, with_sent_plan
 from services.store import courses
 from services.store.cohorts import reviews, runs
+from services.store.cohorts.sent_plans import load_sent_plans
 from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.teaching import sent_notes
 
 _WEEK = timedelta(7)
 _MAX_MISSED_WEEKS = 4
@@ -40,6 +45,7 @@ class GroupSummary:
     name: str
     size: int
     validity: float | None
+    validity_if_unchanged: float | None
     managed: float | None
     plan: str
 
@@ -73,7 +79,14 @@ def refresh(course: Course, day: date | None, report: Progress = silently) -> Re
         at_risk=sum(student.at_risk for student in findings.risks),
         individual_plans=sum(bool(own.plan and own.plan.within_reach) for own in findings.risks),
         groups=[
-            GroupSummary(group.name, len(group.members), group.validity, group.managed, group.plan.sentence)
+            GroupSummary(
+                group.name,
+                len(group.members),
+                group.validity,
+                group.validity_if_unchanged,
+                group.managed,
+                group.plan.sentence,
+            )
             for group in findings.groups
         ],
     )
@@ -131,7 +144,7 @@ def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) ->
     reviewer, version = reviewer_for(course, run, as_of, weak, report)
     findings = reviewer.findings()
     report("Reviewing the course", 2, 3)
-    _store(course, as_of, findings, version, inputs, announce)
+    findings = _store(course, as_of, findings, version, inputs, announce)
     follow_up(course, run, as_of)
     report("Reviewing the course", 3, 3)
     return findings
@@ -139,12 +152,11 @@ def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) ->
 
 def _store(
     course: Course, as_of: AsOf, findings: Findings, version: int | None, inputs: str, announce: bool
-) -> None:
-    """Store the findings unless they are stored already. Only a date's first review is announced."""
+) -> Findings:
+    """Store and return the findings, with this week's sent plans kept. Only a date's first are announced."""
     with transaction() as db:
-        previous = reviews.review_before(db, course.id, as_of.date)
-        before = reviews.load_groups(db, previous.id, known_on=previous.as_of) if previous else {}
-        numbers = number_groups(findings.groups, before, reviews.first_free_number(db, course.id, as_of.date))
+        sent_notes.lock_sending(db, course.id)
+        findings, numbers = _continue_groups(db, course, as_of.date, findings)
         stored, shown = reviews.review_on(db, course.id, as_of.date), reviews.shown_review(db, course.id)
         same_model_and_day = stored and (stored.model_id, stored.days) == (version, as_of.days)
         if stored and same_model_and_day and reviews.holds_findings(db, stored, findings, numbers):
@@ -160,6 +172,25 @@ def _store(
         # Looking back at a course that is under way must not take its teachers' plans back in time.
         if not (shown and shown.as_of > as_of.date and is_running(course, today_in(course))):
             reviews.show_review(db, course.id, review_id)
+    return findings
+
+
+def _continue_groups(
+    db: Connection, course: Course, day: date, findings: Findings
+) -> tuple[Findings, list[int]]:
+    """Keep what has been sent this week, and number the groups after those that they continue."""
+    sent = load_sent_plans(db, course.id, week_start(course, day), day)
+    # Once plans are out, this day's own review is the one to continue.
+    known_until = day + timedelta(1) if sent.plans else day
+    previous = reviews.review_before(db, course.id, known_until)
+    before = reviews.load_groups(db, previous.id, known_on=previous.as_of) if previous else {}
+    if previous and sent.plans:
+        groups = reviews.load_groups(db, previous.id, names=reviews.concept_names(db, course)).values()
+        written_to = [group for group in groups if sent.in_group_notes.intersection(group.members)]
+        on_their_own = {own.student for own in reviews.load_risks(db, previous.id, sent.plans) if own.plan}
+        findings = keep_sent_plans(findings, sent.plans, written_to, on_their_own)
+    first_free = reviews.first_free_number(db, course.id, known_until)
+    return findings, number_groups(findings.groups, before, first_free)
 
 
 def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
@@ -178,4 +209,7 @@ def _place_newcomers(course: Course, reviewed_on: date, now: AsOf) -> None:
             newcomers = reviewer.newcomers(list(existing.values()), known)
     numbers = {risk.student: list(existing)[place] for risk, place in newcomers if place is not None}
     with transaction() as db:
-        reviews.add_newcomers(db, review.id, [risk for risk, _ in newcomers], numbers, now)
+        sent = load_sent_plans(db, course.id, week_start(course, reviewed_on), reviewed_on).plans
+        reviews.add_newcomers(
+            db, review.id, [with_sent_plan(risk, sent) for risk, _ in newcomers], numbers, now
+        )

@@ -55,6 +55,7 @@ def announce_review(db: Connection, course: Course, as_of: date, findings: Findi
             "plan": group.plan.sentence,
             "minimums": group.plan.minimums,
             "validity": group.validity,
+            "validity_if_unchanged": group.validity_if_unchanged,
             "url": f"{settings().public_url}/api/v1/groups?{urlencode(members)}",
         }
         key = f"group:{as_of}:{fingerprint(group.identity, facts_of(group.plan)).hex()}"

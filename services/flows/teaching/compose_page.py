@@ -157,7 +157,7 @@ def _preview(db: Connection, visitor: Visitor, draft: Draft, student: Addressee)
         if plan is None:
             return NotePreview(student.id, None, _("Their plan has closed, so they will get no note."))
     try:
-        return NotePreview(student.id, NoteWriter(db, visitor, draft).write(student, plan))
+        return NotePreview(student.id, NoteWriter(db, visitor, draft, [student.id]).write(student, plan))
     except InputError as error:
         return NotePreview(student.id, None, str(error))
 

@@ -21,6 +21,7 @@ from services.flows.learning.replies import load_replies_from
 from services.flows.students.assignments import PreviewedPlan
 from services.flows.teaching.students import load_student
 from services.flows.teaching.teacher_actions import get_open_plan
+from services.flows.teaching.weekly_notes import word_weekly_plan
 from services.store.content import syllabus
 from services.store.database import snapshot
 from services.store.pilot.waiting import IS_WAITING
@@ -117,8 +118,12 @@ def draft_for_concept(course: Course, concept: str) -> Draft:
 
 
 def draft_for_group(course: Course, group_id: int) -> Draft:
+    """Draft a note that gives each member their weekly plan. It first asks after those who have stopped."""
     with snapshot() as db:
-        draft = Draft(NotePurpose.GROUP, (), *_weekly_wording(_get_group_plan(db, course, group_id)))
+        plan, text = _get_group_plan(db, course, group_id), _letter(MergeField.PLAN.written)
+        if plan.get_in_touch or plan.remedy == "recency":
+            text = _asking_after(MergeField.PLAN.written)
+        draft = Draft(NotePurpose.GROUP, (), _("The next few weeks"), text)
         return _address(db, course, draft, audiences.in_group(course, group_id))
 
 
@@ -135,7 +140,7 @@ def draft_for_student(course: Course, enrolment_id: int) -> Draft:
         review = weekly_results.review_of(db, course, [enrolment_id])
         student = load_student(db, course, enrolment_id, review)
         waiting = [reply for reply in load_replies_from(db, course, enrolment_id) if reply.is_waiting]
-    subject, text = _weekly_wording(student.weekly_plan)
+    subject, text = _("The next few weeks"), _letter(escape_fields(word_weekly_plan(student.personal_plan)))
     if waiting:
         subject, text = _("About your message"), _letter(_("Thank you for writing to me."))
     elif student.is_quiet:
@@ -200,23 +205,13 @@ def _plan_wording(*, is_reminder: bool) -> tuple[str, str]:
     return _("A study plan for %(concept)s", concept=concept), _letter(opening, MergeField.PLAN.written)
 
 
-def _weekly_wording(plan: WeeklyPlan | None) -> tuple[str, str]:
-    tasks = []
-    if plan:
-        # Only a study plan knows which questions a student can open, so this note sends nobody to any.
-        names = [plan.concept_name(concept) for concept in plan.concepts]
-        tasks = [*replace(plan, concepts=()).tasks, *(_("Go over %(concepts)s.", concepts=n) for n in names)]
-    opening = _("Here is what I suggest:") if tasks else _("How are you getting on with the course?")
-    return _("The next few weeks"), _letter(opening, escape_fields("\n".join(f"- {task}" for task in tasks)))
-
-
-def _asking_after() -> str:
+def _asking_after(*paragraphs: str) -> str:
     opening = _(
         "I have not seen you in %(course)s for a while, and wanted to ask how you are.",
         course=MergeField.COURSE.written,
     )
     closing = _("If something is in the way, please tell me, and we can work out what would help.")
-    return "\n\n".join([_greeting(), opening, closing])
+    return "\n\n".join([_greeting(), opening, closing, *paragraphs])
 
 
 def _letter(*paragraphs: str) -> str:

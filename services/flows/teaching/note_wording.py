@@ -1,6 +1,6 @@
 """Turning a draft into each student's own note."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
@@ -9,10 +9,12 @@ from services.core.deliveries import Wording
 from services.core.errors import InputError, TooLargeError
 from services.core.language import _, format_number
 from services.core.merge_fields import MergeField, fill_fields, find_fields, first_name_of
+from services.core.note_kinds import NotePurpose
 from services.core.records import Visitor
 from services.flows.content.material import closed_material
 from services.flows.outbound import messages
 from services.flows.teaching.drafts import Draft
+from services.flows.teaching.weekly_notes import WeeklyPlans, load_weekly_plans, word_weekly_plan
 from services.store.content import syllabus
 from services.store.teaching.audiences import Addressee
 
@@ -40,13 +42,17 @@ def name_addressee(student: Addressee) -> str:
 
 
 class NoteWriter:
-    """Fills in one draft for any of its recipients."""
+    """Fills in one draft for any of these students."""
 
-    def __init__(self, db: Connection, visitor: Visitor, draft: Draft) -> None:
+    def __init__(self, db: Connection, visitor: Visitor, draft: Draft, students: Collection[int]) -> None:
         check_wording(draft.subject, draft.text)
         self._db, self._draft, self._course = db, draft, visitor.course
         self._fields = find_fields(draft.subject) | find_fields(draft.text)
         self._check_size = messages.load_size_check(db, visitor.course, visitor.person_id)
+        may_pass_on = draft.purpose in (NotePurpose.GROUP, NotePurpose.PERSONAL)
+        self.weekly_plans = (
+            load_weekly_plans(db, visitor.course, students) if may_pass_on else WeeklyPlans(None, {})
+        )
         self._concept_name = self._material_url = None
         if draft.concept:
             name, url = syllabus.concept_details(db, visitor.course).get(draft.concept, (None, None))
@@ -68,7 +74,8 @@ class NoteWriter:
         )
 
     def _check_fields(self, student: Addressee, plan: StudyPlan | None) -> None:
-        for field in (MergeField.PLAN, MergeField.CONCEPT):
+        is_for_group = self._draft.purpose is NotePurpose.GROUP
+        for field in (MergeField.CONCEPT,) if is_for_group else (MergeField.PLAN, MergeField.CONCEPT):
             if field in self._fields and not (plan or self._concept_name):
                 raise InputError(
                     _(
@@ -83,7 +90,7 @@ class NoteWriter:
         values = {
             MergeField.FIRST_NAME: first_name,
             MergeField.NAME: first_name and student.name,
-            MergeField.PLAN: _word_plan(plan, places) if plan else self._word_review(student),
+            MergeField.PLAN: _word_plan(plan, places) if plan else self._word_without_study_plan(student),
             MergeField.CONCEPT: plan.target_name if plan else self._concept_name,
             MergeField.COURSE: self._course.name or _("the course"),
         }
@@ -92,8 +99,10 @@ class NoteWriter:
             subject = f"{subject[: MAX_SUBJECT - 1]}…"
         return Wording(subject, fill_fields(self._draft.text, values))
 
-    def _word_review(self, student: Addressee) -> str:
-        """Word what stands in for a plan. With no plan, nobody knows that they can open any question."""
+    def _word_without_study_plan(self, student: Addressee) -> str:
+        """Word what stands in for a study plan. With none, nobody knows that they can open any question."""
+        if self._draft.purpose is NotePurpose.GROUP:
+            return word_weekly_plan(self.weekly_plans.by_student.get(student.id))
         lines = [_("Go over your notes on it, and ask me about anything that is unclear.")]
         url = self._material_url
         if url and url not in closed_material(self._db, self._course, [student.id])[student.id]:

@@ -41,8 +41,8 @@ def send(visitor: Visitor, draft: Draft) -> SendingCounts:
     if len(ticked) > MAX_RECIPIENTS:
         raise InputError(_("Choose at most %(most)s students.", most=format_number(MAX_RECIPIENTS)))
     with transaction() as db:
-        writer = NoteWriter(db, visitor, draft)
         sent_notes.lock_sending(db, course.id)
+        writer = NoteWriter(db, visitor, draft, ticked)
         students = audiences.list_addressees(db, course, audiences.among(ticked))
         present = {student.id for student in students}
         if not present:
@@ -102,13 +102,13 @@ def _deliver(
 ) -> None:
     wordings = {student.id: writer.write(student, plans.get(student.id)) for student in students}
     plan_ids = {each: plan.id for each, plan in plans.items()}
-    sent_notes.add_notes(
-        db,
-        (
-            NewNote(each, draft.key, draft.purpose, plan_ids.get(each), *wording, visitor.person_id)
-            for each, wording in wordings.items()
-        ),
-    )
+    new = []
+    for each, wording in wordings.items():
+        note = NewNote(each, draft.key, draft.purpose, plan_ids.get(each), *wording, visitor.person_id)
+        if given := writer.weekly_plans.given_by(wording.text, each):
+            note = note._replace(weekly_plan=given, reviewed_on=writer.weekly_plans.reviewed_on)
+        new.append(note)
+    sent_notes.add_notes(db, new)
     with_inbox = {student.id: wordings[student.id] for student in students if student.confirmed}
     if with_inbox and messages.channels(db, visitor.course).messenger:
         messages.send_to_each(db, visitor.course, visitor.person_id, with_inbox, draft.key)

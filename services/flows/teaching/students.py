@@ -11,7 +11,7 @@ from services.core.advice import StudyPlan
 from services.core.errors import NotFoundError
 from services.core.language import _
 from services.core.records import Course
-from services.core.weekly import GroupResult, Review, StudentRisk, WeeklyPlan
+from services.core.weekly import GroupResult, PersonalPlan, Review, StudentRisk, WeeklyPlan
 from services.flows.cohorts import weekly_results
 from services.flows.course_calendar import latest_day
 from services.flows.students.study_plans import read_plans
@@ -50,9 +50,17 @@ class Student:
         return bool(self.risk and self.risk.at_risk)
 
     @property
+    def personal_plan(self) -> PersonalPlan | None:
+        """What the weekly review asks of them. Old reviews have only their own plan or their group's."""
+        if self.risk and self.risk.personal:
+            return self.risk.personal
+        if self.risk and self.risk.plan:
+            return PersonalPlan(self.risk.plan)
+        return PersonalPlan(self.group.plan, self.group.first_step) if self.group else None
+
+    @property
     def weekly_plan(self) -> WeeklyPlan | None:
-        """The weekly plan that they are to follow: their own if they have one, or else their group's."""
-        return (self.risk.plan if self.risk else None) or (self.group.plan if self.group else None)
+        return self.personal_plan.plan if self.personal_plan else None
 
     @property
     def plans_in_view(self) -> list[StudyPlan]:

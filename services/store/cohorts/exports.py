@@ -31,6 +31,7 @@ def worded_reviews(db: Connection, person_ids: Collection[int]) -> dict[str, lis
         risk_rows.append(
             {column.name: getattr(row, column.name) for column in risks.c}
             | {"reasons": risk.reasons, "plan": risk.plan and asdict(risk.plan.worded())}
+            | {"personal_plan": risk.personal and asdict(risk.personal.worded())}
         )
         review_rows.append(
             {

@@ -16,14 +16,14 @@ from services.store.tables.people import enrolments
 _LATE_EVENT_DAYS = 7
 
 
-def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, int]]:
-    """List the id and day of each review up to `last_day` whose follow-up is missing or may yet change."""
+def due(db: Connection, course: Course, last_day: int) -> Sequence[Row[int, date, int]]:
+    """List the id, date and day of each review up to `last_day` whose follow-up may yet change."""
     # The course's start may have been corrected since the review counted its days.
     assert course.review_dates
     whole_days = reviews.c.as_of - course.review_dates[0]
     day = func.greatest(whole_days, func.least(reviews.c.days, whole_days + 1))
     open_still = ~reviews.c.followed | (day > last_day - _LATE_EVENT_DAYS)
-    found = select(reviews.c.id, day).where(
+    found = select(reviews.c.id, reviews.c.as_of, day).where(
         reviews.c.course_id == course.id, day.between(1, last_day), open_still
     )
     return db.execute(found).all()

@@ -26,7 +26,7 @@ from sqlalchemy import (
 from services.core.facts import facts_of
 from services.core.reasons import Reason
 from services.core.records import Course
-from services.core.weekly import AsOf, Findings, Group, StudentRisk, WeeklyPlan
+from services.core.weekly import AsOf, Findings, Group, PersonalPlan, StudentRisk, WeeklyPlan
 from services.store.bulk import copy_rows
 from services.store.content import syllabus
 from services.store.database import engine
@@ -36,6 +36,7 @@ from services.store.tables.people import enrolments, people
 
 _GROUP = TypeAdapter(Group)
 _PLAN = TypeAdapter(WeeklyPlan)
+_PERSONAL_PLAN = TypeAdapter(PersonalPlan)
 _REASON = TypeAdapter(Reason)
 
 SCORE = func.coalesce(risks.c.score, risks.c.risk)
@@ -127,7 +128,8 @@ def describe_groups(
     groups = {}
     for row in db.execute(stored):
         group = _GROUP.validate_python(row.details | {"members": members.get(row.number, [])})
-        groups[row.number] = replace(group, plan=group.plan.with_names(names or {}))
+        named = PersonalPlan(group.plan, group.first_step).with_names(names or {})
+        groups[row.number] = replace(group, plan=named.plan, first_step=named.first_step)
     return groups
 
 
@@ -141,7 +143,8 @@ def load_risks(
     """Load the risks of everyone, or of some. Plans that are to be shown need their concepts' `names`."""
     statement = """
         SELECT enrolment_id, risk, at_risk,
-            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), coalesce(score, risk)
+            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), coalesce(score, risk),
+            CAST(personal_plan AS text)
         FROM risks WHERE review_id = :review
     """
     if enrolment_ids is not None:
@@ -151,11 +154,18 @@ def load_risks(
     # Many students have the same reason or plan, so each is parsed once.
     parse_reason = cache(_REASON.validate_json)
     parse_plan = cache(lambda stored: _PLAN.validate_json(stored).with_names(names or {}))
+    parse_personal = cache(lambda stored: _PERSONAL_PLAN.validate_json(stored).with_names(names or {}))
     return tuple(
         StudentRisk(
-            student, risk, at_risk, tuple(map(parse_reason, reasons)), plan and parse_plan(plan), score
+            student,
+            risk,
+            at_risk,
+            tuple(map(parse_reason, reasons)),
+            plan and parse_plan(plan),
+            score,
+            personal and parse_personal(personal),
         )
-        for student, risk, at_risk, reasons, plan, score in rows
+        for student, risk, at_risk, reasons, plan, score, personal in rows
     )
 
 
@@ -172,10 +182,15 @@ def load_ranks(db: Connection, review_id: int) -> dict[int, int]:
 
 
 def holds_findings(db: Connection, review: Row[Any], findings: Findings, numbers: list[int]) -> bool:
-    """Say whether a stored review is these findings, apart from students who have become at risk since."""
+    """Say whether a stored review is these findings, apart from students who have become at risk since.
+
+    Plans that have been followed up are a record, and stand for as long as the risks do.
+    """
     stored_summary = orjson.dumps([review.basis, review.threshold, review.quality])
     if stored_summary != orjson.dumps([findings.basis, findings.threshold, findings.quality]):
         return False
+    if review.followed and _scores(load_risks(db, review.id)) == _scores(findings.risks):
+        return True
     stored_groups = load_groups(db, review.id, known_on=review.as_of)
     groups = [replace(group, members=tuple(sorted(group.members))) for group in findings.groups]
     if list(stored_groups.items()) != list(zip(numbers, groups, strict=True)):
@@ -185,6 +200,10 @@ def holds_findings(db: Connection, review: Row[Any], findings: Findings, numbers
     stored_risks = {own.student: own for own in load_risks(db, review.id) if own.student not in newcomers}
     found_risks = {own.student: own for own in findings.risks if own.at_risk or own.student not in newcomers}
     return stored_risks == found_risks
+
+
+def _scores(students: Iterable[StudentRisk]) -> dict[int, tuple[float | None, bool]]:
+    return {own.student: (own.score, own.at_risk) for own in students}
 
 
 def save_review(
@@ -259,6 +278,7 @@ def _save_risks(
             added_on,
             None,
             own.score,
+            own.personal and orjson.dumps(facts_of(own.personal)).decode(),
         )
         for own in students
         if own.student in present

@@ -14,6 +14,7 @@ from services.core.records import Course
 from services.core.results import has_failed
 from services.core.runs import Run
 from services.store.bulk import raw_cursor
+from services.store.cohorts.calendar import load_calendar
 from services.store.students.histories import counted_answers
 
 _DAY = "(CAST({} AT TIME ZONE %(zone)s AS date) - %(start)s)"
@@ -69,7 +70,10 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
     values["ids"] = "{" + ",".join(map(str, ids)) + "}"
     activity = _frame(db, _ACTIVITY, values, student="int64", day="int32", type="category", count="int32")
     scores = _frame(db, _SCORES, values, student="int64", assessment=str, day="int32", mark=float, due=float)
-    scores["assessment"] = pd.factorize(scores["assessment"], sort=True)[0]
+    scores["assessment"], scored = pd.factorize(scores["assessment"], sort=True)
+    entries = load_calendar(db, course, start, cutoff)
+    numbers = {key: n for n, key in enumerate(dict.fromkeys([*scored, *(each.work.key for each in entries)]))}
+    calendar = {numbers[entry.work.key]: entry for entry in entries}
     answers = _answers(db, course, start, cutoff)
     for rows in (activity, scores, answers):
         rows["student"] = ids.get_indexer(rows["student"])
@@ -78,7 +82,7 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
     )
     students["failed"] = _failed(students) if sample else float("nan")
     students = students.set_index("person_id" if sample else "id")[["joined", "left", "failed"]]
-    return Run((end - start).days + 1, students, activity, scores, answers)
+    return Run((end - start).days + 1, students, activity, scores, answers, calendar)
 
 
 def _failed(students: pd.DataFrame) -> pd.Series:

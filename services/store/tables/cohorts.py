@@ -75,4 +75,5 @@ risks = Table(
     Column("added_on", Date),  # for a student who became at risk after the review
     Column("follow_up", Text),  # "kept", "others" or "left", once the plan's weeks are over
     Column("score", Double),  # orders the class, even where `risk` is null
+    Column("personal_plan", JSON(none_as_null=True)),  # the facts of a `PersonalPlan`
 )

@@ -1,6 +1,7 @@
 """What teachers did about the advice."""
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Column, Date, ForeignKey, Integer, Table, Text, UniqueConstraint
+from sqlalchemy.dialects.postgresql import JSONB
 
 from services.store.tables.base import Moment, belongs_to, identity, metadata, stamp
 
@@ -49,5 +50,7 @@ notes = Table(
     teacher_column(),
     stamp("created_at"),
     Column("seen_at", Moment),  # when the student next opened their page
+    Column("weekly_plan", JSONB(none_as_null=True)),  # the facts of the `PersonalPlan` that it gave
+    Column("reviewed_on", Date),  # the date of that plan's review
     UniqueConstraint("enrolment_id", "key"),
 )

@@ -1,14 +1,17 @@
 """The notes that teachers have sent to students."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import Connection, Row, exists, func, insert, literal, select, text, update
 
 from services.core.deliveries import MESSAGE_KEY_PREFIX
+from services.core.facts import facts_of
 from services.core.note_kinds import NotePurpose
 from services.core.records import Course
+from services.core.weekly import PersonalPlan
 from services.store.bulk import insert_rows
 from services.store.people.sections import in_view
 from services.store.tables.outbound import deliveries
@@ -46,6 +49,8 @@ class NewNote(NamedTuple):
     subject: str
     text: str
     teacher_id: int | None
+    weekly_plan: PersonalPlan | None = None
+    reviewed_on: date | None = None
 
 
 def lock_sending(db: Connection, course_id: int) -> None:
@@ -54,7 +59,11 @@ def lock_sending(db: Connection, course_id: int) -> None:
 
 
 def add_notes(db: Connection, new: Iterable[NewNote]) -> None:
-    insert_rows(db, notes, ", ".join(NewNote._fields), new, "")
+    rows = (
+        (*note[:-2], note.weekly_plan and orjson.dumps(facts_of(note.weekly_plan)).decode(), note.reviewed_on)
+        for note in new
+    )
+    insert_rows(db, notes, ", ".join(NewNote._fields), rows, "")
 
 
 def log_shared(db: Connection, plan_ids: Collection[int], teacher_id: int | None) -> None:
