@@ -67,7 +67,7 @@ def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | No
         models := sorted(set(filter(KC_MODEL.fullmatch, headings)))
     ):
         raise InputError(
-            f"{path.name} has several models of its concepts. Name one, as in --column 'concept={models[0]}'."
+            f"{path.name} has several models of its concepts. Name one, as in --column 'concept={models[0][:60]}'."
         )
     if "correct" not in stated:
         _check_marks(table, columns["correct"])
@@ -124,7 +124,7 @@ def _check_order(table: Table, heading: str | None, unused: Sequence[str]) -> No
             doubtful = heading  # it may be the time spent
     if doubtful:
         raise InputError(
-            f"{table.path.name}: does {doubtful!r} give the order of the answers? If so, pass "
+            f"{table.path.name}: does {doubtful[:60]!r} give the order of the answers? If so, pass "
             "--column time=NAME with that heading. To go by the order of the rows, pass --column time="
         )
 

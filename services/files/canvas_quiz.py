@@ -108,7 +108,7 @@ def _classic_items(table: Table) -> list[_Item]:
     """Read a Classic quiz. A question's two headings are its id and text, and its full marks."""
     items, pointless = [], []
     for number in _numbers(table, "points"):
-        found = CLASSIC_QUESTION.fullmatch(cells.narrow(table.heading(f"response {number}")))
+        found = CLASSIC_QUESTION.fullmatch(table.heading(f"response {number}"))
         if not found:
             continue
         text, heading = texts.question_text(found[2]), table.heading(f"points {number}")

@@ -33,7 +33,12 @@ def read_marks(table: Table, columns: Sequence[str]) -> dict[str, list[float | N
     def parse(text: str) -> float | str | None:
         if text.lower() in NO_MARK:
             return None
-        return text if any(map(str.isalpha, text)) else cells.exported_number(text.rstrip("% "))
+        try:
+            return cells.exported_number(text.rstrip("% "))
+        except cells.CellError:
+            if any(map(str.isalpha, text)):
+                return text
+            raise
 
     marks, words = {}, []
     for column in columns:

@@ -118,6 +118,8 @@ def _full_marks(table: Table, column: str, text: str) -> float:
         return cells.exported_number(text)
     except cells.CellError:
         problem = _(
-            "%(file)s, column '%(column)s': the maximum is not a number.", file=table.path.name, column=column
+            "%(file)s, column '%(column)s': the maximum is not a number.",
+            file=table.path.name,
+            column=column[:100],
         )
         raise InputError(problem) from None

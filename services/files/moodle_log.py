@@ -32,12 +32,13 @@ GRADED_TYPES = ("assign", "h5pactivity", "lesson", "lti", "quiz", "scorm", "work
 # The deeds that the Moodle plugin reports. They are a little more than logstore_xapi's.
 TAKING_PART = re.compile(
     r"(added|answered|created|downloaded|ended|launched|made|reviewed|started|submitted|viewed) "
-    r"(?!the submission (status page|confirmation form)|their submission|an? (online text|file) submission)"
+    r"(?!the submission (status|confirmation|form)|their submission|an? (online text|file) submission)"
 )
 STAFF_WORK = re.compile(
     r"viewed the (live )?log report|viewed the (grader report|grading (table|form)|edit page|report ')"
     r"|exported grades|(created|updated|deleted) (the '\w+' activity|the course|section number|a new slot)"
-    r"|graded the submission|manually graded"
+    r"|graded the submission|manually graded|created the (override|chapter|field|page break)"
+    r"|downloaded (all the submissions|the report)|viewed the (batch set|subscribers list|essay grade)"
 )
 DAY_WITHOUT_ZERO = {"dmy": re.compile(r"[1-9]/0\d/"), "mdy": re.compile(r"0\d/[1-9]/")}
 
@@ -99,7 +100,7 @@ def _date_order(table: Table) -> DateOrder | None:
 
 
 def _read_deed(description: str) -> _Deed | None:
-    if not (found := DEED.match(description[:500])):
+    if not (found := DEED.match(" ".join(description[:500].split()))):
         return None
     user, what = found.groups()
     if view := COURSE_VIEW.match(what):

@@ -33,7 +33,7 @@ def read_pykt_sequences(path: Path) -> dict[str, History]:
     table = read_table(path, REQUIRED_COLUMNS, rename=lambda names: [n.replace(" ", "_") for n in names])
     columns = {name: table.texts(name) for name in LIST_COLUMNS if name in table.header}
     histories: dict[str, list[Answer]] = defaultdict(list)
-    for row, student in enumerate(table.required("uid", str)):
+    for row, student in enumerate(table.ids("uid")):
         try:
             _append_window(histories[student], {name: texts[row] for name, texts in columns.items()})
         except ValueError as error:
@@ -69,11 +69,13 @@ def _append_window(history: list[Answer], row: dict[str, str]) -> None:
         if PADDING in (entry["responses"], entry.get("selectmasks")):
             continue
         if entry["responses"] not in ("0", "1"):
-            raise ValueError(f"a response must be 0 or 1, not {entry['responses']!r}.")
+            raise ValueError(f"a response must be 0 or 1, not {entry['responses'][:60]!r}.")
         concepts = tuple(entry["concepts"].split("_"))
         if not all(concept.isdecimal() for concept in concepts):
-            raise ValueError(f"a concept must be a whole number, not {entry['concepts']!r}.")
-        time = int(entry["timestamps"]) / 1000 if "timestamps" in entry else len(history)
+            raise ValueError(f"a concept must be a whole number, not {entry['concepts'][:60]!r}.")
+        if not re.fullmatch(r"-?\d{1,20}", stamp := entry.get("timestamps", "0")):
+            raise ValueError(f"a timestamp must be a whole number, not {stamp[:60]!r}.")
+        time = int(stamp) / 1000 if "timestamps" in entry else len(history)
         question = entry.get("questions")
         # With no column to mark them, the rows of one question are known by their shared time.
         same = (

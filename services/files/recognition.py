@@ -27,6 +27,8 @@ OUR_COLUMNS = {column for kind in TABLES.values() for column in (*kind.columns, 
 
 def settle_kind(path: Path, chosen: str | None) -> str:
     """Return the kind to read a file as. Asks if that is unknown, or is not the kind that was chosen."""
+    if not path.stat().st_size:
+        raise InputError(_("%(file)s is empty. Download or save it again.", file=path.name))
     found = _recognise(path, chosen)
     if chosen is None:
         if found:
@@ -35,7 +37,10 @@ def settle_kind(path: Path, chosen: str | None) -> str:
             "%(file)s is of no kind that can be told by its headings. Say which it is.", file=path.name
         )
         raise ChoiceNeededError(
-            problem, "kind", _("What is in %(file)s?", file=path.name), _options(list(FILE_KINDS))
+            problem,
+            "kind",
+            _("What is in %(file)s?", file=path.name),
+            _options([key for key, kind in FILE_KINDS.items() if not kind.operator_only]),
         )
     if found is None or found == chosen:
         return chosen
@@ -48,7 +53,7 @@ def settle_kind(path: Path, chosen: str | None) -> str:
 
 
 def _options(kinds: Sequence[str]) -> list[Option]:
-    return [Option(key, _(FILE_KINDS[key].title)) for key in kinds if not FILE_KINDS[key].operator_only]
+    return [Option(key, _(FILE_KINDS[key].title)) for key in kinds]
 
 
 def _recognise(path: Path, chosen: str | None) -> str | None:

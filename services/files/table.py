@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from services.core.errors import InputError, TooLargeError
-from services.core.language import N_, _, ngettext
+from services.core.language import N_, _, format_number, ngettext
 from services.core.uploads import Omission, Upload
 from services.events.values import UNSTORABLE
 from services.files import cells
@@ -20,7 +21,7 @@ from services.files.cells import CellError
 from services.files.choices import ChoiceNeededError, Option
 from services.files.file_types import SAVE_AS_UTF8, file_type, not_utf8
 from services.files.left_out import left_out
-from services.files.rows import DELIMITERS, Rows, mostly_empty, readings
+from services.files.rows import DELIMITERS, SHEET_COLUMNS, Rows, mostly_empty, readings
 
 T = TypeVar("T")
 
@@ -34,6 +35,8 @@ FORMULA_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VAL
 UNIT = re.compile(
     r":?-+:?|[\u2013\u2014%]|\(.*\)|\[.*\]|(yyyy|dd|mm|hh)[-/.: ].*|points|pts|0/1", re.IGNORECASE
 )
+GROUPED_ID = re.compile(r"[1-9]\d{0,2}([, '\u202f]\d{3})*")
+GROUPED_PERSON_ID = re.compile(r"[1-9]\d{0,2}([., '\u202f]\d{3})*")
 TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 SUM = re.compile(r"[-\d.,% ]*")
 
@@ -85,15 +88,22 @@ class Table:
         self.columns = [list(compress(column, kept)) for column in self.columns]
         self.lines = array("q", compress(self.lines, kept))
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, column in enumerate(self.header):
+            places.setdefault(column, []).append(place)
+        return places
+
     def row(self, row: int) -> list[str]:
         return [column[row] for column in self.columns]
 
     def heading(self, column: str) -> str:
         """Return a heading as it was written, for when it is itself data."""
-        written = self.headings[self.header.index(column)]
+        written = self.headings[self._places[column][0]]
         if UNSTORABLE.search(written):
             raise not_utf8(self.path)
-        return cells.tidy(written)
+        return cells.narrow(cells.tidy(written))
 
     def error(self, row: int, column: str, problem: str) -> InputError:
         return InputError(
@@ -101,7 +111,7 @@ class Table:
                 "%(file)s, line %(line)s, column '%(column)s': %(problem)s.",
                 file=self.path.name,
                 line=self.lines[row],
-                column=column,
+                column=column[:100],
                 problem=problem,
             )
         )
@@ -110,17 +120,17 @@ class Table:
         return _("line %(line)s", line=self.lines[row])
 
     def texts(self, column: str) -> list[str]:
-        if self.header.count(column) > 1:
+        if len(places := self._places.get(column, ())) > 1:
             raise InputError(
                 _(
                     "%(file)s, line %(line)s: column '%(column)s' appears twice.",
                     file=self.path.name,
                     line=self.header_line,
-                    column=column,
+                    column=column[:100],
                 )
             )
         self.used.add(column)
-        return self.columns[self.header.index(column)] if column in self.header else [""] * len(self.lines)
+        return self.columns[places[0]] if places else [""] * len(self.lines)
 
     def optional(
         self, column: str, parse: Callable[[str], T], refused: Collection[str] = FORMULA_ERRORS
@@ -154,19 +164,32 @@ class Table:
         ids = self.required(column, parse)
         if "-" in ids:
             raise self.error(ids.index("-"), column, _("the cell holds a dash, and no id"))
-        self._refuse_decimals(column, ids)
+        self._refuse_formatted(column, ids)
         return ids
 
     def optional_ids(self, column: str) -> list[str | None]:
         ids = self.optional(column, cells.identifier)
-        self._refuse_decimals(column, ids)
+        self._refuse_formatted(column, ids)
         return ids
 
-    def _refuse_decimals(self, column: str, ids: Sequence[str | None]) -> None:
+    def _refuse_formatted(self, column: str, ids: Sequence[str | None]) -> None:
         first = next(filter(None, ids), None)
         if first and all(re.fullmatch(r"\d+[.,]0", each) for each in ids if each):
             problem = _("%(cell)s is an id that was saved as a decimal; save it as text", cell=repr(first))
             raise self.error(ids.index(first), column, problem)
+        # A question can be numbered 1.001, but a person cannot.
+        form = GROUPED_PERSON_ID if column == "student" else GROUPED_ID
+        if first and form.fullmatch(first):
+            distinct = set(filter(None, ids))
+            if (
+                all(map(form.fullmatch, distinct))
+                and len(longest := max(distinct, key=lambda each: (len(each), each))) > 3
+            ):
+                problem = _(
+                    "%(cell)s is an id that was saved with a thousands separator; save it as text",
+                    cell=repr(longest),
+                )
+                raise self.error(ids.index(longest), column, problem)
 
     def free_text(self, column: str, parse: Callable[[str], T]) -> list[T | None]:
         """Read what people typed, where even #N/A may be meant."""
@@ -249,6 +272,9 @@ def read_table(
         missing = set(required) - set(names)
         if not missing:
             places = [place for place, name in enumerate(names) if name]
+            if len(places) > SHEET_COLUMNS:
+                limit = format_number(SHEET_COLUMNS)
+                raise TooLargeError(_("%(file)s has over %(limit)s columns.", file=path.name, limit=limit))
             table = Table(
                 path,
                 [names[place] for place in places],

@@ -138,6 +138,10 @@ HEADER = "student;assessment;score;max;time\n"
             for digits in ("310320251405", "2025033114", "250331", "202513311405", "123456789")
         ),
         (HEADER + "7;a;1;2;01 02 2025", "could be day first or month first"),
+        (
+            HEADER + "7;a;1;2;2025-02-01\n1.007;a;1;2;2025-02-01",
+            "'1.007' is an id that was saved with a thousands",
+        ),
         (HEADER + "-;a;1;2;2025-02-01", "holds a dash, and no id"),
         (HEADER + "7.0;a;1;2;2025-02-01", "saved as a decimal"),
         (HEADER + "7;a;1;2;2025-02-30", "is not a date"),
