@@ -67,7 +67,8 @@ def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | No
         models := sorted(set(filter(KC_MODEL.fullmatch, headings)))
     ):
         raise InputError(
-            f"{path.name} has several models of its concepts. Name one, as in --column 'concept={models[0][:60]}'."
+            f"{path.name} has several models of its concepts. "
+            f"Name one, as in --column 'concept={models[0][:60]}'."
         )
     if "correct" not in stated:
         _check_marks(table, columns["correct"])
