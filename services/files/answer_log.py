@@ -26,6 +26,8 @@ JOINED_NUMBERS = re.compile(r"\d+(_\d+)+")
 LIKE_A_TIME = re.compile(r"time|date|when|[ _](at|on)$")
 NUMBER = re.compile(r"\d+(\.\d+)?")
 KC_MODEL = re.compile(r"kc ?\((?!single-kc|unique-step).+\)")  # DataShop makes those two for every data set
+EARLIEST_MOMENT = 946_684_800  # the year 2000, as a Unix time
+DAY = 86_400
 NO_ANSWER = ("", "study", "ungraded", "unanswered")
 LECTURE = re.compile(r"-1(\.0)?")
 HINT = re.compile(r"(initial_)?hint(_level_change)?")
@@ -77,6 +79,8 @@ def read_answer_log(path: Path, stated: Mapping[str, str], order: DateOrder | No
         _check_order(table, columns.get("time"), [each for each in headings if each not in columns.values()])
     questions, problem_of = _questions(table)
     histories = _histories(table, questions, times_are_ids=_plain(columns.get("time", "")) == "orderid")
+    if not _shows_hand_ins(histories):
+        histories = {student: _untied(history) for student, history in histories.items()}
     return AnswerLog(histories, columns, problem_of, table.left_out)
 
 
@@ -195,6 +199,23 @@ def _merged(rows: list[Answer], timed: bool) -> list[Answer]:
         else:
             history.append(row)
     return history
+
+
+def _shows_hand_ins(histories: Mapping[str, list[Answer]]) -> bool:
+    """Say whether equal times mean that answers were handed in together, so that their order means nothing.
+
+    They do not if they are bare dates or counts, or one filler for the whole class.
+    """
+    times = {answer.time for history in histories.values() for answer in history}
+    is_filler = len(times) == 1 and len(histories) > 1
+    return not is_filler and any(time > EARLIEST_MOMENT and time % DAY for time in times)
+
+
+def _untied(history: list[Answer]) -> list[Answer]:
+    """Time the answers by their positions, if any two have the same time."""
+    if len({answer.time for answer in history}) == len(history):
+        return history
+    return [answer._replace(time=position) for position, answer in enumerate(history)]
 
 
 def _is_numeric(table: Table) -> bool:

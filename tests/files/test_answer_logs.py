@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.core.errors import InputError
+from services.core.hand_ins import find_hand_ins
 from services.flows.students.answer_logs import read_log
 
 # One student gets question 1 (concept 4) wrong, and then question 2 (concepts 5 and 6) right.
@@ -105,6 +106,22 @@ def test_equal_times_keep_the_order_of_the_rows(read, heading):
     log = read("\n".join([f"student,question,skill,correct,{heading}", *rows]))
     expected = [("9", ("a", "b"), False), ("3", ("a",), True), ("5", ("a",), False), ("3", ("a",), False)]
     assert marks(log) == {"7": expected}
+
+
+@pytest.mark.parametrize(
+    ("times", "is_hand_in"),
+    [
+        (("0", "0"), False),
+        (("3", "4"), False),
+        (("2025-03-01", "2025-03-02"), False),
+        (("2025-03-01 09:00", "2025-03-01 09:00"), False),
+        (("2025-03-01 09:00", "2025-03-01 09:07"), True),
+    ],
+)
+def test_only_a_real_moment_makes_a_hand_in_whose_order_the_planner_ignores(read, times, is_hand_in):
+    rows = [f"{student},{question},1,{time}" for student, time in enumerate(times) for question in "ba"]
+    history = read("\n".join(["student,question,correct,timestamp", *rows])).histories["0"]
+    assert ([each.question for each in history], any(find_hand_ins(history))) == (["b", "a"], is_hand_in)
 
 
 def test_each_step_of_a_problem_is_a_question(read, tmp_path):
