@@ -32,6 +32,7 @@ from services.files.attributes import read_attributes
 from services.files.catalogue import FILE_KINDS
 from services.files.choices import ChoiceNeededError, Choices
 from services.files.reading import read_file
+from services.files.statement_export import read_export
 from services.flows.students.answer_logs import read_log
 from tests.content.test_lms_files import BANK, GRADES
 from tests.files import test_answer_logs, test_exports, test_tables
@@ -41,6 +42,7 @@ CASE = """{"CFDocument": {"title": "T"}, "CFItems": [{"identifier": "a", "humanC
 "fullStatement": "Add"}, {"identifier": "b", "abbreviatedStatement": "Take"}], "CFAssociations": [{
 "associationType": "precedes", "originNodeURI": {"identifier": "a"},
 "destinationNodeURI": {"identifier": "b"}}]}"""
+STATEMENT = '{"actor": {"mbox": "mailto:a@b.test"}, "verb": {"id": "v"}, "result": {"score": {"raw": 1.5}}}'
 SAMPLES = [
     *((kind, text) for kind, texts in test_tables.SAMPLES.items() for text in texts),
     *(("answer log", text) for text in test_answer_logs.FORMS.values()),
@@ -69,6 +71,8 @@ SAMPLES = [
         "vendor_guid,object_type,title,parent_guids,ratings\ng,group,G,\na,outcome,A,g,3,Good",
     ),
     ("case", CASE),
+    ("statements", f"{STATEMENT}\n{STATEMENT}\n"),
+    ("statements", f'{{"statements": [\n{STATEMENT},\n{STATEMENT}\n], "more": ""}}'),
 ]
 ODD_TEXTS = [
     *"""- 0 -1 -0 1e999 1e-999 nan inf ² ٣ １２ ½ 7.0 1,234 . , % #N/A =1+1 null [] {} true ``` 0000-00-00
@@ -148,6 +152,9 @@ def read(path: Path, kind: str | None, random: Random) -> object:
     """Read as a person would, who answers each question that is asked."""
     if kind == "answer log":
         return read_log(path)
+    if kind == "statements":  # they are stored as JSON, which can hold any text
+        with path.open("rb") as file:
+            return len(list(read_export(path, file, skip=0)))
     if kind == "attributes":
         return read_attributes(path).values
     course, answers = random.choice((test_exports.MOODLE, test_exports.NEW_COURSE)), {}

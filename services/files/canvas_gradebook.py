@@ -10,7 +10,7 @@ from services.core.language import _
 from services.core.readings import Assessment
 from services.core.uploads import Member, Upload
 from services.files import cells
-from services.files.gradebooks import Mark, dated_scores, read_marks
+from services.files.gradebooks import GradebookMark, dated_scores, read_marks
 from services.files.known_course import KnownCourse
 from services.files.left_out import left_out
 from services.files.people import first_name_first
@@ -63,7 +63,7 @@ def read_canvas_gradebook(path: Path, course: KnownCourse) -> Upload:
             pointless.append(title)
     table.left_out += left_out(_("The assignment has no points"), pointless, unit="columns")
     marks = [
-        Mark(member.id, assessments[column].assessment, value, tops[column])
+        GradebookMark(member.id, assessments[column].assessment, value, tops[column])
         for column, values in read_marks(table, list(tops)).items()
         for member, value in zip(members, values, strict=True)
         if value is not None

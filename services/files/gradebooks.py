@@ -20,7 +20,7 @@ ROUNDING = 0.0051  # gradebooks show two decimals
 JUST_AFTER = timedelta(milliseconds=1)
 
 
-class Mark(NamedTuple):
+class GradebookMark(NamedTuple):
     student: str
     assessment: str
     score: float
@@ -75,7 +75,7 @@ def ask_full_marks(
 
 
 def dated_scores(
-    table: Table, marks: Iterable[Mark], course: KnownCourse, downloaded: datetime | None
+    table: Table, marks: Iterable[GradebookMark], course: KnownCourse, downloaded: datetime | None
 ) -> list[ScoreRow]:
     """Give each mark a time, such that it corrects what is stored of that work and does not add to it."""
     stored = course.load_scores()
@@ -89,6 +89,8 @@ def dated_scores(
             when = usual.get(mark.assessment) or _within_course(downloaded, course)
         elif not last.from_lms:
             when = last.time
+            if last.score is not None and _is_same(mark, last):  # 75% is no change to 15 of 20
+                mark = mark._replace(score=last.score, max_score=last.max_score)
         elif _is_same(mark, last):
             same.append(mark.assessment)
             continue
@@ -107,7 +109,7 @@ def dated_scores(
     return scores
 
 
-def _is_same(mark: Mark, stored: StoredScore) -> bool:
+def _is_same(mark: GradebookMark, stored: StoredScore) -> bool:
     if stored.score is None or stored.max_score <= 0:
         return False
     return abs(stored.score / stored.max_score * mark.max_score - mark.score) < ROUNDING

@@ -9,7 +9,7 @@ from services.core.errors import InputError
 from services.core.language import _
 from services.core.uploads import Upload
 from services.files.choices import Choices
-from services.files.gradebooks import Mark, ask_full_marks, dated_scores, read_marks
+from services.files.gradebooks import GradebookMark, ask_full_marks, dated_scores, read_marks
 from services.files.known_course import KnownCourse
 from services.files.left_out import left_out
 from services.files.people import People
@@ -48,7 +48,7 @@ def read_moodle_gradebook(path: Path, choices: Choices, course: KnownCourse) -> 
     retry = " " + _("Or export it again with Percentage ticked.")
     given = dict(zip(unstated, ask_full_marks(table, names, choices.out_of, retry), strict=True))
     marks = [
-        Mark(student, key, value, top)
+        GradebookMark(student, key, value, top)
         for key, (column, stated) in chosen.items()
         if (top := stated or given.get(key))
         for student, value in zip(students, values[column], strict=True)

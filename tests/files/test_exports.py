@@ -106,6 +106,8 @@ def test_a_moodle_gradebook_asks_for_the_full_marks_that_events_have_not_given(r
 def test_percentages_need_no_full_marks(read):
     text = '"First name":"Last name":"Assignment: Essay (Real)":"Assignment: Essay (Percentage)"\nIda:Oak:15,00:75,00 %'
     assert [row[2:] for row in read(text, MOODLE).scores] == [("11", 75, 100)]
+    earlier = StoredScore("7", MONDAY, "11", 15, 20, from_lms=False)
+    assert read(text, replace(MOODLE, load_scores=lambda: [earlier])).scores == [earlier[:5]]
 
 
 @pytest.mark.parametrize(
