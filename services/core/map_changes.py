@@ -18,12 +18,12 @@ MapChangeKind = Literal[
 ]
 
 _WORDING = {
-    "linked": N_("The two courses were linked."),
-    "unlinked": N_("The two courses were unlinked."),
-    "added": N_("“%(first)s” was added."),
-    "renamed": N_("“%(first)s” was renamed “%(second)s”."),
-    "merged": N_("“%(first)s” was merged into “%(second)s”."),
-    "removed": N_("“%(first)s” was removed."),
+    "linked": N_("The two courses are linked."),
+    "unlinked": N_("The two courses are unlinked."),
+    "added": N_("“%(first)s” is added."),
+    "renamed": N_("“%(first)s” is renamed “%(second)s”."),
+    "merged": N_("“%(first)s” is merged into “%(second)s”."),
+    "removed": N_("“%(first)s” is removed."),
     "prerequisite": N_("“%(first)s” now comes before “%(second)s”."),
     "related": N_("“%(first)s” is now related to “%(second)s”."),
     "no_link": N_("“%(first)s” is no longer linked to “%(second)s”."),
@@ -39,8 +39,8 @@ class MapChange(NamedTuple):
     def word(self) -> str:
         if self.kind == "questions":
             return ngettext(
-                "%(count)s question that both courses have changed its concepts.",
-                "%(count)s questions that both courses have changed their concepts.",
+                "%(count)s question that both courses have gets other concepts.",
+                "%(count)s questions that both courses have get other concepts.",
                 self.questions,
             )
         return _(_WORDING[self.kind], first=self.first, second=self.second)

@@ -190,5 +190,5 @@ def test_every_message_that_python_marks_is_extracted(extracted):
         and getattr(call.func, "id", None) in ("_", "N_", "ngettext")
         and isinstance(call.args[0], ast.Constant | ast.JoinedStr | ast.BinOp)
     }
-    assert "Saved." in marked
+    assert "Plans will follow in a moment." in marked
     assert marked - {each.id[0] if each.pluralizable else each.id for each in extracted} == set()

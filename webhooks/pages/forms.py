@@ -28,7 +28,7 @@ _OTHER_FAULT = N_("That is not one of the choices.")
 
 
 def _check_address(address: str) -> str:
-    if address and not web_address(address):
+    if address and (not web_address(address) or len(address.split()) > 1):
         raise InputError(
             _("Enter a whole web address, which starts with https:// or http:// and has no spaces.")
         )

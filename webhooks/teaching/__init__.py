@@ -13,6 +13,7 @@ from webhooks.teaching import (
     limits,
     notices,
     pilot,
+    question_setup,  # noqa: F401 (it adds its routes to those of `concepts`)
     questions,
     replies,
     setup,

@@ -11,7 +11,7 @@ from services.core.deliveries import DigestChoices
 from services.core.language import _, format_day, format_percent, ngettext
 from services.flows import course_settings
 from services.flows.outbound import notification_setup
-from services.flows.teaching import course_setup
+from services.flows.teaching import course_setup, run_setup
 from webhooks.pages.forms import Form, Name, RowId, read_form
 from webhooks.pages.refusals import refused_on
 from webhooks.teaching.notices import if_changed, redirect_saying, then_replanning
@@ -41,7 +41,11 @@ class StudentForm(Form):
     student: RowId
 
 
-class RunForm(Form):
+class ConfirmedForm(Form):
+    confirmed: bool = False
+
+
+class RunForm(ConfirmedForm):
     course: RowId
 
 
@@ -104,9 +108,20 @@ def count_as_student() -> Response:
 
 
 @blueprint.post("/run")
-def link_run() -> Response:
-    course_setup.link_run(g.visitor, read_form(RunForm).course)
+@refused_on(course)
+def link_run() -> Response | str:
+    form = read_form(RunForm)
+    if affected := run_setup.link_run(g.visitor, form.course, confirmed=form.confirmed):
+        return render_template("teaching/setup_run.html", affected=affected, other_id=form.course)
     return redirect_saying(then_replanning(_("The runs are linked.")), ".course")
+
+
+@blueprint.post("/unlink")
+@refused_on(course)
+def unlink_run() -> Response | str:
+    if affected := run_setup.unlink_run(g.course, confirmed=read_form(ConfirmedForm).confirmed):
+        return render_template("teaching/setup_run.html", affected=affected)
+    return redirect_saying(then_replanning(_("This course is unlinked.")), ".course")
 
 
 @blueprint.get("/notifications")

@@ -1,12 +1,13 @@
 """A teacher's own word on concepts, links and questions, which outranks every other."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 
 from sqlalchemy import Connection
 
 from services.core.concept_map import (
+    NO_QUIZ,
     ConceptMap,
     MapEntry,
     MappedQuestion,
@@ -15,6 +16,7 @@ from services.core.concept_map import (
     fold_name,
     is_quiz,
 )
+from services.core.language import _
 from services.core.records import Course
 from services.core.uploads import LinkKind
 from services.flows.content.linked_runs import telling_linked_runs
@@ -36,7 +38,9 @@ class MapEditor:
         self.questions: dict[str, MappedQuestion] = dict(self._map.courses[course.id].questions)
         self.links, self.successors = self._map.links, self._map.successors
         in_use = syllabus.concepts_in_use(db, course)
-        self.names = {key: name or key for key, (name, _url) in in_use.items()}
+        self.names = {NO_QUIZ: _("Other questions")} | {
+            key: name or key for key, (name, _url) in in_use.items()
+        }
         self._entries: dict[tuple[Subject, str, str], MapEntry] = {}
         self._has_withdrawn = False
 
@@ -69,8 +73,8 @@ class MapEditor:
         """Let the other origins speak for these questions again, and count those that had a choice."""
         return self._withdraw([self.course.id], Subject.QUESTION_CONCEPTS, questions)
 
-    def accept(self, keys: Collection[str]) -> int:
-        """Make what is suggested of these concepts the teacher's own, and count the questions."""
+    def accept(self, keys: Collection[str]) -> tuple[int, int]:
+        """Make what is suggested of these concepts the teacher's own. Count concepts and questions."""
         suggested = {
             question: mapped.concepts
             for question, mapped in self.questions.items()
@@ -78,7 +82,11 @@ class MapEditor:
         }
         for question, own in suggested.items():
             self.set_concepts(question, own)
-        return len(suggested)
+        with_material = [each for key, each in self.concepts.items() if key in keys and each.url_suggested]
+        for concept in with_material:
+            self.set_material(concept.key, concept.url)
+        accepted = {key for own in suggested.values() for key in own if key in keys}
+        return len(accepted | {concept.key for concept in with_material}), len(suggested)
 
     def rename(self, key: str, name: str) -> None:
         if key not in self.concepts or self.concepts[key].suggested:
@@ -135,8 +143,7 @@ class MapEditor:
 
     def _hold_namesakes(self, key: str) -> None:
         """Merge for good those that are one with this concept only by its name."""
-        namesakes: Mapping[str, str] = self._map.namesakes
-        for namesake in (each for each, first in namesakes.items() if first == key):
+        for namesake in (each for each, first in self._map.namesakes.items() if first == key):
             self._say(Subject.CONCEPT_SUCCESSOR, namesake, key)
 
     def _say(self, subject: Subject, key: str, value: object = None, target: str = "") -> None:

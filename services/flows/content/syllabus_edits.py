@@ -1,7 +1,7 @@
 """Storing what a file or the LMS says of concepts, links and questions, and taking a file's word back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import pairwise
 
@@ -61,18 +61,15 @@ def refuse_loop(resolved: ConceptMap, new: Links) -> None:
         if kind == "prerequisite"
     }
     for loop in resolved.loops:
-        if not asked.isdisjoint(pairwise(loop)):
+        if places := [place for place, pair in enumerate(pairwise(loop)) if pair in asked]:
+            from_new_link = [*loop[places[0] : -1], *loop[: places[0] + 1]]
             raise InputError(
                 _(
                     "That makes a loop of prerequisites, so none of them could come first: %(loop)s. "
                     "Remove one of these links, or make it “related”.",
-                    loop=word_loop(loop, resolved.names),
+                    loop=" → ".join(resolved.names.get(key, key) for key in from_new_link),
                 )
             )
-
-
-def word_loop(loop: Sequence[str], names: Mapping[str, str]) -> str:
-    return " → ".join(names.get(key, key) for key in loop)
 
 
 def _concept_entries(upload: Upload) -> Iterator[MapEntry]:

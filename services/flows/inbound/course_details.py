@@ -47,7 +47,11 @@ def save_course(db: Connection, course: Course, row: CourseRow, speaker: Speaker
         for detail, value in values.items()
     ]
     stated_details.save_details(db, details)
-    return _derive(db, course, said)
+    # A file that repeats its curriculum must not link again a run that a teacher has since unlinked.
+    earlier = known["curriculum"].file if "curriculum" in known else None
+    return _derive(
+        db, course, said.keys() - ({"curriculum"} if earlier and earlier.value == row.curriculum else set())
+    )
 
 
 def withdraw_details(db: Connection, course: Course, withdrawn: Mapping[str, Any]) -> set[CourseChange]:

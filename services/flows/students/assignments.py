@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import PlanState
 from services.core.records import LIVE
+from services.store.content import concepts
 from services.store.students import plans, replanning
 
 
@@ -16,7 +17,9 @@ class PreviewedPlan(NamedTuple):
     revision: int
 
 
-def assign_plans(db: Connection, previewed: Sequence[PreviewedPlan], *, sent: bool) -> list[PreviewedPlan]:
+def assign_plans(
+    db: Connection, course_id: int, previewed: Sequence[PreviewedPlan], *, sent: bool
+) -> list[PreviewedPlan]:
     """Give each student the revision that was previewed, in place of any earlier plan for its target.
 
     Returns those that were given. A plan that has closed meanwhile is left out.
@@ -25,6 +28,7 @@ def assign_plans(db: Connection, previewed: Sequence[PreviewedPlan], *, sent: bo
         return []
     replanning.replan_students(db, students, LIVE)  # first, as a worker also locks the job first
     open_plans = plans.load_open_plans(db, students, lock=True)
+    successors = concepts.load_successors(db, course_id)
     given = []
     replaced: dict[int, PlanState] = {}
     for asked in previewed:
@@ -33,8 +37,9 @@ def assign_plans(db: Connection, previewed: Sequence[PreviewedPlan], *, sent: bo
             continue
         if not plan.assigned_at and asked.revision != plan.revision:
             plans.restore_revision(db, plan.id, asked.revision)
+        target_of = {each.id: successors.get(each.advice.target) or each.advice.target for each in stored}
         same_target = (
-            each for each in stored if each.advice.target == plan.advice.target and each is not plan
+            each for each in stored if target_of[each.id] == target_of[plan.id] and each is not plan
         )
         replaced |= {each.id: PlanState.REPLACED for each in same_target if each.assigned_at}
         given.append(asked)

@@ -4,8 +4,8 @@ A plan that the student has not been given follows their answers. One that they 
 steps, and if the model comes to ask for something else, that is a second plan for the teacher to send.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from services.core.advice import MAX_OPEN_PLANS, Advice, PlanState, StoredPlan
@@ -47,6 +47,34 @@ class PlanDecisions:
     closed: dict[int, PlanState] = field(default_factory=dict)  # by plan id
 
 
+def follow_merges(
+    stored: Sequence[StoredPlan], successors: Mapping[str, str | None], history: History
+) -> list[StoredPlan]:
+    """Read assigned plans as being about the concepts that theirs were merged into. The stored steps stay."""
+
+    def present(concept: str) -> str:
+        return successors.get(concept) or concept
+
+    def followed(plan: StoredPlan) -> StoredPlan:
+        target, made_at = present(plan.advice.target), plan.inputs.last_answer_at.timestamp()
+        steps = tuple(
+            step.model_copy(update={"concept": present(step.concept)}) for step in plan.advice.steps
+        )
+        return replace(
+            plan,
+            advice=plan.advice.model_copy(update={"target": target, "steps": steps}),
+            reviewed=[present(concept) for concept in plan.reviewed],
+            correct_at_opening=sum(a.correct and target in a.concepts for a in history if a.time <= made_at),
+        )
+
+    return [
+        followed(plan)
+        if plan.assigned_at and any(successors.get(step.concept) for step in plan.advice.steps)
+        else plan
+        for plan in stored
+    ]
+
+
 def put_assigned_first(needs: Sequence[Need], assigned: Sequence[StoredPlan], history: History) -> list[Need]:
     """Reorder needs so that newer mistakes do not push out a plan that the student may be working on."""
     held = {plan.advice.target for plan in assigned if _holds_its_place(plan, history)}
@@ -59,13 +87,15 @@ def decide(
 ) -> PlanDecisions:
     """Work out a student's open plans from the model's advice and the plans that are open now."""
     decisions = PlanDecisions()
-    assigned: dict[str, StoredPlan] = {}
+    assigned: dict[str, list[StoredPlan]] = {}  # a target has several after a merge
     unassigned: dict[str, StoredPlan] = {}
     for plan in stored:
         if ending := _ending(plan, result):
             decisions.closed[plan.id] = ending
+        elif plan.assigned_at:
+            assigned.setdefault(plan.advice.target, []).append(plan)
         else:
-            (assigned if plan.assigned_at else unassigned)[plan.advice.target] = plan
+            unassigned[plan.advice.target] = plan
     finished = [plan for plan in stored if decisions.closed.get(plan.id) is PlanState.ACHIEVED]
     finished += [plan for plan in last_closed if plan.state is PlanState.ACHIEVED]
     advice_for = {advice.target: advice for advice in result.advice if not _repeats(advice, finished)}
@@ -73,10 +103,9 @@ def decide(
     targets = list(dict.fromkeys([*advice_for, *assigned]))
     chosen = sorted(targets, key=lambda target: target not in assigned)[:MAX_OPEN_PLANS]
     for target in targets:
-        given, advice = assigned.get(target), advice_for.get(target)
-        if given:
-            decisions.open.append(given)
-        if advice and target in chosen and (given is None or _asks_for_something_else(advice, given, result)):
+        given, advice = assigned.get(target, []), advice_for.get(target)
+        decisions.open += given
+        if advice and target in chosen and all(_asks_for_something_else(advice, it, result) for it in given):
             decisions.open.append(Proposal(advice, unassigned.pop(target, None)))
     decisions.closed |= {plan.id: _state_when_unfinished(plan, result) for plan in unassigned.values()}
     return decisions

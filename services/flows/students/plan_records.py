@@ -12,8 +12,9 @@ from services.core.checklist import Checklist, describe_progress
 from services.core.learning import Answer, History, Plan
 from services.core.records import Course
 from services.flows.outbound.announcements import announce_plans
-from services.flows.students.plan_lifecycle import PlanningResult, Proposal, decide
+from services.flows.students.plan_lifecycle import PlanningResult, Proposal, decide, follow_merges
 from services.flows.students.study_plans import read_plans
+from services.store.content import concepts
 from services.store.outbound import channels, digests
 from services.store.pilot.waiting import find_waiting
 from services.store.students import plans
@@ -29,14 +30,14 @@ def store_plans(
 ) -> None:
     """Bring each enrolment's plans into line with its result."""
     stored, last_closed = plans.load_open_plans(db, results, lock=True), plans.load_last_closed(db, results)
+    successors = concepts.load_successors(db, course.id)
     closed: dict[int, PlanState] = {}
     progress, proposed = [], []
     for enrolment_id, result in results.items():
-        decisions = decide(result, stored[enrolment_id], last_closed[enrolment_id])
+        own = follow_merges(stored[enrolment_id], successors, result.history)
+        decisions = decide(result, own, last_closed[enrolment_id])
         closed |= decisions.closed
-        progress += [
-            _progress_row(plan, plan.rank, result) for plan in stored[enrolment_id] if plan.id in closed
-        ]
+        progress += [_progress_row(plan, plan.rank, result) for plan in own if plan.id in closed]
         for rank, plan in enumerate(decisions.open, 1):
             if isinstance(plan, Proposal):
                 row = {"enrolment_id": enrolment_id, "rank": rank, "model_id": model_id}

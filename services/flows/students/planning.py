@@ -21,13 +21,13 @@ from services.core.tallies import tally
 from services.flows import telemetry
 from services.flows.batches import JobBatch
 from services.flows.students.mastery import record_timelines, trace_timelines
-from services.flows.students.plan_lifecycle import PlanningResult, put_assigned_first
+from services.flows.students.plan_lifecycle import PlanningResult, follow_merges, put_assigned_first
 from services.flows.students.plan_records import as_advice, store_plans
 from services.flows.students.planners import PlannerSettings, planner_for
 from services.flows.students.reaches import load_reaches
 from services.flows.transaction import transaction
 from services.store import courses, jobs
-from services.store.content import question_checks
+from services.store.content import concepts, question_checks
 from services.store.database import snapshot
 from services.store.students import histories, plans, replanning
 from services.store.teaching import plan_actions
@@ -72,8 +72,9 @@ def trace(batch: JobBatch) -> None:
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, batch.by_student)
-        assigned = plans.load_assigned_plans(db, answers)
+        given, successors = plans.load_assigned_plans(db, answers), concepts.load_successors(db, course.id)
         excluded = plan_actions.excluded_concepts(db, course.id, answers)
+    assigned = {key: follow_merges(given[key], successors, history) for key, history in answers.items()}
     redrawn = {key for key, job in batch.by_student.items() if job.options.redraw}
     timelines = trace_timelines(planner, course, answers, excluded, redrawn)
     with batch.finish() as (db, held):

@@ -14,9 +14,9 @@ from services.core.reach import CourseContents
 from services.core.readings import Assessment
 from services.core.records import Course
 from services.events.values import identifier
-from services.flows.teaching.concept_setup import choose_questions
 from services.flows.teaching.course_setup import apply_edit, review_again
 from services.flows.teaching.paging import Paged, paginate
+from services.flows.teaching.question_setup import choose_questions
 from services.flows.transaction import transaction
 from services.store import sources
 from services.store.content import assessments, contents, placements
@@ -94,27 +94,28 @@ def remove_assessment(course: Course, key: str) -> None:
 
 def move_questions(
     course: Course, quiz: str, *, keys: Collection[str] | None, search: str, add: bool
-) -> None:
-    """Place questions in an assessment, or take them out. With no keys, that is all that the search finds."""
-    chosen = choose_questions(course, keys, search)
-    if not chosen or not quiz:
-        raise InputError(_("Choose an assessment, and tick at least one question."))
+) -> tuple[int, str]:
+    """Place questions in an assessment, or take them out. Return how many moved, and its title.
+
+    With no keys, that is all that the search finds.
+    """
+    if not quiz:
+        raise FieldError({"assessment": _("Choose an assessment.")})
     title = get_assessment(course, quiz).title
-    moving = [
-        placements.Placement(course.id, quiz, question.key)
-        for question in chosen
-        if add or quiz in question.assessments
-    ]
-    if not moving:
-        raise InputError(_("None of these questions is in “%(name)s”.", name=title))
     with transaction() as db:
         sources.lock_source(db, course.source_id)
-        changes = (
-            placements.place(db, moving, "teacher")
-            if add
-            else placements.take_out(db, moving, datetime.now(UTC))
-        )
+        chosen = choose_questions(db, course, keys, search)
+        inside = [question.key for question in chosen if quiz in question.assessments]
+        if add:
+            placed = [placements.Placement(course.id, quiz, question.key) for question in chosen]
+            changes = placements.place(db, placed, "teacher")
+        elif inside:
+            placed = [placements.Placement(course.id, quiz, key) for key in inside]
+            changes = placements.take_out(db, placed, datetime.now(UTC))
+        else:
+            raise FieldError({"assessment": _("None of these questions is in “%(name)s”.", name=title)})
         replanning.record_changes(db, changes)
+    return len(chosen) - len(inside) if add else len(inside), title
 
 
 def _load_rows(course: Course) -> list[AssessmentRow]:

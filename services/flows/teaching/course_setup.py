@@ -18,10 +18,10 @@ from services.flows import course_settings
 from services.flows.cohorts import weekly_results, weekly_schedule
 from services.flows.inbound.uploads import save_edit
 from services.flows.lti import rosters
+from services.flows.teaching.run_setup import Runs, load_runs
 from services.flows.transaction import transaction
 from services.lms import vendor_of
 from services.store import courses
-from services.store.content import curricula
 from services.store.database import snapshot
 from services.store.lti import members
 from services.store.teaching import classroom, student_lists
@@ -41,8 +41,7 @@ class ThresholdPreview:
 class CourseSetupPage:
     previews: Sequence[ThresholdPreview]
     levers: Sequence[str]  # what weekly plans could ask for, locked or not
-    linked_runs: int
-    linkable: Sequence[Course]
+    runs: Runs
     non_students: Sequence[classroom.NonStudent]
     roster_problem: str | None
 
@@ -53,8 +52,7 @@ def load_course_setup_page(visitor: Visitor) -> CourseSetupPage:
         return CourseSetupPage(
             previews=_preview_thresholds(db, course),
             levers=_list_levers(db, course),
-            linked_runs=len(courses.courses_of_curriculum(db, course.curriculum_id)) - 1,
-            linkable=_list_linkable_runs(db, visitor),
+            runs=load_runs(db, visitor),
             non_students=classroom.list_non_students(db, course.id),
             roster_problem=rosters.roster_problem(db, course),
         )
@@ -101,23 +99,6 @@ def set_role(course: Course, enrolment_id: int, *, student: bool) -> None:
     review_again(course)
 
 
-def link_run(visitor: Visitor, other_id: int) -> None:
-    """Join the curriculum of another course of the same teacher."""
-    course = visitor.course
-    with transaction() as db:
-        other = next((each for each in _list_linkable_runs(db, visitor) if each.id == other_id), None)
-        if other is None:
-            raise NotFoundError(_("You can link only a course that you also teach."))
-        if not course.starts_on or not course.ends_on:
-            raise InputError(_("Set this course's dates first."))
-        key = (
-            curricula.get_curriculum(db, other.curriculum_id, lock=True).key or f"runs of course {other.key}"
-        )
-        curricula.update_curriculum(db, other.curriculum_id, key=key)
-    apply_edit(course, course=CourseRow(course.starts_on, course.ends_on, None, key, None))
-    review_again(course)
-
-
 def apply_edit(of: Course, **contents: Any) -> None:
     """Store an edit made by hand. `contents` are the fields of an upload that says the same."""
     save_edit(of, Upload(rows=0, **contents))
@@ -158,9 +139,3 @@ def _levers_in_use(db: Connection, course: Course) -> set[str]:
     plans = [risk.plan for risk in review.risks]
     plans += [plan for group in review.groups for plan in (group.plan, group.first_step)]
     return {lever for plan in plans if plan for lever in plan.minimums}
-
-
-def _list_linkable_runs(db: Connection, visitor: Visitor) -> list[Course]:
-    """List the teacher's courses in other curricula. An operator's link opens one course, so it gets none."""
-    taught = classroom.list_courses_taught_by(db, visitor.person_id) if visitor.person_id else []
-    return [other for other in taught if other.curriculum_id != visitor.course.curriculum_id]

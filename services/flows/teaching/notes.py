@@ -86,7 +86,7 @@ def _find_held_back(db: Connection, course: Course, enrolment_ids: Collection[in
 
 
 def _give_plans(db: Connection, visitor: Visitor, previewed: Sequence[PreviewedPlan]) -> dict[int, StudyPlan]:
-    if not (given := assign_plans(db, previewed, sent=True)):
+    if not (given := assign_plans(db, visitor.course.id, previewed, sent=True)):
         return {}
     sent_notes.log_shared(db, [plan.plan_id for plan in given], visitor.person_id)
     return load_plans(db, visitor.course, given)

@@ -23,6 +23,15 @@ def find_or_add(db: Connection, course: Course, key: str | None) -> int:
     return found or db.execute(created.returning(curricula.c.id)).scalar_one()
 
 
+def name_after(db: Connection, course: Course) -> None:
+    """Give a course's curriculum a key. One that it has left may still have the plain one."""
+    taken = set(db.scalars(select(curricula.c.key).filter_by(source_id=course.source_id)))
+    plain = f"runs of course {course.key}"
+    update_curriculum(
+        db, course.curriculum_id, key=f"{plain} ({course.curriculum_id})" if plain in taken else plain
+    )
+
+
 def get_curriculum(db: Connection, curriculum_id: int, *, lock: bool = False) -> Row:
     found = select(curricula).where(curricula.c.id == curriculum_id)
     return db.execute(found.with_for_update(key_share=True) if lock else found).one()

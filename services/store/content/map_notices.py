@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select
 
 from services.core.map_changes import MapChange
 from services.store.tables.concept_map import map_notices
@@ -29,6 +29,10 @@ def list_notices(db: Connection, course_id: int) -> list[StoredNotice]:
         StoredNotice(notice_id, changed_in, time, [MapChange(*each) for each in changes])
         for notice_id, changed_in, time, changes in db.execute(rows.order_by(map_notices.c.id.desc()))
     ]
+
+
+def has_notices(db: Connection, course_id: int) -> bool:
+    return bool(db.scalar(select(exists().where(map_notices.c.course_id == course_id))))
 
 
 def delete_notices(db: Connection, course_id: int, *, up_to: int) -> None:

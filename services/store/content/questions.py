@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import ARRAY, Connection, Row, Text, any_, literal, select, text
+from sqlalchemy import ARRAY, Connection, Row, Text, any_, func, literal, select, text
 
 from services.core.changes import CourseChange, Effect
 from services.core.concept_map import MappedQuestion, Origin, Subject
@@ -37,6 +37,13 @@ def list_questions(db: Connection, course_id: int) -> Sequence[Row]:
         FROM questions WHERE course_id = :course
     """
     return db.execute(text(statement), {"course": course_id}).all()
+
+
+def count_suggested(db: Connection, course_id: int) -> int:
+    own = questions.c.course_id == course_id, questions.c.same_as.is_(None)
+    return db.execute(
+        select(func.count()).where(*own, questions.c.concepts_from == Origin.SUGGESTION)
+    ).scalar_one()
 
 
 def load_texts(db: Connection, course_id: int) -> dict[str, str | None]:

@@ -28,7 +28,8 @@ _STAND_INS = f"""
 
 
 def quiz_title(key: str, name: str | None) -> str:
-    return name or _("Quiz %(id)s", id=key)
+    """Name a quiz. An id of several words, as a file can give, is a name already."""
+    return name or (key if " " in key else _("Quiz %(id)s", id=key))
 
 
 def is_mapped(db: Connection, course_id: int) -> bool:
