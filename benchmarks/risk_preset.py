@@ -26,9 +26,6 @@ SETTINGS: dict[str, Callable[[Run], Run]] = {
     "no marks": degraded.without_marks,
     "no marks, thinned": lambda run: degraded.thinned(degraded.without_marks(run)),
     "no marks, 14 weeks": lambda run: degraded.shortened(degraded.without_marks(run)),
-    "no marks, thinned, 14 weeks": lambda run: degraded.shortened(
-        degraded.thinned(degraded.without_marks(run))
-    ),
     "answers alone": degraded.answers_alone,
     "low-stakes work": degraded.with_low_stakes,
 }
