@@ -18,6 +18,8 @@ Basis = Literal["model", "preset", "rule"]
 """What a review rests on. Only "model" gives probabilities, and only old reviews have "rule"."""
 Adherence = Literal["kept", "others", "left"]  # of a student who had a plan, when its weeks are over
 
+WORSE_THAN_AVERAGE = 0.51
+"""The least score under the preset that is worse than an average classmate's."""
 MIN_STUDENTS = 10
 """The fewest students that a figure from another course may describe."""
 NAVIGATION = frozenset({"course", "homepage", "navigation", "sharedsubpage", "subpage"})
@@ -187,6 +189,11 @@ class StudentRisk:
     plan: WeeklyPlan | None = None  # for a student at risk whom no group's plan reaches
     score: float | None = None  # orders the class, the most at risk highest; never shown
     personal: PersonalPlan | None = None  # for every student at risk, except in old reviews
+
+    @property
+    def ranks_worse_than_average(self) -> bool:
+        """Whether the preset finds cause for concern, even if too little to flag the student."""
+        return self.risk is None and (self.score or 0) >= WORSE_THAN_AVERAGE
 
     @property
     def reasons(self) -> tuple[str, ...]:

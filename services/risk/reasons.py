@@ -7,9 +7,10 @@ from scipy.special import logit
 
 from services.core.activities import common_type
 from services.core.reasons import Reason, ReasonKind
-from services.core.weekly import NAVIGATION
+from services.core.weekly import NAVIGATION, WORSE_THAN_AVERAGE
 from services.risk.behind import has_started
 from services.risk.features import COMMON, FAMILIES, columns_of
+from services.risk.ranking import RankingModel
 from services.risk.scoring import Model, for_class
 from services.risk.standing import RECENT_WEEKS, Standing
 
@@ -110,6 +111,8 @@ def main_reasons(
 ) -> list[tuple[Reason, ...]]:
     """Find what raises the risk most for each student at risk, and what lowers it most for the others."""
     class_model = for_class(model, standing)
+    if isinstance(model, RankingModel):  # it flags few, and praise would misdescribe the next in line
+        at_risk = at_risk | (class_model.risk(features) >= WORSE_THAN_AVERAGE)
     families = {name: columns_of(*columns) for name, columns in FAMILIES.items()}
     families["marks"] = columns_of("mark", "mark_floor", "pass_mark")
     families["last mark"] = columns_of("last_mark", "last_mark_floor")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from services.core.weekly import Basis, Quality
+from services.core.weekly import WORSE_THAN_AVERAGE, Basis, Quality
 from services.risk.behind import clearly_behind
 from services.risk.features import Features
 from services.risk.model import RiskModel
@@ -12,7 +12,7 @@ from services.risk.standing import Standing
 Model = RiskModel | RankingModel
 
 _FLAGGED_SHARE = 0.2  # of a class, by a ranking model
-_WORSE_THAN_AVERAGE = 0.51  # a ranking model's score
+_FEWEST_PLACES = 3  # for those flagged, however small the class
 _FEW_BEHIND = 0.1  # with a smaller share clearly behind, the rest of the class cannot be told apart
 
 
@@ -41,7 +41,7 @@ class Scorer:
             self.quality = model.quality_at(classmates.progress)
             may_be_flagged = behind | (behind.sum() >= _FEW_BEHIND * len(behind))
         else:
-            self.threshold = _line_under_the_worst(self.scores)
+            self.threshold = _line_for_ranks(self.scores, behind)
             may_be_flagged = behind
         self.at_risk = (self.scores >= self.threshold) & may_be_flagged
 
@@ -58,7 +58,11 @@ class Scorer:
         return float(score) if self.calibrated else None
 
 
-def _line_under_the_worst(scores: np.ndarray) -> float:
-    """Return the least score of the class's worst fifth, if that is worse than the average student's."""
-    worst = np.sort(scores)[-max(1, round(_FLAGGED_SHARE * len(scores))) :]
-    return max([_WORSE_THAN_AVERAGE, *worst[:1].tolist()])
+def _line_for_ranks(scores: np.ndarray, behind: np.ndarray) -> float:
+    """Draw the line under the class's worst fifth, but never under a score that is no worse than average.
+
+    A place that would go to someone who is not clearly `behind` goes to the next student who is.
+    """
+    places = max(_FEWEST_PLACES, round(_FLAGGED_SHARE * len(scores)))
+    worst = np.concatenate([np.sort(scores)[-places:], np.sort(scores[behind])[-places:]])
+    return max(float(worst.min(initial=1.0)), WORSE_THAN_AVERAGE)

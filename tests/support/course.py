@@ -12,6 +12,7 @@ QUESTIONS = [
     for number in range(2 if concept == "pow" else 6)
 ]
 STRUGGLE = [(10, True), (20, False), (21, False), (40, True), (30, False), (31, False), (30, False)]
+ALL_RIGHT = [(question, True) for question, _ in STRUGGLE]
 
 
 def set_up(service, *, course="2", source="lms", mapped=True):

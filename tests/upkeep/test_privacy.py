@@ -70,6 +70,10 @@ def busy(service, lms, source):
     service.import_rows("course", [{"start": course.START.date(), "end": today + timedelta(30)}])
     for student in (ADA, *range(2, 9)):
         service.post(source, course.answers(student, course.STRUGGLE))
+    for student in range(2, 9):  # Ada gives this answer below, and they are to be in one group
+        service.post(source, course.answers(student, [(11, True)], hours=1))
+    for student in (101, 102, 103):  # nobody is at risk where all do alike
+        service.post(source, course.answers(student, course.ALL_RIGHT))
     [odd] = course.answers(ADA, [(11, True)], hours=1)
     team = {"objectType": "Group", "member": [odd["actor"]]}
     service.post(

@@ -62,6 +62,9 @@ def test_the_api_does_what_its_description_says(service):
     course.set_up(service)
     service.import_rows("course", [{"start": "2026-03-01", "end": "2026-06-01"}])
     service.post(source, [each for student in range(8) for each in course.answers(student, course.STRUGGLE)])
+    service.post(
+        source, [each for student in (8, 9, 10) for each in course.answers(student, course.ALL_RIGHT)]
+    )
     service.settle()
     service.run("refresh", "--source", "lms", "--course", "2", "--as-of", "2026-03-08")
     schema = schemathesis.openapi.from_wsgi("/api/docs/openapi.json", create_app())
