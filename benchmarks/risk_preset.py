@@ -15,9 +15,9 @@ from services.core.runs import Run
 from services.risk.choice import best_refinement
 from services.risk.examples import Example, examples_from, mean_auc
 from services.risk.ranking import RankingModel
-from services.risk.rule import warning_signs
 from services.risk.scoring import Scorer
 from services.risk.training import train
+from services.risk.warning_signs import warning_signs
 
 WEEKS = (2, 4, 6, 8, 12, 16)
 A_THIRD = (1 / 3,)

@@ -19,9 +19,9 @@ from services.groups.precedent import Precedents
 from services.groups.profiles import profiles, scoring_low
 from services.risk.behind import has_started
 from services.risk.projection import chance_if_unchanged
-from services.risk.rule import warning_signs
 from services.risk.scoring import Scorer
 from services.risk.standing import Standing
+from services.risk.warning_signs import warning_signs
 
 _MOST = 0.5  # of some students: for a warning sign to be theirs, a plan to be theirs, or a step to be kept
 _HARDLY_ANY = 0.02  # where so few who had stopped kept a plan, a note alone is unlikely to do

@@ -11,8 +11,8 @@ from services.groups.clustering import MAX_CLUSTERS, elbow, fit_kmeans
 from services.risk.behind import has_started
 from services.risk.features import Features, columns_of
 from services.risk.reasons import ClassMeasures
-from services.risk.rule import warning_signs
 from services.risk.standing import STOPPED_DAYS, Standing
+from services.risk.warning_signs import warning_signs
 
 MIN_GROUP = 3
 _PROFILE = ("total", "pace", "recency", "nothing_missing", "mark", "accuracy")

@@ -13,6 +13,8 @@ Model = RiskModel | RankingModel
 
 _FLAGGED_SHARE = 0.2  # of a class, by a ranking model
 _FEWEST_PLACES = 3  # for those flagged, however small the class
+_CROWD_SHARE = 0.3
+_NO_CROWD = 10  # students, whatever share of the class they are
 _FEW_BEHIND = 0.1  # with a smaller share clearly behind, the rest of the class cannot be told apart
 
 
@@ -41,8 +43,8 @@ class Scorer:
             self.quality = model.quality_at(classmates.progress)
             may_be_flagged = behind | (behind.sum() >= _FEW_BEHIND * len(behind))
         else:
-            self.threshold = _line_for_ranks(self.scores, behind)
-            may_be_flagged = behind
+            may_be_flagged = behind & ~_in_a_crowd(self.scores)
+            self.threshold = _line_for_ranks(self.scores, may_be_flagged)
         self.at_risk = (self.scores >= self.threshold) & may_be_flagged
 
     def __call__(self, standing: Standing) -> np.ndarray:
@@ -58,11 +60,17 @@ class Scorer:
         return float(score) if self.calibrated else None
 
 
-def _line_for_ranks(scores: np.ndarray, behind: np.ndarray) -> float:
+def _in_a_crowd(scores: np.ndarray) -> np.ndarray:
+    """Find those who tie with too many others to act on, as when half a class has yet to start."""
+    _, tie, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    return sizes[tie] > max(_CROWD_SHARE * len(scores), _NO_CROWD)
+
+
+def _line_for_ranks(scores: np.ndarray, may_be_flagged: np.ndarray) -> float:
     """Draw the line under the class's worst fifth, but never under a score that is no worse than average.
 
-    A place that would go to someone who is not clearly `behind` goes to the next student who is.
+    A place that would go to someone who may not be flagged goes to the next student who may.
     """
     places = max(_FEWEST_PLACES, round(_FLAGGED_SHARE * len(scores)))
-    worst = np.concatenate([np.sort(scores)[-places:], np.sort(scores[behind])[-places:]])
+    worst = np.concatenate([np.sort(scores)[-places:], np.sort(scores[may_be_flagged])[-places:]])
     return max(float(worst.min(initial=1.0)), WORSE_THAN_AVERAGE)

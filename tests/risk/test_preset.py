@@ -60,6 +60,13 @@ def test_small_differences_flag_nobody_and_a_large_one_flags_its_student():
     assert flagged(cohort.run(), 42) == [9]
 
 
+def test_a_few_more_clicks_do_not_outweigh_a_much_lower_mark():
+    cohort = uniform(14, mark=0.9)
+    cohort.scores.loc[:2, "mark"] = 0.4
+    cohort.activity.loc[(cohort.activity["student"] < 3) & (cohort.activity["day"] == 20), "count"] += 1
+    assert flagged(cohort.run(), 21) == [0, 1, 2]
+
+
 @pytest.mark.parametrize("model", [load_preset, trained])
 def test_nobody_is_flagged_for_not_having_started_until_most_have_had_some_days(model):
     assert flagged(uniform(14, mark=0.8).without_activity(range(14), 0).run(), 6, model()) == []
@@ -71,6 +78,11 @@ def test_work_that_nearly_everyone_has_skipped_some_of_does_not_flag_the_class()
     skipping = replace(CLASS, scores=CLASS.scores.sample(frac=0.5, random_state=0))
     assert (standing_on(skipping.run(), 83).missing > 0).mean() > 0.85
     assert 0 < len(flagged(skipping.run(), 83)) <= 40
+
+
+def test_half_a_class_that_has_not_started_is_too_many_to_flag():
+    assert set(flagged(without_marks(CLASS.without_activity(range(20), 0).run()), 28)) >= set(range(20))
+    assert not set(flagged(without_marks(CLASS.without_activity(range(100), 0).run()), 28)) & set(range(100))
 
 
 def test_a_run_refines_the_preset_as_far_as_its_size_allows():

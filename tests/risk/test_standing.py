@@ -5,8 +5,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.risk.rule import warning_signs
 from services.risk.standing import standing_on
+from services.risk.warning_signs import warning_signs
 from tests.cohorts.cohorts import simulate, uniform
 
 CLASS = simulate(40, seed=2)

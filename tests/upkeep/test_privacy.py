@@ -70,7 +70,7 @@ def busy(service, lms, source):
     service.import_rows("course", [{"start": course.START.date(), "end": today + timedelta(30)}])
     for student in (ADA, *range(2, 9)):
         service.post(source, course.answers(student, course.STRUGGLE))
-    for student in range(2, 9):  # Ada gives this answer below, and they are to be in one group
+    for student in range(2, 9):  # as Ada does below, so that they rank alike
         service.post(source, course.answers(student, [(11, True)], hours=1))
     for student in (101, 102, 103):  # nobody is at risk where all do alike
         service.post(source, course.answers(student, course.ALL_RIGHT))
