@@ -186,7 +186,9 @@ def test_the_chosen_courses_are_followed_until_the_source_is_disconnected(canvas
     )
     canvas.courses += [CanvasCourse(3), old := CanvasCourse(4)]
     old.record["end_at"] = ago(days=900)
+    assert "fetch" not in str(service.run("doctor")["problems"])
     canvas_site.connect("--course", "4")
+    assert "fetch" in str(service.run("doctor")["problems"])  # its queue has no worker
     assert service.sql(chosen) == [("4",)]
     canvas_site.connect("--all")
     canvas.courses.append(CanvasCourse(5))

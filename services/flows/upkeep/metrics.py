@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from services.core.tallies import TallyKey
 from services.flows.telemetry import PLAN_SECONDS
-from services.flows.upkeep import background
-from services.queue import QUEUES, broker_answers
+from services.flows.upkeep import background, operations
+from services.queue import broker_answers
 from services.store.database import snapshot
 from services.store.outbound import outbox
 from services.store.students import models
@@ -74,7 +74,7 @@ def _workers(db: Connection) -> Metric:
     workers = GaugeMetricFamily("recourse_workers", "Live worker processes.", labels=["queue", "device"])
     running = monitoring.count_workers(db)
     found = {(queue, device): count for queue, device, count in running if queue != background.BEAT}
-    for labels, count in ({(queue, "cpu"): 0 for queue in QUEUES.values()} | found).items():
+    for labels, count in ({(queue, "cpu"): 0 for queue in operations.needed_queues(db)} | found).items():
         workers.add_metric(labels, count)
     return workers
 

@@ -3,10 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
+from services.core.records import WorkKind
 from services.flows.transaction import transaction
 from services.store import jobs
 from services.store.database import is_outage, lacks_schema, outage_cause, snapshot
-from services.store.inbound import interpretations
+from services.store.inbound import connections, interpretations
 from services.store.students import answer_counts
 from services.store.upkeep import backlog
 
@@ -68,6 +71,14 @@ def status() -> Status:
 def pending_jobs() -> int:
     with snapshot() as db:
         return backlog.count_jobs(db).pending_jobs
+
+
+def needed_queues(db: Connection) -> set[str]:
+    """Return the queues that must have a worker. Fetching needs none until a source has a token."""
+    from services.queue import QUEUES
+
+    is_fetching = bool(connections.list_connections(db))
+    return {queue for kind, queue in QUEUES.items() if is_fetching or kind is not WorkKind.FETCH}
 
 
 def sweep(queues: Collection[str]) -> bool:

@@ -23,13 +23,13 @@ def list_problems() -> list[str]:
 
 
 def _process_problems(db: Connection) -> Iterator[str]:
-    from services.queue import QUEUES, broker_answers  # Celery is slow to import
+    from services.queue import broker_answers  # Celery is slow to import
 
     if not broker_answers():
         yield "Redis does not answer. Events are stored, and nothing is planned."
     running = monitoring.count_workers(db)
     served = {queue for queue, *_ in running}
-    if idle := sorted(set(QUEUES.values()) - served):
+    if idle := sorted(operations.needed_queues(db) - served):
         yield f"Queues with no worker: {', '.join(idle)}. Start `celery -A worker worker -Q QUEUE`."
     if background.BEAT not in served:
         yield (
