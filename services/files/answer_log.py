@@ -24,7 +24,7 @@ HEADINGS = {
 }
 JOINED_NUMBERS = re.compile(r"\d+(_\d+)+")
 LIKE_A_TIME = re.compile(r"time|date|when|[ _](at|on)$")
-NUMBER = re.compile(r"\d+(\.\d+)?")
+NUMBER = re.compile(r"\d{1,30}(\.\d+)?")
 KC_MODEL = re.compile(r"kc ?\((?!single-kc|unique-step).+\)")  # DataShop makes those two for every data set
 EARLIEST_MOMENT = 946_684_800  # the year 2000, as a Unix time
 DAY = 86_400

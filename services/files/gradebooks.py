@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from services.core.language import _, format_list
+from services.core.language import _, format_list, ngettext
 from services.core.uploads import ScoreRow, StoredScore
 from services.files import cells
 from services.files.choices import SKIP, ChoiceNeededError
@@ -17,6 +17,7 @@ from services.files.table import Table
 
 NO_MARK = ("ex", "excused", *cells.NO_VALUE)
 ROUNDING = 0.0051  # gradebooks show two decimals
+MAX_LISTED = 25
 JUST_AFTER = timedelta(milliseconds=1)
 
 
@@ -59,7 +60,10 @@ def ask_full_marks(
             return tops[: len(names)]
     except cells.CellError:
         pass
-    listed = format_list([f"“{name[:60]}”" for name in names])
+    shown = [f"“{name[:60]}”" for name in names[:MAX_LISTED]]
+    if more := len(names) - len(shown):
+        shown.append(ngettext("%(count)s more", "%(count)s more", more))
+    listed = format_list(shown)
     problem = _(
         "%(file)s does not give the full marks of %(names)s. Pass --out-of with a number for each, in order, "
         "or a dash to skip it.",
