@@ -20,6 +20,7 @@ class ClassSummary:
     students: int
     answering: int  # those with an answer that counts
     needing_help: int
+    at_risk: int  # of those; the rest are only stuck on a concept
     first_ids: Sequence[
         int
     ]  # the enrolments of the most urgent who have not been dealt with, and do not wait
@@ -52,6 +53,7 @@ def summarise_class(db: Connection, course: Course, *, students: int, concepts: 
             func.count(),
             func.count(ranked.c.stuck_on),
             func.count().filter(ranked.c.needs_help),
+            func.count().filter(ranked.c.at_risk),
             func.array(first_ids.correlate(None).scalar_subquery()),
             func.array(first_concepts.scalar_subquery()),
         )
