@@ -39,8 +39,8 @@ _PLAN = TypeAdapter(WeeklyPlan)
 _PERSONAL_PLAN = TypeAdapter(PersonalPlan)
 _REASON = TypeAdapter(Reason)
 
-SCORE = func.coalesce(risks.c.score, risks.c.risk)
-"""What orders a review's students. Old reviews have only a risk, or under the rule neither."""
+SCORE = func.coalesce(risks.c.risk, risks.c.score)
+"""What orders a review's students. The preset gives only a score, and old reviews have none."""
 
 
 @contextmanager
@@ -143,7 +143,7 @@ def load_risks(
     """Load the risks of everyone, or of some. Plans that are to be shown need their concepts' `names`."""
     statement = """
         SELECT enrolment_id, risk, at_risk,
-            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), coalesce(score, risk),
+            ARRAY(SELECT json_array_elements_text(reasons)), CAST(plan AS text), coalesce(risk, score),
             CAST(personal_plan AS text)
         FROM risks WHERE review_id = :review
     """
