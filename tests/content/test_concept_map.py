@@ -120,6 +120,7 @@ def test_a_loop_of_prerequisites_is_refused_and_named(service, page):
     assert refused.status == 400 and loop in refused.soup.find(id="fault-to").text
     with pytest.raises(InputError, match=loop):
         service.import_rows("links", [{"from": "pow", "to": "add"}, {"from": "new", "to": "add"}])
+    assert "a loop of prerequisites" in page.press("Merge…", concept=["add", "pow"]).press("Merge").text
     assert (len(syllabus().links), len(syllabus().concepts)) == (2, 4)
     assert "Nothing was changed" in page.press("Save link", **{"from": "add", "to": "mul"}).text
 
@@ -171,3 +172,10 @@ def test_suggestions_leave_the_concepts_of_a_sent_plan_alone(service):
     assert "Rhyme" in room.own_page(8).text
     suggest({"Metre": [90, 91]})
     assert concepts_of(service)["90"] == "Rhyme?"
+
+
+def test_a_model_is_due_for_training_once_many_questions_have_new_concepts(service, page):
+    service.sql("UPDATE curricula SET answers_at_training = 500")
+    for questions, answers_at_training in (([10], 500), ([11, 12, 13], 0)):
+        service.import_rows("questions", [{"question": each, "concept": "new"} for each in questions])
+        assert service.sql("SELECT answers_at_training FROM curricula") == [(answers_at_training,)]

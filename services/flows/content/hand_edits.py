@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from services.core.concept_map import (
     NO_QUIZ,
     ConceptMap,
+    Links,
     MapEntry,
     MappedQuestion,
     Origin,
@@ -130,9 +131,15 @@ class MapEditor:
         with telling_linked_runs(self.db, self.course):
             map_entries.add_entries(self.db, self.course.id, Origin.HAND, self._entries.values())
             rebuilt = rebuild_map(self.db, self.course)
-        said = (entry for entry in self._entries.values() if entry.subject is Subject.LINK)
-        refuse_loop(rebuilt.map, {(entry.key, entry.target): entry.value for entry in said})
+        refuse_loop(rebuilt.map, self._new_links())
         replanning.record_changes(self.db, rebuilt.changes)
+
+    def _new_links(self) -> Links:
+        """List the links that are edited, and those that a merge moves to another concept."""
+        said = self._entries.values()
+        merged = {entry.key for entry in said if entry.subject is Subject.CONCEPT_SUCCESSOR}
+        moved = {pair: kind for pair, kind in self.links.items() if not merged.isdisjoint(pair)}
+        return moved | {(each.key, each.target): each.value for each in said if each.subject is Subject.LINK}
 
     def _adopt(self, key: str) -> None:
         """Keep a concept whatever becomes of the suggestion or the file that it came from."""

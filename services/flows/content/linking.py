@@ -54,6 +54,7 @@ def _move(
     changes |= rebuild_map(db, courses.course_by_id(db, moving[0].id)).changes
     if left:
         changes |= rebuild_map(db, left[0]).changes
+        curricula.make_due_for_training(db, old_id)
     else:
         links.replace_links(db, old_id, {})
     for run_id, shared in before.items():

@@ -10,10 +10,19 @@ from services.core.concept_map import ConceptMap, MappedQuestion
 from services.core.records import Course
 from services.flows.content.map_resolution import resolve_map
 from services.store import courses
-from services.store.content import concepts, links, map_entries, questions, suggestion_inputs, syllabus
+from services.store.content import (
+    concepts,
+    curricula,
+    links,
+    map_entries,
+    questions,
+    suggestion_inputs,
+    syllabus,
+)
 from services.store.students import models
 
 QuestionMap = Mapping[str, tuple[str, ...]]
+RETRAINING_SHARE = 0.1  # of a course's questions; a trained model has no weights for their new concepts
 
 
 class RebuiltMap(NamedTuple):
@@ -52,6 +61,8 @@ def _remap_questions(
     questions.save_mapped(db, course_id, remapped)
     changes = questions.resolve_versions(db, [course_id])
     after = syllabus.load_question_map(db, course_id)
+    if sum(after.get(key) != own for key, own in before.items()) > RETRAINING_SHARE * len(before):
+        curricula.make_due_for_training(db, curriculum_id)
     return changes | _effects_on_concepts(db, course_id, curriculum_id, before, after)
 
 

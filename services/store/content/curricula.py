@@ -39,3 +39,9 @@ def get_curriculum(db: Connection, curriculum_id: int, *, lock: bool = False) ->
 
 def update_curriculum(db: Connection, curriculum_id: int, **values: Any) -> None:
     db.execute(update(curricula).where(curricula.c.id == curriculum_id).values(values))
+
+
+def make_due_for_training(db: Connection, curriculum_id: int) -> None:
+    """Have the tracing model trained at the next check, though there are no more answers than last time."""
+    trained = curricula.c.id == curriculum_id, curricula.c.answers_at_training > 0
+    db.execute(update(curricula).where(*trained).values(answers_at_training=0))
