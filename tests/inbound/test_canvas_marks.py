@@ -64,7 +64,9 @@ def test_retakes_regrades_essays_and_deleted_attempts_are_followed(canvas_site, 
     ],
 )
 def test_only_full_marks_are_right(correct, points, possible, verdict):
-    assert verdict_of(replies.Mark(question_id=1, correct=correct, points=points), possible) is verdict
+    assert (
+        verdict_of(replies.QuestionMark(question_id=1, correct=correct, points=points), possible) is verdict
+    )
 
 
 def test_draws_are_known_as_their_banks_questions_in_few_requests(canvas_site):

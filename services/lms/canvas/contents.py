@@ -51,7 +51,7 @@ class Quiz:
 @dataclass
 class Contents:
     site: str
-    course: replies.Course
+    course: replies.CanvasCourse
     assignments: dict[str, replies.Assignment]
     modules: list[replies.Module]
     quizzes: dict[str, Quiz] = field(default_factory=dict)  # by assignment
@@ -103,7 +103,9 @@ class Contents:
 
 def read_contents(client: CanvasClient, key: str, state: CourseState) -> Contents:
     path = f"/api/v1/courses/{key}"
-    course = client.get(replies.Course, COURSE, path, {"include[]": ["term", "concluded", "grading_scheme"]})
+    course = client.get(
+        replies.CanvasCourse, COURSE, path, {"include[]": ["term", "concluded", "grading_scheme"]}
+    )
     query = {"include[]": "overrides", "override_assignment_dates": "false"}
     assignments = client.get_all(replies.Assignment, ASSIGNMENTS, f"{path}/assignments", query)
     classic = client.get_all(replies.ClassicQuiz, QUIZZES, f"{path}/quizzes")
@@ -232,7 +234,7 @@ def _practice_quizzes(contents: Contents) -> Iterator[Assessment]:
         )
 
 
-def _dates(course: replies.Course, zone: ZoneInfo) -> tuple[date, date] | None:
+def _dates(course: replies.CanvasCourse, zone: ZoneInfo) -> tuple[date, date] | None:
     if not (course.starts_at and course.ends_at):
         return None
     # A course that ends at midnight has had its last day.

@@ -35,23 +35,23 @@ class CanvasFetcher:
     def name_account(self, account: LmsAccount) -> str:
         if account.url != origin(account.url):
             raise InputError(f"Give Canvas's own address, {origin(account.url)}, and not one of its pages.")
-        user = CanvasClient(account).get(replies.Named, USER, "/api/v1/users/self")
+        user = CanvasClient(account).get(replies.NamedRecord, USER, "/api/v1/users/self")
         return user.name or user.id
 
     def list_courses(self, account: LmsAccount, choice: CourseChoice) -> list[str]:
         client, found = CanvasClient(account), []
         accounts = list(choice.accounts)
         if not (choice.accounts or choice.courses):
-            accounts = [each.id for each in client.get_all(replies.Named, COURSES, "/api/v1/accounts")]
+            accounts = [each.id for each in client.get_all(replies.NamedRecord, COURSES, "/api/v1/accounts")]
             taught = {
                 "enrollment_type": "teacher",
                 "state[]": ["available", "completed"],
                 "include[]": "term",
             }
-            found += client.get_all(replies.Course, COURSES, "/api/v1/courses", taught)
+            found += client.get_all(replies.CanvasCourse, COURSES, "/api/v1/courses", taught)
         for key in accounts:
             held = {"published": "true", "with_enrollments": "true", "include[]": "term"}
-            found += client.get_all(replies.Course, COURSES, f"/api/v1/accounts/{key}/courses", held)
+            found += client.get_all(replies.CanvasCourse, COURSES, f"/api/v1/accounts/{key}/courses", held)
         oldest = datetime.now(UTC) - OLDEST_PAST
         recent = {course.id for course in found if not course.ends_at or course.ends_at > oldest}
         return sorted(recent.union(choice.courses), key=int)

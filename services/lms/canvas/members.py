@@ -48,7 +48,7 @@ class Roll:
 
 
 def read_roll(client: CanvasClient, contents: Contents) -> Roll:
-    sections = client.get_all(replies.Named, SECTIONS, f"{contents.path}/sections")
+    sections = client.get_all(replies.NamedRecord, SECTIONS, f"{contents.path}/sections")
     query = {"state[]": STATES, "include[]": "uuid"}
     by_person = defaultdict(list)
     for enrolment in client.get_all(replies.Enrollment, ENROLMENTS, f"{contents.path}/enrollments", query):
@@ -99,7 +99,7 @@ def member_snapshots(roll: Roll, known: Mapping[str, KnownMember]) -> Iterator[F
             yield FetchedSnapshot(SnapshotKind.MEMBER, deleted, person, standing=gone)
 
 
-def pass_mark_of(course: replies.Course, given: float | None) -> float | None:
+def pass_mark_of(course: replies.CanvasCourse, given: float | None) -> float | None:
     """Return the percentage that passes. Canvas has no pass mark, so a scheme's lowest grade is the fail."""
     bounds = sorted({least for _, least in course.grading_scheme if least is not None})
     if given is None and course.grading_standard_id is not None and len(bounds) > 1:

@@ -9,7 +9,7 @@ from services.core.snapshots import SnapshotKind
 from services.events.values import dig, identifier, label
 from services.lms.canvas import replies
 from services.lms.canvas.questions import wording_of
-from services.lms.canvas.state import Wording
+from services.lms.canvas.state import QuestionWording
 from services.lms.canvas.work import has_full_marks, in_turn
 
 ITEM_PREFIX = "item-"
@@ -49,10 +49,10 @@ def match_items(
     return {key: [item] for key, item in zip(types, items, strict=True)}
 
 
-def describe_items(candidates: Candidates) -> Iterator[tuple[str, Wording, str | None]]:
+def describe_items(candidates: Candidates) -> Iterator[tuple[str, QuestionWording, str | None]]:
     """Yield each question's id, and its wording and its bank's title where those are certain."""
     for key, items in candidates.items():
-        wording = Wording()
+        wording = QuestionWording()
         # Of two questions that one item could be, one has replaced the other.
         if len(items) == 1 and _kind(items[0]) != DRAW and list(candidates.values()).count(items) == 1:
             question = _question(items[0])

@@ -35,7 +35,7 @@ def read_attempts(report: bytes) -> dict[str, list[replies.QuizVersion]]:
     attempts = defaultdict(list)
     for row in rows if questions else ():
         marks = [
-            replies.Mark(question_id=key, points=points, correct=has_full_marks(points, possible))
+            replies.QuestionMark(question_id=key, points=points, correct=has_full_marks(points, possible))
             for place, key in questions.items()
             if (points := number(row[place + 1])) is not None and (possible := number(header[place + 1]))
         ]

@@ -14,7 +14,15 @@ from services.events import texts
 from services.lms.canvas import replies
 from services.lms.canvas.client import CanvasClient, RefusedError, Resource
 from services.lms.canvas.contents import EDIT_QUIZZES, VIEW_GRADES, Contents
-from services.lms.canvas.state import KEPT_FOR, Bank, CourseState, Group, QuizContents, QuizQuestion, Wording
+from services.lms.canvas.state import (
+    KEPT_FOR,
+    Bank,
+    CourseState,
+    QuestionWording,
+    QuizContents,
+    QuizGroup,
+    QuizQuestion,
+)
 
 QUESTIONS = Resource("quizzes' questions", EDIT_QUIZZES)
 BANKS = Resource("question banks", "Question banks - view and link")
@@ -30,10 +38,10 @@ _BLANK = re.compile(r"\[[^\[\]]+\]")  # teachers often name a blank after its an
 _ALIGNED_BANK = "assessment_question_bank_"
 
 
-def wording_of(name: str | None, html: str, *, has_blanks: bool = False) -> Wording:
+def wording_of(name: str | None, html: str, *, has_blanks: bool = False) -> QuestionWording:
     shown = texts.shown_text(html)
     text = texts.question_text(_BLANK.sub(texts.GAP, shown) if has_blanks else shown)
-    return Wording(name=None if name in UNNAMED else name, text=text)
+    return QuestionWording(name=None if name in UNNAMED else name, text=text)
 
 
 @dataclass
@@ -49,7 +57,7 @@ class QuestionReader:
         for resource in (BANKS, OUTCOMES, QUESTIONS):
             state.problems.pop(resource.name, None)
         with state.if_allowed(BANKS, NO_BANKS):
-            banks = self.client.get_all(replies.Named, BANKS, "/api/v1/question_banks", query)
+            banks = self.client.get_all(replies.NamedRecord, BANKS, "/api/v1/question_banks", query)
             for bank in banks:
                 if bank.name not in UNSORTED_BANKS or bank.id in state.banks:
                     self._read_bank(bank)
@@ -61,7 +69,7 @@ class QuestionReader:
             quiz.read_at = None
         state.banks_read_at = now
 
-    def _read_bank(self, bank: replies.Named) -> None:
+    def _read_bank(self, bank: replies.NamedRecord) -> None:
         questions = self.client.get_all(
             replies.Question, BANKS, f"/api/v1/question_banks/{bank.id}/questions"
         )
@@ -74,7 +82,7 @@ class QuestionReader:
     def _read_outside_bank(self, key: str) -> None:
         """Read a bank that a quiz draws from. It may be an account's, which a teacher's token cannot read."""
         with suppress(RefusedError):
-            self._read_bank(self.client.get(replies.Named, BANKS, f"/api/v1/question_banks/{key}"))
+            self._read_bank(self.client.get(replies.NamedRecord, BANKS, f"/api/v1/question_banks/{key}"))
 
     def _drawn_banks(self) -> set[str]:
         return {
@@ -168,10 +176,10 @@ class QuestionReader:
         try:
             group = self.client.get(replies.QuestionGroup, QUESTIONS, self._path(quiz_id, f"groups/{key}"))
         except RefusedError:  # as when it has been deleted
-            groups[key] = Group(points=groups.get(key, Group()).points)
+            groups[key] = QuizGroup(points=groups.get(key, QuizGroup()).points)
             return
         bank, already_drawn = group.assessment_question_bank_id, self._drawn_banks()
-        groups[key] = Group(points=group.question_points, bank=bank)
+        groups[key] = QuizGroup(points=group.question_points, bank=bank)
         if bank and bank not in already_drawn:
             self._read_outside_bank(bank)
 
@@ -183,7 +191,7 @@ def _version(quiz: replies.ClassicQuiz) -> str:
     return f"{quiz.version_number} {quiz.question_count} {quiz.points_possible}"
 
 
-def _wording(question: replies.Question) -> Wording:
+def _wording(question: replies.Question) -> QuestionWording:
     has_blanks = question.question_type in TYPES_WITH_BLANKS
     return wording_of(question.question_name, question.question_text, has_blanks=has_blanks)
 

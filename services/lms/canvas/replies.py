@@ -23,7 +23,7 @@ def _at(*path: str, default: Any = None) -> Any:
     return Field(default, validation_alias=AliasPath(*path))
 
 
-class Reply(BaseModel):
+class CanvasRecord(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, fields: Any) -> Any:
@@ -35,12 +35,12 @@ class Reply(BaseModel):
         )
 
 
-class Named(Reply):
+class NamedRecord(CanvasRecord):
     id: Id
     name: Name = Field(None, validation_alias=AliasChoices("name", "title"))
 
 
-class Course(Named):
+class CanvasCourse(NamedRecord):
     workflow_state: str = "available"
     concluded: bool = False
     time_zone: str = "UTC"
@@ -75,7 +75,7 @@ class Override(Dates):
     unassign_item: bool | None = None
 
 
-class Assignment(Named, Dates):
+class Assignment(NamedRecord, Dates):
     published: bool = True
     points_possible: Points = None
     grading_type: str = "points"
@@ -92,7 +92,7 @@ class Assignment(Named, Dates):
         return self.only_visible_to_overrides or not self.visible_to_everyone
 
 
-class ClassicQuiz(Named, Dates):
+class ClassicQuiz(NamedRecord, Dates):
     assignment_id: Id | None = None
     quiz_type: str = "assignment"
     published: bool = True
@@ -112,7 +112,7 @@ class ClassicQuiz(Named, Dates):
     all_dates: list[Dates] = []
 
 
-class NewQuiz(Reply):
+class NewQuiz(CanvasRecord):
     id: Id  # that of its assignment
     allows_retakes: bool | None = _at("quiz_settings", "multiple_attempts", "multiple_attempts_enabled")
     limits_attempts: bool | None = _at("quiz_settings", "multiple_attempts", "attempt_limit")
@@ -123,7 +123,7 @@ class NewQuiz(Reply):
     restricts_results: bool | None = _at("quiz_settings", "result_view_settings", "result_view_restricted")
 
 
-class ModuleItem(Named):
+class ModuleItem(NamedRecord):
     type: str = ""
     content_id: Key = None
     page_url: Key = None
@@ -131,7 +131,7 @@ class ModuleItem(Named):
     completion_requirement: dict[str, Any] = {}
 
 
-class Module(Named):
+class Module(NamedRecord):
     published: bool = True
     unlock_at: Time = None
     require_sequential_progress: bool = False
@@ -146,7 +146,7 @@ class Module(Named):
             has_requirements |= self.require_sequential_progress and bool(item.completion_requirement)
 
 
-class Page(Reply):
+class Page(CanvasRecord):
     url: str  # the last part of its address
     body: str = ""
     only_visible_to_overrides: bool = False
@@ -155,7 +155,7 @@ class Page(Reply):
     lock_at: Time = None
 
 
-class Enrollment(Reply):
+class Enrollment(CanvasRecord):
     id: Id
     user_id: Id
     type: str = ""
@@ -172,7 +172,7 @@ class Enrollment(Reply):
     final_score: Points = _at("grades", "final_score")
 
 
-class Question(Reply):
+class Question(CanvasRecord):
     """A question of a Classic Quiz, or of a bank."""
 
     id: Id
@@ -184,27 +184,27 @@ class Question(Reply):
     points_possible: Points = None
 
 
-class QuestionGroup(Reply):
+class QuestionGroup(CanvasRecord):
     question_points: Points = None
     assessment_question_bank_id: Id | None = None
 
 
-class Outcome(Named):
+class Outcome(NamedRecord):
     vendor_guid: Key = None
     alignments: list[str] = []
 
 
-class OutcomeResults(Reply):
+class OutcomeResults(CanvasRecord):
     outcomes: list[Outcome] = _at("linked", "outcomes", default=[])
 
 
-class Mark(Reply):
+class QuestionMark(CanvasRecord):
     question_id: Id
     correct: bool | str = "undefined"
     points: Points = None
 
 
-class QuizVersion(Reply):
+class QuizVersion(CanvasRecord):
     """A version of a student's attempt at a Classic Quiz. Other work has a history of the same shape."""
 
     id: Id | None = None
@@ -216,11 +216,11 @@ class QuizVersion(Reply):
     preview_url: str = ""
     # It is a list only once the attempt is handed in.
     submission_data: Annotated[
-        list[Mark] | None, BeforeValidator(lambda value: value if isinstance(value, list) else None)
+        list[QuestionMark] | None, BeforeValidator(lambda value: value if isinstance(value, list) else None)
     ] = None
 
     @property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[QuestionMark]:
         """Its marks, without the entries for passages to read."""
         return [mark for mark in self.submission_data or () if mark.correct != "no_score"]
 
@@ -230,7 +230,7 @@ class QuizVersion(Reply):
         return int(found[1]) if found else 0
 
 
-class Submission(Reply):
+class Submission(CanvasRecord):
     id: Id
     user_id: Id | None = None  # withheld while marking is anonymous
     assignment_id: Id
@@ -246,12 +246,12 @@ class Submission(Reply):
     submission_history: list[QuizVersion | None] = []
 
 
-class StudentWork(Reply):
+class StudentWork(CanvasRecord):
     user_id: Id
     submissions: list[Submission] = []
 
 
-class Progress(Reply):
+class Progress(CanvasRecord):
     """A job in Canvas. Sites have been seen to wrap it, or to give only its address."""
 
     id: Id | None = Field(None, validation_alias=AliasChoices(AliasPath("progress", "id"), "id"))
@@ -264,21 +264,21 @@ class Progress(Reply):
     file_id: Id | None = _at("results", "attachment_id")
 
 
-class ClassicReport(Reply):
+class ClassicReport(CanvasRecord):
     file_id: Id | None = _at("file", "id")
     file_url: str | None = _at("file", "url")
 
 
-class QuizSubmission(Reply):
+class QuizSubmission(CanvasRecord):
     id: Id
     user_id: Id | None = None
 
 
-class File(Reply):
+class File(CanvasRecord):
     url: str
 
 
-class NewQuizItem(Reply):
+class NewQuizItem(CanvasRecord):
     """A question of a New Quiz, one taken from a bank, a draw from a bank, or a passage to read."""
 
     id: Key = None
@@ -288,13 +288,13 @@ class NewQuizItem(Reply):
     entry: dict[str, Any] = {}
 
 
-class ItemResponse(Reply):
+class ItemResponse(CanvasRecord):
     item_id: Key = None
     item_type: str = ""
     score: Points = None
 
 
-class ReportRow(Reply):
+class ReportRow(CanvasRecord):
     """An attempt in a New Quiz's Student Analysis report."""
 
     user_id: Key = _at("student_data", "id")

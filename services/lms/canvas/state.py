@@ -12,7 +12,7 @@ from services.lms.canvas.client import RefusedError, Resource
 KEPT_FOR = timedelta(days=1)  # what no poll shows a change in
 
 
-class Wording(BaseModel):
+class QuestionWording(BaseModel):
     name: str | None = None
     text: str | None = None
 
@@ -27,7 +27,7 @@ class QuizQuestion(BaseModel):
     is_listed: bool = False  # rather than drawn from a bank, or since taken out
 
 
-class Group(BaseModel):
+class QuizGroup(BaseModel):
     points: float | None = None  # for each of its questions, whatever they say themselves
     bank: str | None = None
 
@@ -37,7 +37,7 @@ class QuizContents(BaseModel):
     read_at: datetime | None = None
     can_be_listed: bool = True
     copies: dict[str, QuizQuestion] = {}
-    groups: dict[str, Group] = {}
+    groups: dict[str, QuizGroup] = {}
 
 
 class Bank(BaseModel):
@@ -80,7 +80,7 @@ class CourseState(BaseModel):
     polled_at: datetime | None = None
     recent_work: set[str] = set()  # digests of the submissions that the next poll will list again
     active_at: datetime | None = None  # when work was last handed in or marked
-    wordings: dict[str, Wording] = {}  # by question
+    wordings: dict[str, QuestionWording] = {}  # by question
     quizzes: dict[str, QuizContents] = {}  # by Classic Quiz
     banks: dict[str, Bank] = {}
     outcomes: dict[str, list[LearningOutcome]] = {}  # by the bank that is aligned with them

@@ -33,7 +33,7 @@ def has_full_marks(points: float, possible: float) -> bool:
     return points >= possible - ROUNDING
 
 
-def verdict_of(mark: replies.Mark, possible: float | None) -> bool | None:
+def verdict_of(mark: replies.QuestionMark, possible: float | None) -> bool | None:
     """Say whether an answer is fully right.
 
     A teacher's mark changes `points` and leaves `correct`, and `possible` may have been edited since.
