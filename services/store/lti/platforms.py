@@ -77,7 +77,7 @@ def take_invitation(db: Connection, digest: bytes) -> Row | None:
     statement = """
         DELETE FROM lti_invitations USING sources
         WHERE sources.id = source_id AND digest = :digest AND expires_at > now()
-        RETURNING source_id, kind, origins, match_by
+        RETURNING source_id, kind, lti_invitations.origins, match_by
     """
     return db.execute(text(statement), {"digest": digest}).first()
 
