@@ -1,7 +1,7 @@
 # One machine. Put RECOURSE_SECRET_KEY, RECOURSE_PUBLIC_URL, POSTGRES_PASSWORD and REDIS_PASSWORD in deploy/.env:
 #   docker compose -f deploy/compose.yaml up -d --build
 # With an NVIDIA GPU:
-#   docker compose -f deploy/compose.yaml --profile gpu up -d --build --scale tracing=0
+#   docker compose -f deploy/compose.yaml --profile gpu up -d --build --scale tracing=0 --scale train=0
 name: recourse
 
 x-recourse: &recourse

@@ -53,7 +53,7 @@ def test_compose_is_valid_and_passes_every_setting_on():
     services = yaml.safe_load(result.stdout)["services"]
     assert services["tracing-gpu"]["build"]["target"] == "cuda-worker"
     passed = {name.removeprefix("RECOURSE_").lower() for name in services["cpu"]["environment"]}
-    assert passed == Settings.model_fields.keys() - {"require_secret_key"}
+    assert passed == Settings.model_fields.keys() - {"require_secret_key", "expect_gpu"}  # set by the images
 
 
 @pytest.mark.parametrize("missing", SECRETS)
