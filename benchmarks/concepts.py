@@ -29,6 +29,7 @@ from services.core.course_texts import CourseTexts, QuestionText, Topic
 from services.core.learning import Syllabus
 from services.core.records import natural_order
 from services.core.settings import DEFAULT_EMBEDDING_MODEL
+from services.events.texts import question_text
 from services.tracing import evaluate, preset_model, train_model
 
 TARGETS = {"statistics": 0.55, "algebra": 0.65, "physics": 0.73, "DBE-KT22": 0.27}
@@ -65,7 +66,9 @@ def load_bank(name: str) -> Bank:
         table = pd.read_csv(data_dir() / "banks" / f"{name}.csv", dtype=str)
         rows = [(row.assessment, row.question, row.text, (row.skills,)) for row in table.itertuples()]
     rows.sort(key=lambda row: (natural_order(row[0]), natural_order(row[1])))
-    questions = tuple(QuestionText(key, text, quiz, quiz) for quiz, key, text, _labels in rows)
+    questions = tuple(
+        QuestionText(key, question_text(text) or "", quiz, quiz) for quiz, key, text, _labels in rows
+    )
     return Bank(questions, [labels for *_, labels in rows])
 
 
@@ -125,7 +128,7 @@ def matching(embed: Embed) -> None:
 
 def names(embed: Embed) -> None:
     """Draw five names at random from each bank, with the authors' commonest label for those questions."""
-    draw = random.Random(0)
+    draw = random.Random(1)
     for name in TARGETS:
         bank, found = load_bank(name), suggestions_for(name, embed)
         for key in draw.sample(sorted(found.names), 5):

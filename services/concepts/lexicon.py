@@ -18,7 +18,7 @@ _ASKING_WORDS = {
         example exercise exercises explain false figure following format gets given gives identify incorrect
         indicated input just known knows let like look make makes nearest necessary need needed needs new
         option options particular possible problem provided question questions randomly refer regarding
-        respectively round rounded said say selected separated shown shows statement statements suppose takes
+        respectively said say selected separated shown shows statement statements suppose takes
         true type use used uses using want wants way ways write yes hint note space spaces describes described
         called considered consist consists different certain getting represent represents contain contains
         potentially""",
@@ -35,6 +35,7 @@ _ASKING_WORDS = {
         укажите""",
     "zh": "下列 以下 下面 计算 計算 求 正确 正確 错误 錯誤 说法 說法 选择 選擇 答案 已知 请 請",
     "ja": "次 求め 求 選び 選 答え 答 正しい 計算 何",
+    "ko": "쓰시오 구하시오 고르시오 설명하시오 푸시오 무엇인가 옳은 것은",
     "th": "จง หา ข้อ ใด ถูก ต้อง ถูกต้อง คำนวณ เท่าใด",
 }
 # How to write an answer, which says nothing of what is asked.
@@ -102,7 +103,9 @@ class Lexicon:
         return self.language == "en" and bool(_ENGLISH_PARTICIPLE_OR_ADVERB.search(last_word))
 
     def without_asides(self, text: str) -> str:
-        return _ENGLISH_ASIDES.sub(" ", text) if self.language == "en" else text
+        """Drop what only says how to write the answer, unless that is the whole task."""
+        rest = _ENGLISH_ASIDES.sub(" ", text) if self.language == "en" else text
+        return rest if rest == text or any(map(self.is_content, tokens(rest.lower()))) else text
 
     def name_formulas(self, text: str) -> list[str]:
         """Name the kinds of formula in a short exercise. In a story, they are only its figures and units."""

@@ -83,7 +83,7 @@ def _names_around(
 
     with_formula = [f"{best.wording}: {each}" for each in formulas if adds(each)]
     with_phrase = [
-        f"{best.wording}, {each.wording}"
+        f"{best.wording} / {each.wording}"
         for each in phrases
         if adds(each.wording) and each.share >= _MOST / 2
     ]
@@ -101,4 +101,4 @@ def _formulas_of(group: Sequence[QuestionText], lexicon: Lexicon) -> list[str]:
     """Name the kinds of formula that most of a group has."""
     kinds = Counter(kind for question in group for kind in lexicon.name_formulas(question.text))
     common = [kind for kind in lexicon.formula_kinds.values() if kinds[kind] >= _MOST * len(group)]
-    return [*common, *(f"{first}, {second}" for first, second in pairwise(common))]
+    return [*common, *(f"{first} / {second}" for first, second in pairwise(common))]

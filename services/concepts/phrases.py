@@ -1,6 +1,7 @@
 """The phrases in a question that could name a concept."""
 
 from collections.abc import Iterator
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import regex
@@ -10,7 +11,8 @@ from services.concepts.texts import split_words
 
 _MOST_WORDS, _MOST_LETTERS = 4, 40
 _FORMULA = regex.compile(
-    r"\$\$.*?\$\$|\\\(.*?\\\)|\\\[.*?\\\]|\\n|\\[a-zA-Z]+|##\S+|@@\S+|https?://\S+|\S+@\S+|<[^<>]*>|\w+=\S+|\w+\(\S*\)"
+    r"\$\$.*?\$\$|\\\(.*?\\\)|\\\[.*?\\\]|\\n|\\[a-zA-Z]+|<[^<>]*>"
+    r"|(?:##|@@|https?://)[!-~]+|(?<![!-~])[!-~]*[=@_][!-~]*|(?<![a-zA-Z])[a-zA-Z]+\([!-~]*\)"
 )
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*(?:['’]\p{L}+)?|\d\p{Lu}{2,}")  # noqa: RUF001
 _ELIDED = regex.compile(r"^(?:[cdjlmnst]|qu|dell|all|nell|un)['’](?=\p{L}{2})", regex.IGNORECASE)  # noqa: RUF001
@@ -33,7 +35,7 @@ class Phrase(NamedTuple):
 def find_phrases(sentence: str, lexicon: Lexicon) -> Iterator[Phrase]:
     """Find each run of a few words that has no formula, number or stop word, but for linking words inside."""
     pieces = split_words(_FORMULA.sub(" ; ", sentence).strip())
-    bare = [_KOREAN_PARTICLE.sub("", _ELIDED.sub("", piece)) for piece in pieces]
+    bare = [_trim(piece) for piece in pieces]
     names_something = [_names_something(word, lexicon) for word in bare]
     for start in (place for place, is_name in enumerate(names_something) if is_name):
         words: list[str] = []
@@ -46,10 +48,14 @@ def find_phrases(sentence: str, lexicon: Lexicon) -> Iterator[Phrase]:
                 break
             if names_something[end]:
                 words.append(bare[end].lower())
-                wording = "".join([bare[start], *pieces[start + 1 : end + 1]]) if end > start else bare[start]
-                wording = _KOREAN_PARTICLE.sub("", wording)
+                wording = _trim("".join(pieces[start : end + 1]))
                 if 1 < len(wording) <= _MOST_LETTERS and not _is_half_a_word(pieces, start, end):
                     yield Phrase(wording, tuple(words), start == 0)
+
+
+def _trim(wording: str) -> str:
+    """Drop an article that is joined to the first word, and a particle that is joined to the last."""
+    return _KOREAN_PARTICLE.sub("", _ELIDED.sub("", wording))
 
 
 def _names_something(word: str, lexicon: Lexicon) -> bool:
@@ -59,6 +65,7 @@ def _names_something(word: str, lexicon: Lexicon) -> bool:
     return bool(
         long_enough
         and _WORD.fullmatch(word)
+        and word not in ascii_uppercase  # such as the triangle ABC
         and not _ENDING.search(word)
         and word.lower().replace("’", "'") not in lexicon.stop_words  # noqa: RUF001
     )

@@ -107,12 +107,17 @@ def _shortlist(
         )
         if usage.as_part >= max(2, 0.8 * usage.uses):
             score *= _FRAGMENT
-        if usage.inside and usage.wording.istitle() and lexicon.language != "de":
+        if usage.inside and _has_capitals(usage.wording) and lexicon.language != "de":
             score *= _PROPER_NAME
         if usage.uses == 1 or lexicon.trails_off(words[-1]):
             score *= _FRAGMENT
         candidates.append(RankedPhrase(usage.wording, score, len(own) / len(weights)))
     return _best_first(candidates)[:_SHORTLIST]
+
+
+def _has_capitals(wording: str) -> bool:
+    """Say whether each word has a capital, as in a person's name or a row of choices."""
+    return not wording.isupper() and all(word[0].isupper() for word in wording.split())
 
 
 def _weigh_meanings(

@@ -3,16 +3,15 @@
 import regex
 from icu4py.breakers import SentenceBreaker, WordBreaker
 
-_LONGEST_TEXT = 2000
 _SHORTEST_ASK, _LONGEST_ASK = 60, 200
-_MARKUP = regex.compile(r"\$\$|\\[()\[\]]|\\(?:left|right)\b|\\n(?![a-z])|##\S+|https?://\S+|@@\S+")
+_MARKUP = regex.compile(r"\$\$|\\[()\[\]]|\\(?:left|right)\b|\\n(?![a-z])|(?:##|@@|https?://)[!-~]+")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 _VARIABLE = regex.compile(r"(?<![\p{Latin}\p{M}])[a-z](?![\p{Latin}\p{M}])")
 
 
 def without_markup(text: str) -> str:
     """Drop formulas' delimiters, addresses and the names of pictures."""
-    return " ".join(_MARKUP.sub(" ", text[:_LONGEST_TEXT]).split())
+    return " ".join(_MARKUP.sub(" ", text).split())
 
 
 def skeleton(text: str) -> str:

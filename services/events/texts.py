@@ -6,7 +6,8 @@ from typing import Any
 
 from services.events.values import CONTROL
 
-MAX_TEXT_LENGTH = 1000
+MAX_TEXT_LENGTH = 4000  # of a question, which may set a long scene before it asks anything
+MAX_LINE_LENGTH = 1000
 MAX_MARKUP_LENGTH = 100_000
 GAP = "___"
 # Moodle's embedded answers, such as {1:SHORTANSWER:=half}. A text that was cut short may not close one.
@@ -23,10 +24,10 @@ _INLINE_TAGS = frozenset({"a", "b", "code", "em", "font", "i", "span", "strong",
 _EMPTY_TAGS = frozenset({"br", "col", "embed", "hr", "img", "input", "source", "track", "wbr"})
 
 
-def one_line(text: str) -> str | None:
+def one_line(text: str, longest: int = MAX_LINE_LENGTH) -> str | None:
     """Put text on one line of bounded length."""
     line = " ".join(CONTROL.sub(" ", text[:MAX_MARKUP_LENGTH]).split())
-    return (line if len(line) <= MAX_TEXT_LENGTH else line[: MAX_TEXT_LENGTH - 1] + "…") or None
+    return (line if len(line) <= longest else line[: longest - 1] + "…") or None
 
 
 def without_answers(text: str) -> str:
@@ -34,7 +35,7 @@ def without_answers(text: str) -> str:
 
 
 def question_text(plain: str) -> str | None:
-    return one_line(without_answers(plain[:MAX_MARKUP_LENGTH]))
+    return one_line(without_answers(plain[:MAX_MARKUP_LENGTH]), MAX_TEXT_LENGTH)
 
 
 def sent_text(value: Any) -> str | None:

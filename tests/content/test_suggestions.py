@@ -165,3 +165,20 @@ def test_a_student_is_linked_only_to_a_page_that_they_can_open(service):
     page["visible"], course["version"] = False, course["version"] + 1
     material_after(course)
     assert service.sql("SELECT key FROM concepts WHERE url = :url", url=url) == []
+
+
+def test_undoing_the_import_of_texts_withdraws_their_suggestions(service, source):
+    load(service, [{"question": row["question"], "assessment": "quiz"} for row in question_rows()])
+    imported = service.import_rows("questions", question_rows())
+    service.settle()
+    assert len(groups(service)) == 3
+    service.run("imports", "undo", imported["id"], *COURSE)
+    service.settle()
+    assert list(groups(service)) == ["Quiz 1"]
+
+
+def test_a_quiz_in_a_students_plan_keeps_its_questions_when_their_texts_arrive(service, source):
+    load(service, [{"question": row["question"], "assessment": "quiz"} for row in question_rows()])
+    give_plan(service, source, [(30, False), (31, False)])
+    load(service, question_rows())
+    assert list(groups(service)) == ["Quiz 1"]

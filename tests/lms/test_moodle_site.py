@@ -229,3 +229,17 @@ def test_a_persons_and_a_courses_data_can_be_deleted(moodle, course):
     assert [int(each["userid"]) for each in moodle.do("query", sql=rows)] == [course.users["Ben"]]
     moodle.do("delete_course", course=course.id)
     assert moodle.do("query", sql=f"SELECT id FROM {{question_usages}} WHERE id IN ({usages})") == []
+
+
+def test_pages_are_reported_with_the_start_of_their_text(moodle, course, recorder):
+    def add(kind, name, **settings):
+        return moodle.do("module", course=course.id, type=kind, settings={"name": name, **settings})
+
+    page = add("page", "Lecture 1", intro="Sums", content=f"<p>Fractions &amp; ½</p>{'<p>more</p>' * 900}")
+    hidden = add("page", "Answers", content="<p>Secret</p>", visible=0)
+    others = [add(kind, kind, intro="<p>About it</p>") for kind in ("book", "folder", "url")]
+    moodle.cron()
+    modules = {each["id"]: each for each in recorder.latest("course")[0]["modules"]}
+    assert modules[page]["text"].split()[:4] == ["Sums", "Fractions", "&", "½"]
+    assert len(modules[page]["text"]) == 1000 and "text" not in modules[hidden]
+    assert [modules[each]["text"] for each in others] == ["About it"] * 3
