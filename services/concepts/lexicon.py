@@ -33,10 +33,10 @@ _ASKING_WORDS = {
     "it": "affermazioni calcola corretta determina domanda falso risposta scegli seguente seguenti trova",
     "ru": """верно вопрос выберите вычислите какое найдите ответ определите равен равна равно следующих
         укажите""",
-    "zh": "下列 以下 下面 计算 計算 求 正确 正確 错误 錯誤 说法 說法 选择 選擇 答案 已知 请 請",
+    "zh": "下列 以下 下面 计算 計算 求 正确 正確 错误 錯誤 说法 說法 进行 進行 答案 已知 请 請",
     "ja": "次 求め 求 選び 選 答え 答 正しい 計算 何",
     "ko": "쓰시오 구하시오 고르시오 설명하시오 푸시오 무엇인가 옳은 것은",
-    "th": "จง หา ข้อ ใด ถูก ต้อง ถูกต้อง คำนวณ เท่าใด",
+    "th": "จง อธิบาย หา ข้อ ใด ถูก ต้อง ถูกต้อง คำนวณ เท่าใด",
 }
 # How to write an answer, which says nothing of what is asked.
 _ENGLISH_ASIDES = regex.compile(

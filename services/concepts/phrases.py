@@ -46,6 +46,8 @@ def find_phrases(sentence: str, lexicon: Lexicon) -> Iterator[Phrase]:
             length += 1
             if length > _MOST_WORDS or not (names_something[end] or pieces[end].lower() in _LINKING_WORDS):
                 break
+            if pieces[end].lower() == "la" and pieces[end - 2].lower() != "de":  # as in "réalise la synthèse"
+                break
             if names_something[end]:
                 words.append(bare[end].lower())
                 wording = _trim("".join(pieces[start : end + 1]))

@@ -19,7 +19,8 @@ Words = tuple[str, ...]
 _SHORTLIST = 20
 _BY_LENGTH = {1: 1.0, 2: 1.7, 3: 1.7, 4: 1.4}
 _IN_THE_SCENE = 0.4  # the most that a phrase counts for outside the sentences that ask
-_FRAGMENT = 0.3  # what it counts for if it nearly always stands in a longer phrase
+_FRAGMENT = 0.3  # what a word counts for if it nearly always stands in a longer phrase
+_LONG_FRAGMENT = 0.75  # the same for a phrase of several words, which is often the term itself
 _PROPER_NAME = 0.3
 _AS_A_TERM, _ON_THE_SUBJECT = 0.65, 0.25  # how far the model's opinions move a score
 # These show a model the difference, which a multilingual one carries into other languages.
@@ -106,7 +107,7 @@ def _shortlist(
             sum(own) / len(weights) * _BY_LENGTH[len(words)] * math.log(1 + groups / len(usage.groups)) ** 0.5
         )
         if usage.as_part >= max(2, 0.8 * usage.uses):
-            score *= _FRAGMENT
+            score *= _FRAGMENT if len(words) == 1 else _LONG_FRAGMENT
         if usage.inside and _has_capitals(usage.wording) and lexicon.language != "de":
             score *= _PROPER_NAME
         if usage.uses == 1 or lexicon.trails_off(words[-1]):
@@ -142,4 +143,4 @@ def _weigh_meanings(
 
 
 def _best_first(candidates: Sequence[RankedPhrase]) -> list[RankedPhrase]:
-    return sorted(candidates, key=lambda each: (-each.score, each.wording))
+    return sorted(candidates, key=lambda each: (-each.score, -len(each.wording), each.wording))

@@ -178,7 +178,7 @@ def test_undoing_the_import_of_texts_withdraws_their_suggestions(service, source
 
 
 def test_a_quiz_in_a_students_plan_keeps_its_questions_when_their_texts_arrive(service, source):
-    load(service, [{"question": row["question"], "assessment": "quiz"} for row in question_rows()])
+    load(service, [{"question": row["question"], "assessment": "1"} for row in question_rows()])
     give_plan(service, source, [(30, False), (31, False)])
-    load(service, question_rows())
+    load(service, question_rows("1"))
     assert list(groups(service)) == ["Quiz 1"]
