@@ -98,6 +98,8 @@ def importing(folder: Path, _: argparse.Namespace) -> None:
     commands = {
         f"Import {len(clicks):,} activity rows": ("import", "activity", folder / "activity.csv", *place),
         "Import them again": ("import", "activity", folder / "activity.csv", *place),
+        "Preview them": ("import", "activity", folder / "activity.csv", *place, "--dry-run"),
+        "Undo the first import": ("imports", "undo", "1", *place),
         "Backfill 100,000 statements": ("backfill", folder / "term.jsonl", "--source", "lms"),
         "Replay them": ("replay",),
         "Doctor": ("doctor",),

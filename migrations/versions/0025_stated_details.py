@@ -38,7 +38,7 @@ def upgrade() -> None:
 
 
 def _change_schema() -> None:
-    op.add_column("imports", sa.Column("upload_key", sa.Text(), unique=True))
+    op.add_column("imports", sa.Column("upload_key", sa.Uuid(), unique=True))
     op.add_column("people", sa.Column("lms_name", sa.Text()))
     op.add_column("people", _moment("lms_named_at"))
     op.add_column("aliases", sa.Column("lms_owner", sa.Text()))
@@ -74,7 +74,7 @@ def _change_schema() -> None:
     )
     op.create_table(
         "waiting_uploads",
-        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("key", sa.Uuid(), primary_key=True),
         _owner("course_id", "courses", index=True),
         sa.Column("file_name", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),

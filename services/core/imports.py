@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from typing import Literal, TypeVar, get_args
+from uuid import UUID
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -35,7 +36,7 @@ class ImportOrigin:
 
     file_name: str | None = None
     teacher_id: int | None = None
-    upload_key: str | None = None  # of the preview that was confirmed, which imports only once
+    upload_key: UUID | None = None  # of the preview that was confirmed, which imports only once
 
 
 @dataclass(frozen=True)

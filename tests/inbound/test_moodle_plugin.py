@@ -319,11 +319,17 @@ def test_a_grades_export_adds_no_answer_and_no_score(service, source, tmp_path, 
     if plugin_first:
         send(service, source)
     place = ("--source", "lms", "--course", COURSE, "--quiz", row["quiz"], "--questions", row["question"])
-    service.run("import", "moodle-grades", path, *place)
+    imported = service.run("import", "moodle-grades", path, *place)
+    overruled = [each["thing"] for each in imported["changes"] if each["difference"] == "overruled"]
+    assert overruled == (["answers", "scores"] if plugin_first else [])
     if not plugin_first:
         send(service, source)
     assert service.sql("SELECT * FROM answers WHERE event_id IS NULL") == []
     assert_marks_equal_moodles(service, TERM["marks"])
+    before = stored(service)["scores"]
+    service.run("imports", "undo", imported["id"], *place[:4])
+    assert_marks_equal_moodles(service, TERM["marks"])
+    assert stored(service)["scores"] == before
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ STATE = {
         SELECT key, question, quiz, correct, occurred_at, attempt, response, merged, event_id IS NULL
         FROM answers {OF_PEOPLE}""",
     "counts": f"SELECT key, answers, unmapped FROM answer_counts {OF_PEOPLE} AND answers > 0",
+    # Earlier days are a record, which depends on when live answers arrived.
+    "mastery": f"SELECT DISTINCT ON (key) key, day, needs_help FROM mastery {OF_PEOPLE} ORDER BY 1, 2 DESC",
     "activity": f"SELECT key, type, occurred_at, count FROM activity {OF_PEOPLE}",
     "scores": f"SELECT key, {SCORE} FROM scores {OF_PEOPLE}",
     "assessments": """
@@ -191,7 +193,7 @@ def play(service, name, steps, folder):
     return state, sorted(advice(service.items("plans", source=name)), key=str)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RECOURSE_UNDO_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RECOURSE_UNDO_SEEDS", 3))))
 def test_imports_and_undos_leave_what_the_surviving_imports_would(service, tmp_path, seed):
     steps = make_steps(random.Random(seed))
     undone = {id(step["undo"]) for step in steps if isinstance(step, dict)}

@@ -3,17 +3,19 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from services.core.errors import NotFoundError
+from services.flows.cohorts import weekly_schedule
 from services.flows.inbound import fact_changes, uploads
 from services.flows.upkeep import retention
 from services.local.client import write_table
 from services.local.moodle import answered, completed_quiz, viewed
 from tests.support.course import STRUGGLE, advice, answers, set_up
 from tests.support.inbound import at, canvas_enrolment, deliver, history, stored
+from tests.support.lms import LEARNER
 from tests.support.pages import Page, page_of_person, preview, teacher_page, upload
 
 COURSE = "--source", "lms", "--course", "2"
@@ -77,7 +79,7 @@ def test_a_dry_run_says_what_an_import_then_does_and_stores_nothing(service, run
         ("answers", "unchanged"): 1,
         ("questions", "new"): 1,
     }
-    assert dry["changes"][2]["examples"] == ["7, 1, 2025-03-03 10:00: 0 → 1"]
+    assert dry["changes"][2]["examples"] == ["7, question 1, 2025-03-03 10:00: wrong → right"]
     assert (dry["id"], stored(service), len(listed(service))) == (None, before, 1)
 
     second = run_import("answers", rows)
@@ -173,6 +175,16 @@ def test_a_file_never_overrules_a_launch_on_a_role(service, lms, role):
     assert [row[1:3] for row in stored(service)["enrolments"]] == [("7", "teacher"), ("8", "student")]
 
 
+def test_a_student_who_has_launched_outlasts_the_roster_and_its_role(service, lms):
+    lms.register()
+    roster = service.import_rows("roster", [{"student": 8, "name": "Bo", "role": "teacher"}])
+    link = lms.launch(user="8", roles=(LEARNER,), name="Bo").headers["Location"]
+    members = "SELECT name, role FROM enrolments JOIN people ON people.id = person_id"
+    assert service.sql(members) == [("Bo", "student")]
+    undo(service, roster)
+    assert (service.sql(members), service.http.get(link).status_code) == ([("Bo", "student")], 200)
+
+
 def test_a_file_never_overrules_an_event_on_a_role(service):
     source = service.add_source(kind="canvas")
     service.import_rows("roster", [{"student": 7, "role": "student"}, {"student": 8, "role": "teacher"}])
@@ -222,6 +234,7 @@ def test_undoing_an_alias_parts_two_people_with_what_each_had(service, source, r
 @pytest.mark.parametrize("ids", [["zoe-uuid", "7", "70"], ["7", "zoe-uuid", "70"]])
 def test_a_teacher_cannot_tell_whose_alias_it_is(service, source, ids):
     service.import_rows("roster", [{"student": 7, "name": "Zoe", "alias": "zoe-uuid"}], course="3")
+    service.sql("UPDATE people SET opted_out_at = now()")
     deliver(service, source, viewed(2, 1, "page", 1, at(0)))
     home = teacher_page(service)
     assert "New 3 people 7 70 zoe-uuid" in preview(home, "roster", "\n".join(["student", *ids])).text
@@ -229,10 +242,35 @@ def test_a_teacher_cannot_tell_whose_alias_it_is(service, source, ids):
         assert "It added 1 person" in upload(home, "roster", f"student,name\n{key},Guess {key}\n").text
     students = home.follow("Students").text
     assert all(f"Guess {key}" in students for key in ids) and "Zoe" not in students
+    assert "Opted out" not in students
     assert service.sql("SELECT name FROM people WHERE key = '7'") == [("Zoe",)]
 
     service.run("privacy", "erase", "--source", "lms", "--student", "7", "--yes")
     assert sorted(service.sql("SELECT key FROM people")) == [("1",), ("70",)]
+
+
+def test_the_weeks_review_follows_an_undo(service, source):
+    today = datetime.now(UTC).date()
+    dates = service.import_rows("course", [{"start": today - timedelta(20), "end": today + timedelta(50)}])
+    service.import_rows("roster", [{"student": key} for key in range(20)])
+    marked = {"assessment": "essay", "max": 10, "time": today - timedelta(12)}
+    service.import_rows("scores", [marked | {"student": key, "score": 7 + key % 3} for key in range(20)])
+
+    def risks():
+        weekly_schedule.schedule()
+        service.settle()
+        return service.items("risks")
+
+    before = risks()
+    wrong = service.import_rows("scores", [marked | {"student": 2, "score": 0}])
+    service.run("refresh", *COURSE, "--as-of", today - timedelta(6))
+    assert risks() != before
+    undo(service, wrong)
+    assert risks() == before
+    undo(service, dates)
+    assert risks() == []
+    service.import_rows("course", [{"start": today - timedelta(20), "end": today + timedelta(50)}])
+    assert risks() == before
 
 
 def test_no_undo_brings_back_an_erased_person_or_an_expired_response(service, run_import):
@@ -278,7 +316,7 @@ def test_a_page_asks_then_shows_then_imports_once_and_undoes(service, source):
     home, before = teacher_page(service), stored(service)
     question = preview(home, "answers", "student,question,correct,time\n7,1,0,01/02/2025\n8,1,1,01/02/2025\n")
     shown = question.press("Continue", date_order="dmy")
-    assert "New 2 answers 7, 1, 2025-02-01 00:00: 0" in shown.text and stored(service) == before
+    assert "New 2 answers 7, question 1, 2025-02-01 00:00: wrong" in shown.text and stored(service) == before
 
     together = threading.Barrier(2)
 

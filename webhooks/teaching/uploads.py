@@ -1,6 +1,7 @@
 """The pages that take a teacher's files, show what they will change, and undo them."""
 
 from typing import Any
+from uuid import UUID
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from werkzeug import Response
@@ -45,8 +46,8 @@ def upload() -> Response:
     return redirect(url_for(".preview", key=key, **_answers()), 303)
 
 
-@blueprint.get("/uploads/<key>")
-def preview(key: str) -> str | tuple[str, int] | Response:
+@blueprint.get("/uploads/<uuid:key>")
+def preview(key: UUID) -> str | tuple[str, int] | Response:
     """Show what a waiting file will change, or ask what its reading leaves in doubt."""
     if teacher_files.is_imported(key):
         return _already_imported()
@@ -54,14 +55,15 @@ def preview(key: str) -> str | tuple[str, int] | Response:
     try:
         file = teacher_files.preview_file(g.course, key, *_choices())
     except ChoiceNeededError as doubt:
-        return render_template("teaching/upload_question.html", doubt=doubt, **shown)
+        quiz_names = teacher_files.list_quizzes(g.course)
+        return render_template("teaching/upload_question.html", doubt=doubt, quiz_names=quiz_names, **shown)
     except (InputError, NotFoundError) as error:
         return form(str(error)), 400
     return render_template("teaching/upload_preview.html", file=file, **shown)
 
 
-@blueprint.post("/uploads/<key>")
-def confirm(key: str) -> Response | tuple[str, int]:
+@blueprint.post("/uploads/<uuid:key>")
+def confirm(key: UUID) -> Response | tuple[str, int]:
     try:
         file = teacher_files.import_file(g.visitor, key, *_choices())
     except ChoiceNeededError:  # the course has changed since the preview
@@ -76,8 +78,8 @@ def confirm(key: str) -> Response | tuple[str, int]:
     )
 
 
-@blueprint.post("/uploads/<key>/discard")
-def discard(key: str) -> Response:
+@blueprint.post("/uploads/<uuid:key>/discard")
+def discard(key: UUID) -> Response:
     if teacher_files.is_imported(key):
         return _already_imported()
     teacher_files.discard_file(g.course, key)

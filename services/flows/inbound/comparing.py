@@ -1,7 +1,7 @@
 """Telling what an import or an undo changes in a course. It shows only what its teachers may know."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from services.core.imports import ChangedThing, ImportChanges
+from services.core.language import _
 from services.core.records import Course
 from services.flows.content import map_differences
 from services.flows.inbound import course_details
@@ -102,9 +103,13 @@ def _aliases(state: ComparedCourse) -> dict[str, str]:
 
 def count_facts(changes: ImportChanges, state: ComparedCourse, facts: FactChanges) -> None:
     def describe(key: FactKey, old: tuple[Any, ...] | None, new: tuple[Any, ...] | None) -> str:
-        shown = slice(2 if facts.kind == "scores" else 1)  # a score with its maximum, a mark or a count
+        if facts.kind == "answers":
+            return _describe_mark(state, key[0], key[2], key[1], [each[0] for each in (old, new) if each])
+        name, shown = key[2], slice(1)
+        if facts.kind == "scores":  # with its maximum
+            name, shown = state.assessments[name]["name"] or _("assessment %(id)s", id=name), slice(2)
         values = [" / ".join(_cell(state.course, it) for it in each[shown]) for each in (old, new) if each]
-        return f"{_about(state, key[0], key[2], key[1])}: {' → '.join(values)}"
+        return _describe_fact(state, key[0], name, key[1], values)
 
     changes.compare(facts.kind, facts.before, facts.after, describe)
     changes.add(facts.kind, "unchanged", facts.unchanged)
@@ -117,8 +122,8 @@ def count_marks(
     after: Mapping[CountedMark, bool],
 ) -> None:
     def describe(key: CountedMark, old: bool | None, new: bool | None) -> str:
-        values = " → ".join(_cell(state.course, mark) for mark in (old, new) if mark is not None)
-        return f"{_about(state, key.enrolment_id, key.question, key.time)}: {values}"
+        known = [mark for mark in (old, new) if mark is not None]
+        return _describe_mark(state, key.enrolment_id, key.question, key.time, known)
 
     changes.compare("marks", before, after, describe)
 
@@ -162,9 +167,18 @@ def _find_overruled(
                     yield "placements", f"{each.key} → {place[0]}"
 
 
-def _about(state: ComparedCourse, enrolment_id: int, name: str, time: datetime) -> str:
+def _describe_mark(
+    state: ComparedCourse, enrolment_id: int, question: str, time: datetime, marks: Sequence[bool]
+) -> str:
+    words = [_("right") if mark else _("wrong") for mark in marks]
+    return _describe_fact(state, enrolment_id, _("question %(id)s", id=question), time, words)
+
+
+def _describe_fact(
+    state: ComparedCourse, enrolment_id: int, name: str, time: datetime, values: Sequence[str]
+) -> str:
     member = state.members[enrolment_id]
-    return f"{member.name or member.key}, {name}, {_cell(state.course, time)}"
+    return f"{member.name or member.key}, {name}, {_cell(state.course, time)}: {' → '.join(values)}"
 
 
 def _title(key: str, name: str | None) -> str:
@@ -182,6 +196,8 @@ def _cell(course: Course, value: Any) -> str:
         return f"{value.astimezone(ZoneInfo(course.timezone)):%Y-%m-%d %H:%M}"
     if isinstance(value, list):
         return ", ".join(value) or "-"
-    if isinstance(value, bool | float):
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
         return f"{value:g}"
     return "-" if value is None else str(value)

@@ -27,6 +27,8 @@ def import_file(
         source_id = sources.get_source(db, source).id
     if dry_run:
         return ImportedFile(upload, preview_upload(source_id, course, upload))
-    applied = apply_upload(source_id, course, upload, ImportOrigin(path.name))
+    applied = apply_upload(
+        source_id, course, upload, ImportOrigin(path.name.encode(errors="replace").decode())
+    )
     assert applied  # only a page's preview can have been confirmed before
     return ImportedFile(upload, applied)

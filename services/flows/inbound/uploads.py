@@ -1,8 +1,7 @@
 """Storing an upload in a course, all of it or none, and showing beforehand what that would change."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from sqlalchemy import Connection
@@ -21,7 +20,7 @@ from services.flows.inbound.marking import settle_marks
 from services.flows.transaction import rehearsal, transaction
 from services.store import courses, sources
 from services.store.content import placements
-from services.store.inbound import imported_facts, imported_rows, imports, marks
+from services.store.inbound import imported_facts, imported_rows, imports, marks, snapshots
 from services.store.people import erasures, rosters
 from services.store.stated_details import HAND, Speaker
 from services.store.students import replanning
@@ -98,22 +97,25 @@ def _lock(db: Connection, source_id: int, course_key: str) -> None:
     erasures.lock_for_import(db, source_id)
 
 
+def _count_facts(upload: Upload) -> int:
+    return len(upload.answers) + len(upload.activity) + len(upload.scores)
+
+
 def _is_long(upload: Upload) -> bool:
-    facts = len(upload.answers) + len(upload.activity) + len(upload.scores)
-    return facts > LONG_IMPORT_ROWS and not upload.from_grades_report
+    return _count_facts(upload) > LONG_IMPORT_ROWS and not upload.from_grades_report
 
 
 def _begin(db: Connection, source_id: int, course_key: str, upload: Upload, origin: ImportOrigin) -> _Begun:
-    first_seen = _first_seen(upload)
+    has_setup = upload.roster or upload.assessments or upload.questions or not _count_facts(upload)
     # Facts alone need no lock. A Grades report corrects events, so it must not miss those being interpreted.
-    if upload.from_grades_report or upload.roster or upload.assessments or upload.questions or not first_seen:
+    if has_setup or upload.from_grades_report:
         sources.lock_source(db, source_id)
     course = courses.ensure_course(db, source_id, course_key)
     before, import_id = comparing.load_state(db, course.id), imports.add_import(db, course.id, upload, origin)
     speaker = Speaker("teacher's file" if upload.by_teacher else "operator's file", import_id)
     # People first, then assessments, questions and courses: the interpreter locks them in that order too.
     _save_roster(db, course, upload, speaker)
-    enrolment_of = rosters.enrol_students(db, course, first_seen, speaker) if first_seen else {}
+    enrolment_of = rosters.enrol_students(db, course, _facts(upload), speaker)
     _save_contents(db, course, upload, speaker)
     return _Begun(import_id, before, comparing.load_state(db, course.id), enrolment_of)
 
@@ -122,17 +124,12 @@ def _facts(upload: Upload) -> Iterator[AnswerRow | ActivityRow | ScoreRow]:
     return chain(upload.answers, upload.activity, upload.scores)
 
 
-def _first_seen(upload: Upload) -> dict[str, datetime]:
-    first_seen: dict[str, datetime] = {}
-    for row in _facts(upload):
-        if row.student not in first_seen or row.time < first_seen[row.student]:
-            first_seen[row.student] = row.time
-    return first_seen
-
-
 def _save_roster(db: Connection, course: Course, upload: Upload, speaker: Speaker) -> None:
     if upload.roster:
-        saved = rosters.store_roster(db, course, upload.roster, upload.roster_columns, speaker)
+        is_class_list = bool(upload.roster_columns) or not _count_facts(upload)  # a log only gives names
+        saved = rosters.store_roster(
+            db, course, upload.roster, upload.roster_columns, speaker, is_class_list=is_class_list
+        )
         fact_changes.follow_regrouping(db, saved.regrouped)
         replanning.replan_students(db, saved.changed, REWRITE)
 
@@ -164,6 +161,10 @@ def _save_facts(db: Connection, begun: _Begun, upload: Upload) -> ImportChanges:
         facts = imported_facts.compare_with_import(db, course, batch)
         imported_facts.save_changes(db, course, facts)
         touched.add(facts)
+        if facts.kind != "activity" and snapshots.drop_outranked(db, facts.enrolment_ids):
+            dropped = imported_facts.compare_with_import(db, course, batch).after
+            changes.add(facts.kind, "overruled", len(dropped))
+            facts = replace(facts, after={key: it for key, it in facts.after.items() if key not in dropped})
         if not (graded and facts.kind == "answers"):  # those are counted as marks
             comparing.count_facts(changes, begun.after, facts)
     if touched.has_grades:

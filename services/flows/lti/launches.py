@@ -124,6 +124,8 @@ def _enrol(
     if not matched and role == "student":
         raise NotFoundError(_("Recourse cannot tell which student you are, so it has nothing to show you."))
     stored = members.course_members(db, course.id, member.id).get(member.id)
+    if stored and stored.only_in_files:  # the launch must stand by itself, since an import can be undone
+        stored = None
     teaching = stored and stored.role == "teacher" and stored.launched_as_teacher and not stored.left_at
     promoted = role == "teacher" and not teaching
     # Most launches change nothing, and so need not wait for the source's lock.
@@ -132,7 +134,7 @@ def _enrol(
         or not stored.confirmed
         or promoted
         or member.aliases
-        or member.name not in (None, stored.name)
+        or (member.name and {stored.name, stored.lms_name} != {member.name})
     ):
         # A teacher who previews the course as a student stays a teacher.
         member = member if promoted or stored is None else member._replace(role=None)

@@ -1,10 +1,10 @@
 """A teacher's files, which are shown before they are imported, and must not reach beyond their course."""
 
-import secrets
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from uuid import UUID, uuid4
 
 from services.core.errors import InputError, NotFoundError
 from services.core.imports import ImportChanges, ImportOrigin, StoredImport
@@ -19,7 +19,7 @@ from services.flows.teaching.course_setup import review_again
 from services.flows.teaching.paging import Paged, paginate
 from services.flows.transaction import transaction
 from services.lms import vendor_of
-from services.store.content import outcomes
+from services.store.content import outcomes, questions
 from services.store.database import snapshot
 from services.store.inbound import imports
 
@@ -47,9 +47,15 @@ def load_uploads_page(course: Course, *, page: int) -> UploadsPage:
     )
 
 
-def keep_file(course: Course, name: str, content: bytes) -> str:
+def list_quizzes(course: Course) -> dict[str, str]:
+    """Name each quiz that holds questions, by its id."""
+    with snapshot() as db:
+        return questions.quiz_names(db, course.id)
+
+
+def keep_file(course: Course, name: str, content: bytes) -> UUID:
     """Keep a file until it is confirmed, and return its key."""
-    key = secrets.token_urlsafe(16)
+    key = uuid4()
     with transaction() as db:
         imports.add_waiting(db, course.id, key, _plain_name(name), content)
     return key
@@ -62,22 +68,22 @@ def _plain_name(name: str) -> str:
     return printable.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip(". ") or "upload"
 
 
-def discard_file(course: Course, key: str) -> None:
+def discard_file(course: Course, key: UUID) -> None:
     with transaction() as db:
         imports.delete_waiting(db, course.id, key)
 
 
-def is_imported(key: str) -> bool:
+def is_imported(key: UUID) -> bool:
     with snapshot() as db:
         return imports.is_imported(db, key)
 
 
-def preview_file(course: Course, key: str, kind: str | None, choices: Choices) -> UploadedFile:
+def preview_file(course: Course, key: UUID, kind: str | None, choices: Choices) -> UploadedFile:
     name, upload = _read(course, key, kind, choices)
     return UploadedFile(name, upload, preview_upload(course.source_id, course.key, upload))
 
 
-def import_file(visitor: Visitor, key: str, kind: str | None, choices: Choices) -> UploadedFile | None:
+def import_file(visitor: Visitor, key: UUID, kind: str | None, choices: Choices) -> UploadedFile | None:
     """Import a file that waits to be confirmed. None if it has been imported already."""
     course = visitor.course
     try:
@@ -103,7 +109,7 @@ def undo_import(course: Course, import_id: int, *, dry_run: bool) -> ImportChang
     return undoing.undo_import(course, get_own_import(course, import_id).id, dry_run=dry_run)
 
 
-def _read(course: Course, key: str, kind: str | None, choices: Choices) -> tuple[str, Upload]:
+def _read(course: Course, key: UUID, kind: str | None, choices: Choices) -> tuple[str, Upload]:
     # The readers are heavy, and most web processes never need them.
     from services.flows.inbound.file_reading import read_upload
 

@@ -68,7 +68,8 @@ def shown_review(db: Connection, course_id: int) -> Row[Any] | None:
 
 
 def hide_review(db: Connection, course_id: int) -> None:
-    db.execute(update(reviews).filter_by(course_id=course_id, shown=True).values(shown=False))
+    """Stop showing a course's review. It loses its inputs, so that the next schedule finds it out of date."""
+    db.execute(update(reviews).filter_by(course_id=course_id, shown=True).values(shown=False, inputs=""))
 
 
 def review_on(db: Connection, course_id: int, as_of: date) -> Row[Any] | None:

@@ -1,6 +1,7 @@
 """The list of a course's imports, and the files that wait to be confirmed."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, text, update
 
@@ -37,7 +38,7 @@ def add_import(db: Connection, course_id: int, upload: Upload, origin: ImportOri
     return db.execute(new.returning(imports.c.id)).scalar_one()
 
 
-def finish_import(db: Connection, import_id: int, upload_key: str | None) -> None:
+def finish_import(db: Connection, import_id: int, upload_key: UUID | None) -> None:
     db.execute(update(imports).filter_by(id=import_id).values(finished=True, upload_key=upload_key))
     if upload_key:
         db.execute(delete(waiting_uploads).filter_by(key=upload_key))
@@ -70,11 +71,11 @@ def has_unfinished(db: Connection, course_id: int) -> bool:
     return bool(db.scalar(select(exists().where(imports.c.course_id == course_id, ~imports.c.finished))))
 
 
-def is_imported(db: Connection, upload_key: str) -> bool:
+def is_imported(db: Connection, upload_key: UUID) -> bool:
     return bool(db.scalar(select(exists().where(imports.c.upload_key == upload_key))))
 
 
-def add_waiting(db: Connection, course_id: int, key: str, file_name: str, content: bytes) -> None:
+def add_waiting(db: Connection, course_id: int, key: UUID, file_name: str, content: bytes) -> None:
     """Keep a file until it is confirmed. The course's oldest make room for it."""
     newest_first = select(waiting_uploads.c.key).filter_by(course_id=course_id)
     surplus = newest_first.order_by(waiting_uploads.c.created_at.desc()).offset(MAX_WAITING - 1)
@@ -83,12 +84,12 @@ def add_waiting(db: Connection, course_id: int, key: str, file_name: str, conten
     db.execute(insert(waiting_uploads).values(new))
 
 
-def find_waiting(db: Connection, course_id: int, key: str) -> Row | None:
+def find_waiting(db: Connection, course_id: int, key: UUID) -> Row | None:
     found = select(*waiting_uploads.c["file_name", "content"]).filter_by(course_id=course_id, key=key)
     return db.execute(found.where(waiting_uploads.c.created_at > func.now() - WAITING_TIME)).first()
 
 
-def delete_waiting(db: Connection, course_id: int, key: str) -> None:
+def delete_waiting(db: Connection, course_id: int, key: UUID) -> None:
     db.execute(delete(waiting_uploads).filter_by(course_id=course_id, key=key))
 
 

@@ -26,7 +26,9 @@ def look_up(db: Connection, source_id: int, names: Collection[str]) -> dict[str,
 def course_members(db: Connection, course_id: int, key: str | None = None) -> dict[str, Row]:
     """Return the course's people by key, or only the one with `key`."""
     statement = f"""
-        SELECT people.key, people.name, enrolments.id, person_id, role, left_at, listed, confirmed,
+        SELECT people.key, people.name, lms_name, enrolments.id, person_id, role, left_at, listed, confirmed,
+            lms_seen_at IS NULL AND (SELECT bool_and(import_id IS NOT NULL) FROM stated_details
+                WHERE stated_details.enrolment_id = enrolments.id) AS only_in_files,
             coalesce(listed_as_teacher, false) AS listed_as_teacher,
             coalesce(launched_as_teacher, false) AS launched_as_teacher
         FROM courses JOIN enrolments ON course_id = courses.id

@@ -66,13 +66,16 @@ def name_people(db: Connection, names: Mapping[int, str], *, replace: bool) -> N
 
 def derive_names(db: Connection, enrolment_ids: Collection[int]) -> None:
     """Name these enrolments' people as the latest operator's roster does, or else as the LMS does."""
+    # A person at a time, so that each is read through an index however stale the statistics are.
     statement = """
         WITH derived AS MATERIALIZED (
             SELECT id, coalesce((
-                SELECT value #>> '{}' FROM enrolments e JOIN stated_details ON enrolment_id = e.id
-                WHERE person_id = people.id AND (subject, detail, speaker) = ('member', 'name', :speaker)
+                SELECT value #>> '{}'
+                FROM (SELECT id FROM enrolments WHERE person_id = people.id OFFSET 0) AS own,
+                    LATERAL (SELECT * FROM stated_details WHERE enrolment_id = own.id OFFSET 0) AS said
+                WHERE (subject, detail, speaker) = ('member', 'name', :speaker)
                     AND stated_at > coalesce(lms_named_at, '-infinity')
-                ORDER BY stated_at DESC, stated_details.key DESC LIMIT 1), lms_name) AS name
+                ORDER BY stated_at DESC, said.key DESC LIMIT 1), lms_name) AS name
             FROM people
             WHERE id = ANY(ARRAY(SELECT person_id FROM enrolments WHERE id = ANY(CAST(:ids AS bigint[]))))
         )

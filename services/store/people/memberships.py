@@ -16,8 +16,9 @@ from services.store.stated_details import StatedDetail
 from services.store.tables.inbound import standings
 
 # The details of a member, beside the columns of a roster.
-LISTED = "listed"  # a roster has them
-FIRST_SEEN = "first_seen"  # the time of their first row in a file of answers, activity or scores
+LISTED = "listed"  # whether a class list has them, and not just a file that gives their name
+# The times of their first rows in a file of facts. Which of the two is earlier depends on the course's zone.
+FIRST_SEEN, FIRST_SEEN_LOCAL = "first_seen", "first_seen_local"
 
 
 def derive_memberships(db: Connection, enrolment_ids: Collection[int]) -> set[int]:
@@ -44,9 +45,11 @@ def _member(said: Sequence[StatedDetail], zone: str) -> dict[str, Any]:
     latest = {each.detail: each.value for each in said}
     from_teachers = [each for each in said if each.speaker.is_teacher]
     roles = [each for each in said if each.detail == "role"]
-    first_seen = (read_time(each.value, zone) for each in said if each.detail == FIRST_SEEN)
+    first_seen = (
+        read_time(each.value, zone) for each in said if each.detail in (FIRST_SEEN, FIRST_SEEN_LOCAL)
+    )
     return {
-        "listed": LISTED in latest,
+        "listed": any(each.value for each in said if each.detail == LISTED),
         "first_seen": min(first_seen, default=None),
         "vouched_for": len(from_teachers) < len(said),
         "key": from_teachers[0].key if from_teachers else None,
@@ -69,7 +72,7 @@ def _save_enrolments(db: Connection, members: dict[int, dict[str, Any]]) -> None
     columns = "(joined_at, confirmed, roster_key, roster_name, roster_role)"
     values = f"""(
         CASE WHEN NOT new.listed THEN least(lms_seen_at, new.first_seen) END, {confirmed},
-        CASE WHEN NOT {confirmed} THEN new.key END, new.name, new.file_role)"""
+        CASE WHEN NOT {confirmed} THEN coalesce(new.key, roster_key) END, new.name, new.file_role)"""
     statement = f"""
         UPDATE enrolments SET {columns} = {values}
         FROM jsonb_to_recordset(CAST(:rows AS jsonb)) AS new (

@@ -1,6 +1,6 @@
 """Lists of a course's people, from files and from the LMS."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -8,13 +8,13 @@ from sqlalchemy import Connection, func, select, text
 
 from services.core.errors import InputError
 from services.core.records import Course
-from services.core.uploads import Member
+from services.core.uploads import ActivityRow, AnswerRow, Member, ScoreRow, is_local
 from services.core.written_times import write_time
 from services.store.inbound import facts
 from services.store.people import identities, outsiders, sections, splitting
 from services.store.people.enrolments import enrol
 from services.store.people.erasures import extend_erasures, find_erased
-from services.store.people.memberships import FIRST_SEEN, LISTED, derive_memberships
+from services.store.people.memberships import FIRST_SEEN, FIRST_SEEN_LOCAL, LISTED, derive_memberships
 from services.store.sources import lock_source
 from services.store.stated_details import LMS, Speaker, StatedDetail, save_details
 from services.store.tables.people import KEY_IN_COURSE, NAME_IN_COURSE, aliases, enrolments, people
@@ -27,7 +27,13 @@ class SavedRoster(NamedTuple):
 
 
 def store_roster(
-    db: Connection, course: Course, members: Sequence[Member], columns: Collection[str], speaker: Speaker
+    db: Connection,
+    course: Course,
+    members: Sequence[Member],
+    columns: Collection[str],
+    speaker: Speaker,
+    *,
+    is_class_list: bool = True,
 ) -> SavedRoster:
     """Store what a roster says. Erased people are left out.
 
@@ -48,7 +54,7 @@ def store_roster(
     said = [
         StatedDetail(course.id, "member", member.id, detail, value, speaker, now, enrolment_of[member.id])
         for member in members
-        for detail, value in _details(member, columns, speaker)
+        for detail, value in [(LISTED, is_class_list), *_details(member, columns, speaker)]
     ]
     save_details(db, said)
     regrouped = splitting.Regrouped()
@@ -72,7 +78,6 @@ def store_roster(
 
 
 def _details(member: Member, columns: Collection[str], speaker: Speaker) -> Iterator[tuple[str, Any]]:
-    yield LISTED, True
     if member.name and speaker != LMS:
         yield "name", member.name
     values = {
@@ -85,16 +90,22 @@ def _details(member: Member, columns: Collection[str], speaker: Speaker) -> Iter
 
 
 def enrol_students(
-    db: Connection, course: Course, first_seen: Mapping[str, datetime], speaker: Speaker
+    db: Connection, course: Course, rows: Iterable[AnswerRow | ActivityRow | ScoreRow], speaker: Speaker
 ) -> dict[str, int]:
     """Enrol the students of a file's answers, activity or scores. The erased get no enrolment."""
-    keys = first_seen.keys() - find_erased(db, course.source_id, first_seen)
+    first_seen: dict[tuple[str, str], datetime] = {}
+    for row in rows:
+        seen = row.student, FIRST_SEEN_LOCAL if is_local(row.time) else FIRST_SEEN
+        if seen not in first_seen or row.time < first_seen[seen]:
+            first_seen[seen] = row.time
+    if not (keys := {key for key, _ in first_seen}):
+        return {}
+    keys -= find_erased(db, course.source_id, keys)
     enrolment_of, now = enrol(db, course.id, _ensure_people(db, course, keys, speaker)), datetime.now(UTC)
     said = (
-        StatedDetail(
-            course.id, "member", key, FIRST_SEEN, write_time(first_seen[key]), speaker, now, enrolled
-        )
-        for key, enrolled in enrolment_of.items()
+        StatedDetail(course.id, "member", key, detail, write_time(time), speaker, now, enrolment_of[key])
+        for (key, detail), time in first_seen.items()
+        if key in keys
     )
     save_details(db, said)
     derive_memberships(db, set(enrolment_of.values()))

@@ -54,9 +54,7 @@ def follow_files(db: Connection, source_id: int, former_holders: Mapping[str, in
         for alias, it in stored.items()
         if (holders := {it.holder, former_holders[alias]} - {None, person_of.get(it.owner or "")})
     }
-    statement = (
-        "DELETE FROM aliases WHERE source_id = :source AND alias = ANY(:aliases) AND person_id IS NOT NULL"
-    )
+    statement = "DELETE FROM aliases WHERE source_id = :source AND alias = ANY(:aliases)"
     for alias, holders in wrong_holders.items():
         if stored[alias].is_in_use:
             db.execute(text(statement), {"source": source_id, "aliases": [alias]})
@@ -72,11 +70,13 @@ def follow_files(db: Connection, source_id: int, former_holders: Mapping[str, in
 
 
 def _load_aliases(db: Connection, source_id: int, aliases: Collection[str]) -> dict[str, _Alias]:
+    # OFFSET 0 keeps each subquery one probe of an index, however stale the statistics of a new roster are.
     statement = """
         SELECT asked, person_id, lms_owner, merged,
             coalesce((
-                SELECT said.key FROM stated_details said JOIN courses ON courses.id = course_id
-                WHERE subject = 'alias' AND detail = asked AND courses.source_id = :source
+                SELECT key FROM (
+                    SELECT * FROM stated_details WHERE subject = 'alias' AND detail = asked OFFSET 0) AS said
+                WHERE (SELECT source_id FROM courses WHERE id = course_id) = :source
                 ORDER BY import_id DESC LIMIT 1), lms_owner),
             person_id IS NOT NULL AND (
                 merged IS NOT NULL OR lms_owner IS NOT NULL
@@ -84,10 +84,12 @@ def _load_aliases(db: Connection, source_id: int, aliases: Collection[str]) -> d
                     SELECT lms_owner FROM aliases WHERE source_id = :source AND lms_owner IS NOT NULL)
                 OR EXISTS (SELECT FROM interpretations WHERE source_id = :source AND person = asked)
                 OR EXISTS (SELECT FROM interpretations WHERE mentions && ARRAY[asked])
-                OR EXISTS (SELECT FROM enrolments e JOIN stated_details ON enrolment_id = e.id
-                    WHERE e.person_id = aliases.person_id AND key = asked))
-        FROM unnest(CAST(:aliases AS text[])) AS asked
-        LEFT JOIN aliases ON (source_id, alias) = (:source, asked)
+                OR EXISTS (
+                    SELECT FROM (SELECT id FROM enrolments WHERE person_id = held.person_id OFFSET 0) AS own,
+                        LATERAL (SELECT key FROM stated_details WHERE enrolment_id = own.id OFFSET 0) AS said
+                    WHERE key = asked))
+        FROM unnest(CAST(:aliases AS text[])) AS asked LEFT JOIN LATERAL (
+            SELECT * FROM aliases WHERE source_id = :source AND alias = asked OFFSET 0) AS held ON true
     """
     rows = db.execute(text(statement), {"source": source_id, "aliases": sorted(aliases)})
     return {alias: _Alias(*columns) for alias, *columns in rows}

@@ -11,6 +11,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    Uuid,
     false,
     text,
     true,
@@ -33,7 +34,7 @@ imports = Table(
     Column("by_teacher", Boolean, nullable=False, server_default=false()),
     Column("teacher_id", BigInteger, ForeignKey("people.id", ondelete="SET NULL"), index=True),
     Column("finished", Boolean, nullable=False, server_default=true()),
-    Column("upload_key", Text, unique=True),
+    Column("upload_key", Uuid, unique=True),
 )
 
 # One import's answers, activity or scores for one student. A row each would double a large import's time.
@@ -79,7 +80,7 @@ stated_details = Table(
 waiting_uploads = Table(
     "waiting_uploads",
     metadata,
-    Column("key", Text, primary_key=True),
+    Column("key", Uuid, primary_key=True),
     belongs_to("course_id", "courses", index=True),
     Column("file_name", Text, nullable=False),
     Column("content", LargeBinary, nullable=False),

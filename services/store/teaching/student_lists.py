@@ -141,7 +141,7 @@ def list_students(
         KEY_IN_COURSE,
         enrolments.c.person_id,
         enrolments.c.confirmed,
-        people.c.opted_out_at.is_not(None),
+        people.c.opted_out_at.is_not(None) & enrolments.c.confirmed,  # an outsider's choice is their own
         SECTIONS,
         _day_in(course, enrolments.c.last_active_at),
         is_quiet(course),
