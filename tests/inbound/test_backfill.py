@@ -134,7 +134,7 @@ def test_the_doctor_names_what_a_course_lacks_until_it_is_supplied(service, sour
     (checked,) = service.run("doctor")["sources"]
     assert [problem[:38] for problem in checked["problems"] + checked["courses"][0]["problems"]] == [
         "The source has been silent for 73 hour",
-        "Unmapped questions: 1. Their answers w",
+        "Unmapped questions: 1. Each counts und",
     ]
 
 

@@ -9,6 +9,7 @@ from services.core.records import Course
 from services.core.weekly import GroupResult, Quality, Review, StudentRisk, WeeklyCard
 from services.flows.course_calendar import dates_of, today_in, week_start
 from services.store.cohorts import follow_ups, reviews, risk_models
+from services.store.content import syllabus
 from services.store.people import opt_outs
 
 
@@ -22,7 +23,7 @@ def latest_review(db: Connection, course: Course, *, enrolment_id: int | None = 
     last_week = reviews.review_before(db, course.id, week_start(course, review.as_of))
     # Those who joined in mid-week are news in the next review too.
     before = reviews.load_groups(db, last_week.id, known_on=last_week.as_of) if last_week else {}
-    names, results = reviews.concept_names(db, course), []
+    names, results = syllabus.concept_names(db, course), []
     hidden = opt_outs.list_opted_out(db, course.id)
     for number, stored in reviews.load_groups(db, review.id, names=names).items():
         group = replace(stored, members=tuple(member for member in stored.members if member not in hidden))
@@ -38,7 +39,7 @@ def review_of(db: Connection, course: Course, enrolment_ids: Collection[int]) ->
     """Load the review in use, with only these students' risks, and with groups that list no members."""
     if not (review := reviews.shown_review(db, course.id)):
         return None
-    names = reviews.concept_names(db, course)
+    names = syllabus.concept_names(db, course)
     shown = set(enrolment_ids) - opt_outs.list_opted_out(db, course.id)
     groups = reviews.describe_groups(db, review.id, {}, names)
     results = [GroupResult(**vars(group), id=number) for number, group in groups.items()]

@@ -185,7 +185,7 @@ def _continue_groups(
     previous = reviews.review_before(db, course.id, known_until)
     before = reviews.load_groups(db, previous.id, known_on=previous.as_of) if previous else {}
     if previous and sent.plans:
-        groups = reviews.load_groups(db, previous.id, names=reviews.concept_names(db, course)).values()
+        groups = reviews.load_groups(db, previous.id, names=syllabus.concept_names(db, course)).values()
         written_to = [group for group in groups if sent.in_group_notes.intersection(group.members)]
         on_their_own = {own.student for own in reviews.load_risks(db, previous.id, sent.plans) if own.plan}
         findings = keep_sent_plans(findings, sent.plans, written_to, on_their_own)

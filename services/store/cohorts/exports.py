@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from services.store import courses
-from services.store.cohorts.reviews import concept_names, load_groups, load_risks
+from services.store.cohorts.reviews import load_groups, load_risks
+from services.store.content.syllabus import concept_names
 from services.store.tables.cohorts import reviews, risks
 from services.store.tables.people import enrolments
 

@@ -25,13 +25,10 @@ from sqlalchemy import (
 
 from services.core.facts import facts_of
 from services.core.reasons import Reason
-from services.core.records import Course
 from services.core.weekly import AsOf, Findings, Group, PersonalPlan, StudentRisk, WeeklyPlan
 from services.store.bulk import copy_rows
-from services.store.content import syllabus
 from services.store.database import engine
 from services.store.tables.cohorts import review_groups, reviews, risks
-from services.store.tables.content import assessments
 from services.store.tables.people import enrolments, people
 
 _GROUP = TypeAdapter(Group)
@@ -92,13 +89,6 @@ def has_anyone_at_risk(db: Connection, review_id: int) -> bool:
 def first_free_number(db: Connection, course_id: int, as_of: date) -> int:
     used = select(func.max(review_groups.c.number)).join(reviews)
     return (db.scalar(used.where(reviews.c.course_id == course_id, reviews.c.as_of < as_of)) or 0) + 1
-
-
-def concept_names(db: Connection, course: Course) -> dict[str, str]:
-    """Name the concepts that a course's reviews can hold, with quizzes that no longer stand in for any."""
-    quizzes = select(assessments.c.key, assessments.c.name).where(assessments.c.course_id == course.id)
-    former = {syllabus.QUIZ_PREFIX + key: name for key, name in db.execute(quizzes) if name}
-    return former | syllabus.concept_names(db, course)
 
 
 def load_groups(
