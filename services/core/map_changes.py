@@ -39,8 +39,8 @@ class MapChange(NamedTuple):
     def word(self) -> str:
         if self.kind == "questions":
             return ngettext(
-                "%(count)s question that both courses have gets other concepts.",
-                "%(count)s questions that both courses have get other concepts.",
+                "The concepts of %(count)s shared question change.",
+                "The concepts of %(count)s shared questions change.",
                 self.questions,
             )
         return _(_WORDING[self.kind], first=self.first, second=self.second)

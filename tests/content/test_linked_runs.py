@@ -80,7 +80,7 @@ def test_linked_runs_share_the_concepts_of_the_same_question(service, terms):
     page = concepts_page(service, "1")
     page.press("Move", question=tick(page, 1), move_to="keys")
     assert (
-        concepts_of(service)["91"] == "keys" and "1 question that both courses" in concepts_page(service).text
+        concepts_of(service)["91"] == "keys" and "of 1 shared question change" in concepts_page(service).text
     )
 
 
@@ -112,3 +112,12 @@ def test_a_repeated_course_file_does_not_link_an_unlinked_run_again(service):
     teacher_page(service).follow("Set-up").press("Unlink this course").press("Unlink this course")
     service.import_rows("course", [row])
     assert "Not linked" in teacher_page(service).follow("Set-up").text
+
+
+def test_a_concept_that_both_runs_have_under_one_name_becomes_one_without_a_word(service, terms):
+    for course in TERMS:
+        service.import_rows("concepts", [{"concept": f"views{course}", "name": "Views"}], course=course)
+    asked = terms["2"].follow("Set-up").press("Link the runs")
+    assert "Views" not in asked.text
+    asked.press("Link the runs")
+    assert syllabus(course="1").concepts == ("joins", "keys", "views2")

@@ -57,6 +57,7 @@ def telling_linked_runs(db: Connection, course: Course) -> Iterator[None]:
 
 def list_changes(before: SharedMap, after: SharedMap) -> list[MapChange]:
     """List what differs for one run, the changes to what it had first."""
+    before = _with_later_keys(before, after)
     names = {**before.names, **after.names}
     changes = []
     for key, name in before.names.items():
@@ -78,6 +79,24 @@ def list_changes(before: SharedMap, after: SharedMap) -> list[MapChange]:
     return changes + [
         MapChange("added", name) for key, name in after.names.items() if key not in before.names
     ]
+
+
+def _with_later_keys(before: SharedMap, after: SharedMap) -> SharedMap:
+    """Give each concept the key of the one that has its name afterwards. To a teacher they are the same."""
+    key_of = {name: key for key, name in after.names.items() if key not in before.names}
+    later = {
+        key: key_of[name] for key, name in before.names.items() if key not in after.names and name in key_of
+    }
+
+    def follow(key: str) -> str:
+        return later.get(key, key)
+
+    return SharedMap(
+        {follow(key): name for key, name in before.names.items()},
+        before.successors,
+        {(follow(source), follow(target)): kind for (source, target), kind in before.links.items()},
+        {key: it._replace(concepts=tuple(map(follow, it.concepts))) for key, it in before.questions.items()},
+    )
 
 
 def _count_moved(before: SharedMap, after: SharedMap) -> int:
