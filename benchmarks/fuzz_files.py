@@ -210,11 +210,15 @@ def main() -> None:
     parser.add_argument("--inputs", type=int, default=100_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--first", type=int, default=0, help="The number of the first input.")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="Stop after this long.")
     given = parser.parse_args()
+    deadline = time.monotonic() + 60 * given.minutes
     signal.signal(signal.SIGVTALRM, _stop)
     folder = Path(tempfile.mkdtemp(prefix="fuzz-files-"))
     path, counts, faults = folder / "input.csv", Counter[str](), set()
     for number in range(given.first, given.first + given.inputs):
+        if time.monotonic() > deadline:
+            break
         random = Random(f"{given.seed} {number}")
         kind, data = make_input(random)
         path.write_bytes(data)
@@ -233,7 +237,7 @@ def main() -> None:
                     flush=True,
                 )
     results = ", ".join(f"{counts[name]:,} {name}" for name in ("read", "refused", "crashed", "hung"))
-    print(f"{given.inputs:,} inputs in {time.process_time():.0f} CPU seconds: {results}")
+    print(f"{counts.total():,} inputs in {time.process_time():.0f} CPU seconds: {results}")
     if faults:
         sys.exit(1)
     shutil.rmtree(folder)
