@@ -72,6 +72,11 @@ class Course:
         return (self.assumed_start, self.assumed_end) if self.assumed_start and self.assumed_end else None
 
     @property
+    def sql_timezone(self) -> str:
+        """The zone for PostgreSQL, which without the colon takes "CET" for an offset with no summer time."""
+        return f":{self.timezone}"
+
+    @property
     def is_limited(self) -> bool:
         return self.section_limit is not None
 

@@ -12,7 +12,7 @@ def last_active_day(db: Connection, course: Course) -> date | None:
         SELECT CAST(max(last_active_at) AT TIME ZONE :zone AS date)
         FROM enrolments WHERE course_id = :course AND role = 'student'
     """
-    return db.scalar(text(statement), {"course": course.id, "zone": course.timezone})
+    return db.scalar(text(statement), {"course": course.id, "zone": course.sql_timezone})
 
 
 def day_when_started(db: Connection, course: Course, share: float) -> date | None:
@@ -23,4 +23,4 @@ def day_when_started(db: Connection, course: Course, share: float) -> date | Non
             (SELECT min(occurred_at) FROM answers WHERE enrolment_id = e.id))) AT TIME ZONE :zone AS date)
         FROM enrolments e WHERE course_id = :course AND role = 'student'
     """
-    return db.scalar(text(statement), {"course": course.id, "zone": course.timezone, "share": share})
+    return db.scalar(text(statement), {"course": course.id, "zone": course.sql_timezone, "share": share})

@@ -16,7 +16,7 @@ def load_calendar(db: Connection, course: Course, start: date, cutoff: datetime)
     work = assessments.c
     stated_due = case((func.coalesce(work.due_stated_at < cutoff, True), work.due_at))
     due, closes = (
-        cast(func.timezone(course.timezone, moment), Date)
+        cast(func.timezone(course.sql_timezone, moment), Date)
         for moment in (func.coalesce(stated_due, work.closes_at), work.closes_at)
     )
     # An assessment that only later scores tell of was not known yet.

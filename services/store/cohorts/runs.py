@@ -62,7 +62,7 @@ def load_run(db: Connection, course: Course, cutoff: datetime, *, sample: int | 
     """
     assert course.review_dates
     start, end = course.review_dates
-    values = {"course": course.id, "zone": course.timezone, "start": start, "cutoff": cutoff}
+    values = {"course": course.id, "zone": course.sql_timezone, "start": start, "cutoff": cutoff}
     students = _frame(
         db, _STUDENTS, values | {"most": sample}, id="int64", joined=float, left=float, result=str
     )
@@ -111,7 +111,7 @@ def _frame(db: Connection, query: str, values: dict[str, Any], **types: Any) -> 
 
 def _answers(db: Connection, course: Course, start: date, cutoff: datetime) -> pd.DataFrame:
     answer = counted_answers.c
-    day = (cast(func.timezone(course.timezone, answer.occurred_at), Date) - start).label("day")
+    day = (cast(func.timezone(course.sql_timezone, answer.occurred_at), Date) - start).label("day")
     counts = (
         select(answer.enrolment_id, day, func.count(), func.count().filter(answer.correct))
         .where(answer.course_id == course.id, answer.occurred_at < cutoff)

@@ -160,7 +160,7 @@ def note_check(db: Connection, course_id: int, day: date, class_digest: int) -> 
 
 def find_stale_courses(db: Connection) -> list[int]:
     """Find the courses whose counts are out of date with no new answer: the week or the class has changed."""
-    today = func.date(func.timezone(courses.c.timezone, func.now()))
+    today = func.date(func.timezone(":" + courses.c.timezone, func.now()))
     has_week = exists().where(week_tallies.c.course_id == courses.c.id)
     checks = select(courses.c.id, question_checks.c.class_digest, (question_checks.c.day < today) & has_week)
     return [

@@ -118,7 +118,7 @@ def is_quiet(course: Course) -> ColumnElement[bool]:
 
 
 def _day_in(course: Course, moment: ColumnElement[Any]) -> ColumnElement[Any]:
-    return cast(func.timezone(course.timezone, moment), Date)
+    return cast(func.timezone(course.sql_timezone, moment), Date)
 
 
 def list_students(

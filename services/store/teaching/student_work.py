@@ -54,7 +54,7 @@ def list_active_weeks(
     """Count the days with activity or an answer in each of the weeks that end on `last_day`."""
     days_in = "SELECT CAST(timezone(:zone, occurred_at) AS date) FROM {} WHERE enrolment_id = :student"
     statement = f"{days_in.format('activity')} UNION {days_in.format('answers')}"
-    active = set(db.scalars(text(statement), {"zone": course.timezone, "student": enrolment_id}))
+    active = set(db.scalars(text(statement), {"zone": course.sql_timezone, "student": enrolment_id}))
     first_days = [last_day - timedelta(weeks=back, days=-1) for back in range(weeks, 0, -1)]
     return [
         ActiveWeek(first, sum(first + timedelta(day) in active for day in range(7))) for first in first_days
