@@ -31,7 +31,7 @@ def read_sequences(path: Path) -> dict[str, History] | None:
 def read_pykt_sequences(path: Path) -> dict[str, History]:
     """Join each student's windows, and merge the rows that repeat a question into one answer."""
     table = read_table(path, REQUIRED_COLUMNS, rename=lambda names: [n.replace(" ", "_") for n in names])
-    columns = {name: table.texts(name) for name in LIST_COLUMNS if name in table.header}
+    columns = {name: table.required(name, str) for name in LIST_COLUMNS if name in table.header}
     histories: dict[str, list[Answer]] = defaultdict(list)
     for row, student in enumerate(table.ids("uid")):
         try:
