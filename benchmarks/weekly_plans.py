@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.weekly_runs import TEST, VALIDATION, WEEKS, Pair, model_of, review_of, run_of
+from benchmarks.weekly_runs import NO_RUN, TEST, VALIDATION, WEEKS, Pair, review_of, run_of, scoring_model
 from services.core.group_kinds import GroupKind
 from services.core.weekly import PLAN_WEEKS, Findings, Group, PersonalPlan, WeeklyPlan
 from services.groups.conduct import conduct, kept
@@ -24,7 +24,7 @@ QUOTED = 5
 @cache
 def class_on(pair: Pair, day: int) -> tuple[Standing, Scorer]:
     standing = standing_on(run_of(pair[0], pair[2]), day)
-    return standing, Scorer(model_of(pair[0], pair[1]), standing)
+    return standing, Scorer(scoring_model(pair), standing)
 
 
 def out_of_risk(pair: Pair, day: int) -> pd.Series:
@@ -161,8 +161,11 @@ def main() -> None:
     parser.add_argument(
         "--no-paper", action="store_true", help="Leave out the paper's method, which is slow."
     )
+    parser.add_argument("--preset", action="store_true", help="Review with the preset, and no earlier run.")
     given = parser.parse_args()
     pairs = VALIDATION if given.validation else TEST
+    if given.preset:
+        pairs = sorted({(module, NO_RUN, later) for module, _, later in pairs})
     tables, quotes = [], []
     for pair in pairs:
         for week in WEEKS:

@@ -11,6 +11,8 @@ from services.core.weekly import Findings
 from services.groups.concepts import WeakConcepts
 from services.groups.review import ModelReview
 from services.risk.model import RiskModel
+from services.risk.preset import load_preset
+from services.risk.scoring import Model
 from services.risk.training import train
 
 Pair = tuple[str, str, str]  # a module, its earlier run and its later one
@@ -21,6 +23,7 @@ RUNS = {
     "DDD": ("2013B", "2013J", "2014B", "2014J"),
     "EEE": ("2013J", "2014B", "2014J"),
 }
+NO_RUN = ""  # in place of an earlier run, so that the preset reviews
 WEEKS = (4, 8, 12, 16)
 TEST: list[Pair] = [(module, "2013J", "2014J") for module in ("AAA", "BBB", "DDD", "EEE")]
 VALIDATION: list[Pair] = [
@@ -49,9 +52,13 @@ def model_of(module: str, presentation: str) -> RiskModel:
     return train([run_of(module, presentation)])
 
 
+def scoring_model(pair: Pair) -> Model:
+    return load_preset() if pair[1] == NO_RUN else model_of(pair[0], pair[1])
+
+
 def review_of(pair: Pair, day: int, method: GroupMethod = "search") -> Findings:
     module, earlier, later = pair
-    model, before = model_of(module, earlier), [run_of(module, earlier)]
+    model, before = scoring_model(pair), [] if earlier == NO_RUN else [run_of(module, earlier)]
     return ModelReview(
         run_of(module, later), day, model, before, weak=WeakConcepts(), method=method
     ).findings()

@@ -24,7 +24,7 @@ from benchmarks.ktcf.suite import (
 from services.counterfactual.gradient import INITIALISATIONS, Relaxation
 from services.counterfactual.problem import Case
 from services.counterfactual.solvers import METHODS, Solver
-from services.papers.ktcf import CaseMetrics, summarise
+from services.papers.ktcf import CaseMetrics, Experiment, summarise
 
 RUNS = [(name, kind) for kind in NETWORKS for name in FULL_DATASETS] + [("xes3g5m", "dkt")]
 SPARSITY_WEIGHTS = (0.1, 0.03, 0.01, 0.003)
@@ -64,25 +64,27 @@ def outcomes(name: str, kind: str, solver: Solver, everyone: bool = False) -> li
     return [CaseMetrics(**fields) for fields in remembered(key(name, kind, cases, solver), run)]
 
 
+def exact_minimum(trial: Experiment, case: Case, limit: int = ENUMERATION_LIMIT) -> int | None:
+    """Find a case's fewest flips by trying every set of each size, while a size has at most `limit` sets."""
+    problem = trial.problem([case])
+    columns = np.flatnonzero(problem.actionable[0]).tolist()
+    for size in range(1, len(columns) + 1):
+        if comb(len(columns), size) > limit:
+            break
+        sets = combinations(columns[::-1], size)
+        while chunk := list(islice(sets, 8192)):
+            responses = problem.responses.repeat(len(chunk), axis=0)
+            np.put_along_axis(responses, np.array(chunk), True, axis=1)
+            if problem.probe.exact(np.zeros(len(chunk), dtype=int), responses).max() > problem.goals[0]:
+                return size
+    return None
+
+
 def exact_minima(name: str, kind: str) -> list[int | None]:
-    """Each case's fewest flips, by trying every set of each size, while there are not too many."""
-
-    def minimum(case: Case) -> int | None:
-        problem = experiment(name, kind).problem([case])
-        columns = np.flatnonzero(problem.actionable[0]).tolist()
-        for size in range(1, len(columns) + 1):
-            if comb(len(columns), size) > ENUMERATION_LIMIT:
-                break
-            sets = combinations(columns[::-1], size)
-            while chunk := list(islice(sets, 8192)):
-                responses = problem.responses.repeat(len(chunk), axis=0)
-                np.put_along_axis(responses, np.array(chunk), True, axis=1)
-                if problem.probe.exact(np.zeros(len(chunk), dtype=int), responses).max() > problem.goals[0]:
-                    return size
-        return None
-
-    cases, _ = cases_of(name, kind, False)
-    return remembered(key(name, kind, cases, ENUMERATION_LIMIT), lambda: [*map(minimum, cases)])
+    trial, (cases, _) = experiment(name, kind), cases_of(name, kind, False)
+    return remembered(
+        key(name, kind, cases, ENUMERATION_LIMIT), lambda: [exact_minimum(trial, case) for case in cases]
+    )
 
 
 def baselines(kind: str) -> dict[str, Solver]:

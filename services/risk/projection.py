@@ -14,8 +14,11 @@ from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standi
 ROW = -1  # a column's label that no activity type can have
 _UNMARKED_RANK = 0.25  # a student with no mark yet is expected to get what this share of the class is under
 _CLEARANCE = 0.3  # in log odds under the threshold; of students who aim just at it, many end up over it
-# The log odds of being out of risk later with no plan. `benchmarks.weekly_plans --validation` fits them.
-_ODDS_AT_THRESHOLD, _ODDS_BY_EXCESS, _ODDS_BY_LOG_WEEKS = -0.76, -1.36, 0.52
+_STOPPED_WHO_STAY = 0.5  # enrolled, and so in the class's last places
+_AVERAGE_SCORE = 0.5  # under a model that only ranks
+# The log odds of being out of risk later with no plan: at the threshold, by `excess_risk`, and by log weeks.
+# `benchmarks.weekly_plans --validation` fits them.
+_ODDS_IF_UNCHANGED = {"model": (-0.76, -1.36, 0.52), "preset": (-0.12, -1.58, 0.08)}
 
 
 class Projection:
@@ -49,7 +52,16 @@ class Projection:
         self._usual_days = np.sort(self._days)[first]
         self._scorer = Scorer(model, self._later(self.present))
         self.threshold = self._scorer.threshold
-        self.goal = float(expit(logit(self.threshold) - _CLEARANCE))
+        self.goal = float(expit(logit(self._line_to_clear()) - _CLEARANCE))
+
+    def _line_to_clear(self) -> float:
+        """Return the threshold. Where that is a place in the class, allow for those who will have left."""
+        scores = self._scorer.scores
+        if self._scorer.calibrated:
+            return self.threshold
+        staying = np.where(self._attends, 1, _STOPPED_WHO_STAY)
+        line = np.quantile(scores, np.mean(scores < self.threshold), weights=staying, method="inverted_cdf")
+        return float(np.clip(line, _AVERAGE_SCORE, self.threshold))
 
     def predict_proba(self, doing: pd.DataFrame) -> np.ndarray:
         risk = self._scorer(self._later(doing))
@@ -155,6 +167,5 @@ def chance_if_unchanged(scorer: Scorer, weeks: int) -> np.ndarray:
     Projecting their habits would be wrong both ways: real students who attend miss work and leave, and some
     who have stopped come back. So this goes by what became of students who were as far over the threshold.
     """
-    return expit(
-        _ODDS_AT_THRESHOLD + _ODDS_BY_EXCESS * excess_risk(scorer) + _ODDS_BY_LOG_WEEKS * np.log(weeks)
-    )
+    at_threshold, by_excess, by_log_weeks = _ODDS_IF_UNCHANGED[scorer.basis]
+    return expit(at_threshold + by_excess * excess_risk(scorer) + by_log_weeks * np.log(weeks))
