@@ -29,9 +29,13 @@ def for_teacher(plan: "WeeklyPlan") -> str:
     sentences = []
     if not plan.within_reach:
         sentences.append(_("No plan within reach is expected to be enough."))
-    if plan.get_in_touch:
+    if plan.get_in_touch and plan.not_started:
+        sentences.append(_("Get in touch first, since they have not started. Then ask this:"))
+    elif plan.get_in_touch:
         sentences.append(_("Get in touch first, since they have stopped coming. Then ask this:"))
-    if plan.remedy:
+    if plan.remedy and plan.not_started:
+        sentences.append(_("Get in touch, and ask what would help them start."))
+    elif plan.remedy:
         sentences.append(_(_REMEDY_FOR_TEACHER[plan.remedy]))
     elif plan.within_reach:
         sentences += _asks(plan)
@@ -62,7 +66,7 @@ def for_student(plan: "WeeklyPlan") -> tuple[str, ...]:
 def _asks(plan: "WeeklyPlan") -> list[str]:
     tasks = []
     if plan.come_back:
-        tasks.append(_("Open the course again as soon as you can, and see where it has got to."))
+        tasks.append(_("Open the course as soon as you can, and see where it has got to."))
     if plan.go_over_feedback:
         tasks.append(_("Go over the feedback on marked work, and ask about anything that is unclear."))
     if plan.hand_in:

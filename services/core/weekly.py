@@ -38,7 +38,7 @@ class Coursework(Enum):
     NEXT = "next assessment"  # and every later one in the plan's weeks
     MARK = "next mark"  # the average of those
     MISSED = "missed work"
-    RIGHT = "right answers"  # their share of the answers in the plan's weeks
+    RIGHT = "right answers"  # their share of the answers in the plan's weeks; locked with MARK
 
 
 Lever = str | Coursework
@@ -95,6 +95,7 @@ class WeeklyPlan:
     come_back: bool = False  # any activity in its weeks will do
     go_over_feedback: bool = False  # on marked work
     get_in_touch: bool = False  # the teacher is to do so first, since the students have stopped coming
+    not_started: bool = False  # they have never come at all
     remedy: WarningSign | None = None  # the standard advice for this sign is given in place of the above
     concepts: tuple[str, ...] = ()  # the keys of those to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help

@@ -120,7 +120,7 @@ class Pacer:
             rows
         ].any() and Coursework.MISSED.value not in self._locked:
             levels[Coursework.MISSED] = np.ones(1)
-        if self._has_answers and Coursework.RIGHT.value not in self._locked:
+        if self._has_answers and Coursework.MARK.value not in self._locked:
             levels[Coursework.RIGHT] = menu.mark_levels(
                 members[Coursework.RIGHT], on_track[Coursework.RIGHT], quantile
             )

@@ -35,6 +35,10 @@ class Alike:
     kind: GroupKind
     rows: np.ndarray
 
+    @property
+    def have_not_started(self) -> bool:
+        return self.kind is GroupKind.NEVER_STARTED
+
 
 class WeeklyPlanner:
     """Plans for one class on one day. Students are rows of the standing."""
@@ -118,7 +122,9 @@ class WeeklyPlanner:
         days = float(np.median(self._pacer.active_days(asks, students.rows)))
         sign = self._main_sign(students.rows)
         plan = advice.plan_asking(asks.levels, asks.weeks, days, sign)
-        plan = replace(plan, weeks=asks.weeks, keep_up=sign != "recency")
+        plan = replace(
+            plan, weeks=asks.weeks, keep_up=sign != "recency", not_started=students.have_not_started
+        )
         if plan.hand_in:
             plan = replace(
                 plan,
@@ -128,7 +134,11 @@ class WeeklyPlanner:
         return PersonalPlan(plan, self._first_step(plan, students))
 
     def _out_of_reach(self, students: Alike) -> PersonalPlan:
-        plan = replace(advice.out_of_reach(self._main_sign(students.rows)), refer=True)
+        plan = replace(
+            advice.out_of_reach(self._main_sign(students.rows)),
+            refer=True,
+            not_started=students.have_not_started,
+        )
         return PersonalPlan(plan, self._first_step(plan, students))
 
     def _first_step(self, plan: WeeklyPlan, students: Alike) -> WeeklyPlan | None:
@@ -144,7 +154,8 @@ class WeeklyPlanner:
             until_due = max(weeks, self._work.weeks_until_next())
             steps.append(WeeklyPlan(hand_in=True, weeks=until_due, next_work=self._work.next_due(until_due)))
         if self._main_sign(rows) == "recency":
-            return [WeeklyPlan(come_back=True, weeks=weeks), *steps]
+            come_back = WeeklyPlan(come_back=True, weeks=weeks)
+            return [come_back] if plan.not_started else [come_back, *steps]
         paces = self._pacer.lowest_paces(rows)
         # A plan that asks only for right answers starts with answering.
         for kind in plan.minimums or ([ANSWERING] if plan.share_right and ANSWERING in paces else []):

@@ -59,7 +59,7 @@ def kinds_of(standing: Standing) -> dict[GroupKind, np.ndarray]:
         GroupKind.ACTIVE_SCORING_LOW: active & low,
         GroupKind.SLOWING_DOWN: attends & slowed,
         GroupKind.DOING_LITTLE: quiet,
-        GroupKind.ONLY_JUST_KEEPING_UP: active & ~missing,
+        GroupKind.ONLY_JUST_KEEPING_UP: active & ~missing & ~low,
     }
 
 

@@ -13,7 +13,7 @@ from services.risk.standing import LATE_DAYS, RECENT_WEEKS, STOPPED_DAYS, Standi
 
 ROW = -1  # a column's label that no activity type can have
 _UNMARKED_RANK = 0.25  # a student with no mark yet is expected to get what this share of the class is under
-_CLEARANCE = 0.3  # in log odds under the threshold; of students who aim just at it, many end up over it
+_CLEARANCE = 0.5  # in log odds under the threshold; of students who aim just at it, many end up over it
 _STOPPED_WHO_STAY = 0.5  # enrolled, and so in the class's last places
 _AVERAGE_SCORE = 0.5  # under a model that only ranks
 # The log odds of being out of risk later with no plan: at the threshold, by `excess_risk`, and by log weeks.

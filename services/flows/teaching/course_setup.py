@@ -129,7 +129,9 @@ def _list_levers(db: Connection, course: Course) -> list[str]:
         *_levers_in_use(db, course),
         *course.locked_levers,
     }
-    return sorted(seen - NAVIGATION | {ANSWERING, *(work.value for work in Coursework)})
+    return sorted(
+        seen - NAVIGATION | {ANSWERING, *(work.value for work in Coursework if work is not Coursework.RIGHT)}
+    )
 
 
 def _levers_in_use(db: Connection, course: Course) -> set[str]:
