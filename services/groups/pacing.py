@@ -50,7 +50,7 @@ class Pacer:
         self._closed = work.count_closed()
         self._projections: dict[int, Projection] = {}
         self.habits = present_habits(standing)
-        on_track = ~scorer.at_risk
+        on_track = ~scorer.at_risk & self._attends
         if on_track.sum() < MIN_STUDENTS // 2:  # the better half of the class stands in
             on_track = scorer.scores <= np.median(scorer.scores)
         self._on_track = self.habits[on_track]
