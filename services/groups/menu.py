@@ -8,7 +8,9 @@ import pandas as pd
 from services.core.weekly import NAVIGATION
 
 USUAL, HIGH = 0.5, 0.75  # quantiles of students on track
-_ROUND_COUNTS = np.array([1, *(step * 10**power for power in range(10) for step in (2, 3, 5, 8, 10, 15))])
+_ROUND_COUNTS = np.array(
+    [1, *(step * 10**power for power in range(10) for step in (2, 3, 4, 5, 6, 8, 10, 12, 15))]
+)
 _LEAST_COUNT = 2  # one click a week is no habit
 _MAX_TYPES = 4
 _MARKS_BEHIND = 0.25  # a mark is harder to change at will than a pace

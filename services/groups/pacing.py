@@ -106,6 +106,8 @@ class Pacer:
         for weeks in [*range(step, self.weeks_left, step), self.weeks_left]:
             if self.hand_in_ask(weeks) or not assessed:
                 yield weeks, self._levels(rows, weeks, menu.USUAL, () if busy else self._types)
+        if busy:
+            yield self.weeks_left, self._levels(rows, self.weeks_left, menu.HIGH, ())
         if self._attends[rows].mean() >= 0.5:  # those who have stopped will not outdo the usual student
             yield self.weeks_left, self._levels(rows, self.weeks_left, menu.HIGH, self._types)
 
