@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,11 @@ def test_those_whom_a_plan_is_said_to_reach_are_out_of_risk_by_its_asks_alone():
 
 def test_nobody_is_asked_for_less_than_they_do():
     habits = present_habits(STANDING)
-    for own in filter(lambda own: own.personal, findings().risks):
+    # With activity alone, a first step is the group's usual pace, which some members are past.
+    unmarked = replace(RUN, scores=RUN.scores[:0], calendar={})
+    preset = ModelReview(unmarked, DAY, load_preset(), [], weak=WeakConcepts()).findings()
+    risks = [own for own in (*findings().risks, *preset.risks) if own.personal]
+    for own in risks:
         row = ROW_OF[own.student]
         for plan in filter(None, (own.personal.plan, own.personal.first_step)):
             worded = plan.worded()
@@ -62,7 +67,7 @@ def test_nobody_is_asked_for_less_than_they_do():
             if plan.mark and STANDING.mark[row] > plan.mark:
                 assert worded.mark == STANDING.mark[row]
                 assert "%" not in plan.sentence
-    assert any(own.personal and own.personal.plan.own_counts for own in findings().risks)
+    assert any(own.personal.first_step.own_counts for own in risks if own.personal.first_step)
 
 
 def test_a_student_whose_marks_are_higher_is_given_no_figure():
@@ -112,18 +117,15 @@ def test_a_groups_name_is_true_of_every_member():
 
 def test_a_course_with_answers_alone_gets_plans_from_the_preset_and_no_risk():
     random = np.random.default_rng(0)
-    answers = CLASS.before(DAY).activity.query("type == 'page'").drop(columns="type")
-    ability = np.where(answers["student"] % 6 == 0, 0.3, 0.8)
+    # Everyone works as much, so only their answers tell them apart.
+    answers = pd.DataFrame(product(range(150), range(0, 14, 2)), columns=["student", "day"]).assign(count=5)
+    ability = np.where(answers["student"] % 6 == 0, 0.5, random.uniform(0.6, 0.95, 150)[answers["student"]])
     answers = answers.assign(right=random.binomial(answers["count"], ability))
     run = replace(RUN, activity=RUN.activity[:0], scores=RUN.scores[:0], answers=answers, calendar={})
-    groups = ModelReview(run, DAY, load_preset(), [], weak=WeakConcepts()).findings().groups
+    groups = ModelReview(run, 14, load_preset(), [], weak=WeakConcepts()).findings().groups
     assert not any(group.chart or group.chart_threshold or group.plan.hand_in for group in groups)
     low = [group for group in groups if group.name.endswith("scoring low")]
-    assert low
+    assert any("of your answers right" in group.plan.sentence for group in low)
     for group in low:
         assert group.validity > group.validity_if_unchanged
         assert group.first_step.minimums
-    groups = (
-        ModelReview(run, DAY, load_preset(), [], weak=WeakConcepts(), locked=["questions"]).findings().groups
-    )
-    assert any("of your answers right" in group.plan.sentence for group in groups)

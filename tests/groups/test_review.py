@@ -80,16 +80,25 @@ def test_groups_have_names_plans_and_evidence():
 
 def test_members_keep_their_plan_about_as_often_as_similar_students_did():
     later = simulate(400, seed=11)
-    groups = [group for group in review(later).groups if group.managed is not None]
-    really = [kept(g.plan, conduct(later.run(), 42, g.plan.weeks))[list(g.members)].mean() for g in groups]
+    groups = review(later).groups
+    foretold = [(g.managed, g.plan, g.members) for g in groups if g.managed is not None]
+    foretold += [
+        (g.first_step_managed, g.first_step, g.members) for g in groups if g.first_step_managed is not None
+    ]
+    really = [
+        kept(plan, conduct(later.run(), 42, plan.weeks, next_only=plan.is_for_next_work))[
+            list(members)
+        ].mean()
+        for _, plan, members in foretold
+    ]
     assert max(really) > 0.1
-    assert [group.managed for group in groups] == pytest.approx(really, abs=0.15)
+    assert [share for share, _, _ in foretold] == pytest.approx(really, abs=0.15)
 
 
 def test_active_low_scorers_are_asked_for_a_mark_and_no_clicks():
     busiest = CLASS.activity.groupby("student")["count"].sum().nlargest(70).index[-40:]
     low = CLASS.scores.assign(mark=CLASS.scores["mark"].mask(CLASS.scores["student"].isin(busiest), 0.33))
-    groups = review(replace(CLASS, scores=low)).groups
+    groups = preset_review(replace(CLASS, scores=low)).groups
     (plan,) = [group.plan for group in groups if group.name == "Active but scoring low"]
     assert (plan.minimums, plan.hand_in) == ({}, True)
     assert 0.4 <= plan.mark <= 0.7
