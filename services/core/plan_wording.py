@@ -132,6 +132,11 @@ def _title(work: "NamedWork") -> str:
 
 def _pace(plan: "WeeklyPlan") -> str:
     asks = format_list([weekly_ask(count, activity) for activity, count in plan.stated_minimums.items()])
+    days = ngettext("%(count)s day", "%(count)s days", plan.days)
+    if plan.hand_in_all:  # the weeks have been given already
+        if plan.days == 1:
+            return _("In those weeks, %(asks)s.", asks=asks)
+        return _("In those weeks, %(asks)s, spread over %(days)s.", asks=asks, days=days)
     if plan.days == 1:
         return ngettext(
             "For the next week, %(asks)s.", "For the next %(count)s weeks, %(asks)s.", plan.weeks, asks=asks
@@ -141,5 +146,5 @@ def _pace(plan: "WeeklyPlan") -> str:
         "For the next %(count)s weeks, %(asks)s, spread over %(days)s.",
         plan.weeks,
         asks=asks,
-        days=ngettext("%(count)s day", "%(count)s days", plan.days),
+        days=days,
     )

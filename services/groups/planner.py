@@ -161,6 +161,8 @@ class WeeklyPlanner:
         for kind in plan.minimums or ([ANSWERING] if plan.share_right and ANSWERING in paces else []):
             least = min(paces.get(kind, math.inf), plan.minimums.get(kind, math.inf))
             steps.append(WeeklyPlan(minimums={kind: round(least)}, weeks=weeks))
+        if plan.share_right:
+            steps.append(WeeklyPlan(share_right=plan.share_right, weeks=weeks))
         return steps
 
     def _share_who_kept(self, step: WeeklyPlan, students: Alike) -> float | None:

@@ -128,4 +128,4 @@ def test_a_course_with_answers_alone_gets_plans_from_the_preset_and_no_risk():
     assert any("of your answers right" in group.plan.sentence for group in low)
     for group in low:
         assert group.validity > group.validity_if_unchanged
-        assert group.first_step.minimums
+        assert group.first_step.asks()

@@ -65,8 +65,7 @@ def test_groups_have_names_plans_and_evidence():
     assert_everyone_at_risk_has_advice(findings)
     stopped = next(group for group in findings.groups if group.name == "Stopped logging in")
     assert len(set(stopped.members) & set(range(12))) >= 8
-    assert stopped.plan.sentence.startswith("No plan within reach is expected to be enough. Get in touch,")
-    assert stopped.plan.sentence.endswith("Consider referring them to student support.")
+    assert stopped.plan.sentence.startswith("Get in touch first")
     assert not any("Get in touch" in task for task in stopped.plan.tasks)
     largest = next(group for group in findings.groups if group is not stopped)
     assert largest.validity > 0.5
@@ -148,6 +147,7 @@ def test_with_every_lever_locked_it_says_that_nothing_helps(method):
     assert_everyone_at_risk_has_advice(findings)
     assert not any(plan.asks() for plan in plans_of(findings))
     assert any(not group.plan.within_reach and group.validity == 0 for group in findings.groups)
+    assert all("Consider referring them" in group.plan.sentence for group in findings.groups)
 
 
 def test_the_paper_method_plans_for_the_same_groups():
