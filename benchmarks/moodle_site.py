@@ -1,6 +1,6 @@
 """The Moodle plugin on a running site: its cost to a page, a practice tick, an outage and a course's past.
 
-The site is given as for the tests (docs/moodle-plugin.md). Name the parts to run.
+The site is given as for the tests (deploy/moodle/README.md). Name the parts to run.
 """
 
 import argparse

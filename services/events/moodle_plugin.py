@@ -1,4 +1,4 @@
-"""Snapshots from Recourse's own Moodle plugin. docs/moodle-plugin.md has their format."""
+"""Snapshots from Recourse's own Moodle plugin. deploy/moodle/README.md has their format."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta

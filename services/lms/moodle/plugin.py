@@ -1,4 +1,4 @@
-"""What Recourse and its Moodle plugin agree on, beside the snapshots. See docs/moodle-plugin.md."""
+"""What Recourse and its Moodle plugin agree on, beside the snapshots. See deploy/moodle/README.md."""
 
 import hmac
 import time
