@@ -49,7 +49,9 @@ class PractisingStudents:
 
     def _answer(self, plan: StudyPlan) -> bool:
         to_do = (each for step in plan.steps if not step.finished for each in step.practice)
-        if not (question := next((each for each in to_do if each.reachable and not each.right), None)):
+        # A visitor can upload questions under any id, but the simulated Moodle knows only numbers.
+        in_moodle = (each for each in to_do if f"{each.question}{each.assessment or ''}".isdecimal())
+        if not (question := next((each for each in in_moodle if each.reachable and not each.right), None)):
             return False
         right = self._random.random() < chance_of_right(int(question.question), _SKILL_AFTER_REVIEW)
         sitting = {"quiz": int(question.assessment or 0), "attempt": self._random.randrange(10**9)}
