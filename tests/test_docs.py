@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -11,6 +12,7 @@ from markdown_it import MarkdownIt
 ROOT = Path(__file__).parents[1]
 
 
+@cache
 def render(page):
     return BeautifulSoup(MarkdownIt().enable("table").render(page.read_text("utf-8")), "html.parser")
 
@@ -30,7 +32,7 @@ def broken_links(page):
         parts = urlsplit(link)
         if parts.scheme or parts.netloc:
             continue
-        target = page.parent / unquote(parts.path) if parts.path else page
+        target = (page.parent / unquote(parts.path)).resolve() if parts.path else page
         if not target.exists() or (parts.fragment and unquote(parts.fragment) not in anchors(target)):
             yield link
 
