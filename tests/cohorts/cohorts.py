@@ -31,6 +31,17 @@ class Cohort:
         gone = self.activity["student"].isin(students) & self.activity["day"].between(first, last)
         return replace(self, activity=self.activity[~gone])
 
+    def with_fresh_start(self, students, first):
+        """Have some students work every day from day `first`, and so pass unless they leave."""
+        days = range(first, 7 * self.weeks)
+        more = pd.MultiIndex.from_product([students, days, RATES], names=["student", "day", "type"])
+        activity = pd.concat(
+            [self.without_activity(students, first).activity, more.to_frame().assign(count=3)]
+        )
+        passes = self.roster.index.isin(students) & self.roster["left"].isna()
+        roster = self.roster.assign(failed=self.roster["failed"].mask(passes, 0.0))
+        return replace(self, activity=activity.reset_index(drop=True), roster=roster)
+
     def run(self):
         answers = pd.DataFrame(columns=["student", "day", "count", "right"], dtype=int)
         activity = self.activity.astype({"type": "category"})

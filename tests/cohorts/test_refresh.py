@@ -103,7 +103,7 @@ def test_groups_keep_their_ids_and_say_who_joined_and_left(school):
 
 
 def test_the_card_says_what_the_model_learned_from_and_who_kept_their_plan(school):
-    cohort = simulate(120, seed=9)
+    cohort = simulate(120, seed=9).with_fresh_start(range(0, 120, 3), 28)
     cohort.load(school, "2", START)
     assert card() == WeeklyCard()
     at_risk = refresh(school, 28)["at_risk"]
