@@ -23,8 +23,7 @@ lock: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --no-annotate --no-header -qo requirements.lock
 
 messages: .venv/installed
-	@mkdir -p build
-	$(BIN)/pybabel --quiet extract --mapping-file babel.cfg --project Recourse --output-file build/messages.pot .
+	@$(BIN)/python -m tests.support.catalogues
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -18,7 +18,7 @@ from webhooks import (
     teaching,
 )
 from webhooks.learning import views as learning
-from webhooks.pages import display
+from webhooks.pages import display, languages
 
 
 def create_app() -> Flask:
@@ -30,5 +30,6 @@ def create_app() -> Flask:
         app.register_blueprint(area.blueprint)
     api.spec.register(app)
     display.register(app)
+    languages.register(app)
     teaching.register(app)
     return app

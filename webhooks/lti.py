@@ -9,10 +9,12 @@ from services.core.errors import InputError
 from services.core.language import _
 from services.flows.lti import launches, registration, signing_keys
 from webhooks.errors import describe
+from webhooks.pages.languages import answer_in, answer_in_browsers_language
 
 MAX_FORM_BYTES = 256 * 2**10
 
 blueprint = Blueprint("lti", __name__, url_prefix="/lti")
+blueprint.before_request(answer_in_browsers_language)
 
 
 @blueprint.before_request
@@ -36,7 +38,9 @@ def launch() -> ResponseReturnValue:
         )
     if "id_token" not in request.form:
         raise InputError(_("This is not an LTI 1.3 launch. Open Recourse from a course in your LMS."))
-    return redirect(launches.complete_launch(request.form.get("state", ""), request.form["id_token"]), 303)
+    verified = launches.use_launch(request.form.get("state", ""), request.form["id_token"])
+    answer_in(verified.language)
+    return redirect(launches.complete_launch(verified), 303)
 
 
 @blueprint.get("/jwks")

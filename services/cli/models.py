@@ -80,6 +80,12 @@ def configure(
     self_service: Annotated[
         Literal["on", "off"] | None, typer.Option(help="Whether students see their own plans unsent.")
     ] = None,
+    language: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CODE", help="The course's language, such as es, de or en-US; auto follows the LMS."
+        ),
+    ] = None,
     pilot: PilotOption = None,
     pilot_weeks: PilotWeeksOption = None,
     as_json: JsonOption = False,
@@ -98,8 +104,12 @@ def configure(
         "group_method": group_method,
         "self_service": self_service and self_service == "on",
     }
+    chosen_language = None if language is None else course_settings.read_language(language)
     changed = course_settings.configure(course_settings.get_course(source, course), **values)
+    if language is not None:
+        changed = course_settings.set_language(changed, chosen_language)
     show(
-        {name: getattr(changed, name) for name in values} | configure_pilot(changed, pilot, pilot_weeks),
+        {name: getattr(changed, name) for name in (*values, "language")}
+        | configure_pilot(changed, pilot, pilot_weeks),
         as_json,
     )

@@ -3,20 +3,51 @@
 Messages take named values, as in `_("Go over %(concept)s.", concept=name)`, so a percent sign is `%%`.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
-from babel import Locale, dates, lists, numbers
-from babel.support import NullTranslations, Translations
+from babel import Locale, dates, lists, localedata, numbers
+from babel.messages import Catalog, mofile, pofile
+from babel.support import Translations
 
-SOURCE_LANGUAGE = "en_GB"  # the one that the messages are written in
-CATALOGUES = Path(__file__).with_name("locales")
+ENGLISH = "en"  # the messages are written in it, so it has no catalogue
+CATALOGUES = Path(__file__).with_name("locales")  # a file for each other language, such as es.po
 
-_language = ContextVar("language", default=SOURCE_LANGUAGE)
+_language = ContextVar("language", default=ENGLISH)
+
+
+@cache
+def list_languages() -> tuple[str, ...]:
+    return ENGLISH, *sorted(path.stem for path in CATALOGUES.glob("*.po"))
+
+
+def match_language(code: str | None) -> str | None:
+    """Read an LMS's or a browser's code, or return None if we do not have its language.
+
+    A region stays if Babel knows its formats: "es_mx" is "es-MX", and Moodle's "de_du" is "de".
+    """
+    language, *rest = re.split("[-_]", (code or "").lower().partition("-x-")[0])
+    if language not in list_languages():
+        return None
+    regions = (part.upper() for part in rest if re.fullmatch("[a-z]{2}|[0-9]{3}", part))
+    return next((f"{language}-{it}" for it in regions if localedata.exists(f"{language}_{it}")), language)
+
+
+def choose_language(*codes: str | None) -> str:
+    """Return the first of these languages that we have, or else English."""
+    return next(filter(None, map(match_language, codes)), ENGLISH)
+
+
+def name_language(code: str) -> str:
+    """Name a language in itself, as in "Deutsch" and "Español (México)"."""
+    name = Locale.parse(code, sep="-").get_display_name() or code
+    return name[0].upper() + name[1:]
 
 
 @contextmanager
@@ -29,13 +60,17 @@ def in_language(code: str) -> Iterator[None]:
         _language.reset(previous)
 
 
+def is_translated() -> bool:
+    return current_locale().language != ENGLISH
+
+
 def current_locale() -> Locale:
     return _locale(_language.get())
 
 
-def current_translations() -> NullTranslations:
+def current_translations() -> Translations:
     """The catalogue of the present language. Without one, messages stay as they are written."""
-    return _translations(_language.get())
+    return _translations(current_locale().language)
 
 
 def _(message: str, /, **values: object) -> str:
@@ -92,11 +127,22 @@ def list_separator() -> str:
     return current_locale().list_patterns["standard"]["middle"].format("", "")
 
 
+def read_catalogue(language: str) -> Catalog:
+    if not (path := CATALOGUES / f"{language}.po").exists():
+        return Catalog(ENGLISH)
+    with path.open("rb") as file:
+        return pofile.read_po(file, abort_invalid=True)
+
+
 @cache
 def _locale(code: str) -> Locale:
-    return Locale.parse(code)
+    return Locale.parse("en-GB" if code == ENGLISH else code, sep="-")
 
 
 @cache
-def _translations(code: str) -> NullTranslations:
-    return Translations.load(CATALOGUES, [code])
+def _translations(language: str) -> Translations:
+    """Compile a catalogue when it is first needed, so that there is no build step."""
+    compiled = BytesIO()
+    mofile.write_mo(compiled, read_catalogue(language))
+    compiled.seek(0)
+    return Translations(compiled)

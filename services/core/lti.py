@@ -55,3 +55,4 @@ class Launch:
     course_name: str | None
     link_id: str
     roster_url: str | None
+    language: str | None = None  # in which the LMS is showing the course

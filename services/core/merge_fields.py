@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from enum import Enum
+from functools import cache
 
 from services.core.errors import InputError
-from services.core.language import N_, _, format_list
+from services.core.language import N_, _, format_list, in_language, list_languages
 
 
 class MergeField(Enum):
@@ -20,12 +21,16 @@ class MergeField(Enum):
         """The field as a teacher types it, in the present language."""
         return f"{{{_(self.value)}}}"
 
+    def written_in(self, language: str) -> str:
+        with in_language(language):
+            return self.written
+
 
 # Words in braces. Sets such as {x} and {1, 2} are ordinary text, and so is anything after a backslash.
 _FIELD = re.compile(r"\\\{|\{\{? *(?P<name>[^\W\d][\w -]{2,40}?) *\}\}?")
-_GREETING = re.compile(r"\A(?:\w+ ){0,2}\0(?:[,:!.]|(?=\n)|\Z)")
+_GREETING = re.compile(r"\A(?:\w+,? ){0,2}\0(?:[,:!.]|(?=\n)|\Z)")
 _NO_NAME = "\0"  # no text holds one, as it cannot be stored
-_TITLES = frozenset({"dr", "miss", "mr", "mrs", "ms", "mx", "prof"})
+_TITLES = frozenset({"dr", "dra", "frau", "herr", "miss", "mr", "mrs", "ms", "mx", "prof", "sr", "sra"})
 
 
 def find_fields(text: str) -> set[MergeField]:
@@ -69,9 +74,14 @@ def _is_title(word: str) -> bool:
     return word.rstrip(".").casefold() in _TITLES
 
 
+@cache
 def _fields_by_name() -> dict[str, MergeField]:
-    """Name the fields in English too, so that a saved template outlives a change of language."""
-    return {_fold(name): field for field in MergeField for name in (field.value, _(field.value))}
+    """Name the fields in every language, so that a saved template outlives a change of language."""
+    fields: dict[str, MergeField] = {}
+    for language in list_languages():
+        with in_language(language):
+            fields |= {_fold(_(field.value)): field for field in MergeField}
+    return fields
 
 
 def _fold(name: str) -> str:

@@ -7,6 +7,8 @@ from datetime import date
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from services.core.language import ENGLISH, choose_language
+
 GroupMethod = Literal["search", "paper"]
 
 
@@ -60,9 +62,16 @@ class Course:
     revision: int  # rises with every change to the contents, model or settings behind its plans
     assumed_start: date | None = None  # worked out from its activity, while it has no dates
     assumed_end: date | None = None
+    chosen_language: str | None = None  # by a teacher or an operator
+    lms_language: str | None = None  # the LMS's code for the course's language, or else the site's
     # These two are not stored. They say whom the teacher who has opened its pages has in view.
     sections: tuple[str, ...] | None = None  # a tutor's own, or the one chosen; None for everyone
     section_limit: SectionLimit | None = None
+
+    @property
+    def language(self) -> str:
+        """The language of its notes, and of its pages for anyone whose own we do not know or have."""
+        return choose_language(self.chosen_language, self.lms_language)
 
     @property
     def review_dates(self) -> tuple[date, date] | None:
@@ -103,6 +112,7 @@ class Visitor:
     course: Course
     person_id: int | None  # None: they came by an operator's link
     frame_ancestors: Sequence[str]  # the LMS origins that may show the pages in a frame
+    language: str = ENGLISH
 
 
 class WorkKind(StrEnum):

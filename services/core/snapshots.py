@@ -53,6 +53,7 @@ class CourseOutline:
     timezone: str
     assessments: tuple[OutlinedAssessment, ...]
     pages: tuple[CoursePage, ...] = ()
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Membership:
     groups: tuple[str, ...]
     group_ids: tuple[str, ...]
     own_groups_only: bool | None  # Moodle keeps them from seeing other groups; None if it does not say
+    language: str | None = None
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ def _course(data: Any, _item: int, _now: datetime) -> _Meaning:
         dates = None if fault_in_dates(first, last) else (first, last)
     return _Meaning(
         descriptions=described,
-        details=CourseOutline(label(data["name"]), dates, timezone, outlined, _pages(data)),
+        details=CourseOutline(label(data["name"]), dates, timezone, outlined, _pages(data), _language(data)),
     )
 
 
@@ -203,8 +203,14 @@ def _member(data: Any, _item: int, now: datetime) -> _Meaning:
     groups = read_groups(data)
     return _Meaning(
         ((min(time, now), EnrolmentChange(role, bool(data["active"]))),),
-        details=Membership(_optional_time(data["joined"]), groups.names, groups.ids, groups.limited),
+        details=Membership(
+            _optional_time(data["joined"]), groups.names, groups.ids, groups.limited, _language(data)
+        ),
     )
+
+
+def _language(data: Any) -> str | None:
+    return label(data.get("language"))  # the plugin's first version sends none
 
 
 def read_groups(data: Any) -> LmsSections:

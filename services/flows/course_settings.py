@@ -1,4 +1,4 @@
-"""Changing how a course's plans are made."""
+"""Changing a course's settings: how its plans are made, and its language."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from sqlalchemy import Connection
 
 from services.core.advice import PlanState
 from services.core.changes import changes_to_everyone
+from services.core.errors import InputError
+from services.core.language import _, list_languages, match_language
 from services.core.records import REFRESH, Course, Source
 from services.core.thresholds import COURSE_LIMITS, check_threshold
 from services.flows.transaction import transaction
@@ -14,6 +16,7 @@ from services.store.database import snapshot
 from services.store.learning import own_plans
 from services.store.students import plans, replanning
 
+FOLLOW_THE_LMS = "auto"
 _BEHIND_STUDY_PLANS = {"threshold", "solver"}
 
 
@@ -38,6 +41,24 @@ def configure(course: Course, **values: Any) -> Course:
             courses.update_course(db, course.id, **changes)
         if changes.keys() & _BEHIND_STUDY_PLANS:
             replanning.record_changes(db, changes_to_everyone([course.id]))
+        return courses.course_by_id(db, course.id)
+
+
+def read_language(code: str) -> str | None:
+    """Check a person's choice of language. None means that the course follows the LMS."""
+    if code == FOLLOW_THE_LMS:
+        return None
+    if language := match_language(code):
+        return language
+    choices = ", ".join([*list_languages(), FOLLOW_THE_LMS])
+    raise InputError(
+        _("There is no language %(code)s. Choose from: %(choices)s.", code=repr(code[:40]), choices=choices)
+    )
+
+
+def set_language(course: Course, language: str | None) -> Course:
+    with transaction() as db:
+        courses.update_course(db, course.id, chosen_language=language)
         return courses.course_by_id(db, course.id)
 
 

@@ -127,6 +127,7 @@ class MenuLaunch:
     name: str | None
     role: Literal["teacher", "student"]
     sections: LmsSections | None  # so that a tutor's limit holds before any snapshot has told of it
+    language: str | None = None  # in which the LMS is showing the course
 
 
 class Plugin(Protocol):

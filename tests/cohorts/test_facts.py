@@ -170,7 +170,7 @@ def test_sentences_that_are_not_recognised_are_kept_as_written():
 def test_facts_are_worded_in_the_present_language():
     reason = Reason(ReasonKind.WEEKLY_ACTIONS, 2.5, 1200)
     with in_language("de"):
-        assert reason.worded() == "2,5 actions a week lately (class: 1.200)"
+        assert reason.worded() == "Zuletzt 2,5 Aktionen pro Woche (Kurs: 1.200)"
     assert reason.worded() == "2.5 actions a week lately (class: 1,200)"
 
 

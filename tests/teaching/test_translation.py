@@ -6,28 +6,26 @@ Users' text is put in those letters too, so any Latin word on a page is English 
 import ast
 import re
 import string
-import subprocess
-import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
-from babel.messages import Catalog, mofile, pofile
+from babel.messages import Catalog, pofile
 from babel.support import NullTranslations
 from bs4 import BeautifulSoup
 from jinja2 import nodes
 
-from services.core import language
+from services.core import language, merge_fields, rewording
+from services.flows.outbound import digests
 from services.local.simulation import WEEKS, simulate
+from tests.support.catalogues import NOT_WORDS, ROOT, extract_messages
 from tests.support.course import STRUGGLE, answers, play_run, set_up
 from tests.support.pages import Page, page_of_person, teacher_page
 from webhooks import create_app
 
-ROOT = Path(__file__).parents[2]
-LOCALE = "ru_BY"  # for its dates, numbers and three plurals, and because no real catalogue will have it
+LOCALE = "ru-BY"  # for its dates, numbers and three plurals, and because no real catalogue will have it
 LATIN = string.ascii_uppercase + string.ascii_lowercase
 CYRILLIC = "".join(chr(first + place) for first in (0x410, 0x430) for place in range(26))
-NOT_WORDS = re.compile(r"(<[^<>]+>|&\w+;|%\(\w+\)s)")  # a message's tags, entities and named values
 SAME_IN_EVERY_LANGUAGE = re.compile(r"https?://\S*|Recourse|Moodle|“\w+”")  # the last is a field's name
 
 
@@ -52,34 +50,48 @@ def make_up(message):
 
 
 @pytest.fixture(scope="module")
-def extracted(tmp_path_factory):
-    """The messages that `make messages` finds."""
-    path = tmp_path_factory.mktemp("messages") / "messages.pot"
-    command = ["-m", "babel.messages.frontend", "--quiet", "extract", "-F", "babel.cfg", "-o", path, "."]
-    subprocess.run([sys.executable, *command], cwd=ROOT, check=True)
-    with path.open("rb") as file:
-        return [message for message in pofile.read_po(file) if message.id]
+def extracted():
+    return [message for message in extract_messages() if message.id]
 
 
 @pytest.fixture
 def missed(extracted, tmp_path, monkeypatch):
     """Install the made-up catalogue, and give the messages that pages asked it for in vain."""
-    catalogue = Catalog(LOCALE, fuzzy=False)
+    catalogue = Catalog("ru", fuzzy=False)
     for message in extracted:
         if message.pluralizable:
             singular, plural = map(make_up, message.id)
             catalogue.add(message.id, (singular, plural, plural))
         else:
             catalogue.add(message.id, make_up(message.id))
-    folder = tmp_path / LOCALE / "LC_MESSAGES"
-    folder.mkdir(parents=True)
-    with (folder / "messages.mo").open("wb") as file:
-        mofile.write_mo(file, catalogue)
+    with (tmp_path / "ru.po").open("wb") as file:
+        pofile.write_po(file, catalogue, width=0)
     monkeypatch.setattr(language, "CATALOGUES", tmp_path)
+    forget_catalogues()
     with language.in_language(LOCALE):
         language.current_translations().add_fallback(fallback := MissedMessages())
     yield fallback.messages
-    language._translations.cache_clear()
+    forget_catalogues()
+
+
+def forget_catalogues():
+    for cached in (
+        language.list_languages,
+        language._translations,
+        merge_fields._fields_by_name,
+        rewording._forms,
+    ):
+        cached.cache_clear()
+
+
+@contextmanager
+def made_up_language(service):
+    """Make it the language of every course, and of the browser for where no course is known."""
+    service.sql("UPDATE courses SET chosen_language = :code", code=LOCALE)
+    service.http.headers["Accept-Language"] = LOCALE
+    yield
+    del service.http.headers["Accept-Language"]
+    service.sql("UPDATE courses SET chosen_language = NULL")
 
 
 def make_up_names(service):
@@ -108,7 +120,7 @@ def english_on(pages):
 def crawl_in_made_up_language(service, home):
     """Read the pages in English first, so that any text which is kept between requests shows up."""
     urls = [url for url in home.crawl() if not url.endswith(".csv")]
-    with language.in_language(LOCALE):
+    with made_up_language(service):
         pages = [Page.open(service.http, url) for url in urls]
     assert {page.status for page in pages} == {200}
     return pages
@@ -145,7 +157,7 @@ def test_notices_errors_and_the_students_page_hold_no_english(service, today, mi
     make_up_names(service)
     setup, uploads = today.follow("Set-up"), today.follow("Set-up").follow("Uploads")
     share_url = today.follow("Share with student").url
-    with language.in_language(LOCALE):
+    with made_up_language(service):
         share = Page.open(service.http, share_url)
         pages = [
             page_of_person(service, "7", "student"),
@@ -169,6 +181,44 @@ def test_notices_errors_and_the_students_page_hold_no_english(service, today, mi
         ]
     assert [page.status for page in pages] == [200] * 5 + [404, 400, 403, 400, 400, 403] + [400] * 4 + [200]
     assert make_up("A question about your file") in pages[-1].text
+    assert (english_on(pages), missed) == (set(), set())
+
+
+def test_concepts_uploads_and_a_pilot_hold_no_english(service, today, missed):
+    make_up_names(service)
+    setup = today.follow("Set-up")
+    uploads, concepts, pilot = (setup.follow(tab) for tab in ("Uploads", "Concepts", "Pilot"))
+    with made_up_language(service):
+        pages = [concepts.press(button, concept="pow") for button in ("Merge…", "Delete…")]
+        pages += [pilot.press("Start the pilot"), page_of_person(service, "7", "student")]
+    pages += crawl_in_made_up_language(service, teacher_page(service))
+    with made_up_language(service):  # last, since an import brings back the names that were not made up
+        file = ("1", b"student,question,correct,time\n8,10,0,2025-03-31 14:05\n")
+        pages.append(uploads.press("Upload", files={"file": file}))
+        pages.append(pages[-1].press(make_up("Confirm and import")))
+        pages.append(Page.open(service.http, pages[-1].soup.select_one("a[href*=undo]")["href"]))
+        pages.append(pages[-1].press(make_up("Undo this import")))
+    assert {page.status for page in pages} == {200}
+    assert (english_on(pages), missed) == (set(), set())
+
+
+def test_notes_digests_and_delivery_errors_hold_no_english(service, lms, today, missed):
+    lms.add_messenger()
+    service.import_rows("roster", [{"student": 6, "name": "Tess", "role": "teacher"}])
+    make_up_names(service)
+    share_url = today.follow("Share with student").url
+    with made_up_language(service):
+        digests.queue_daily_digests(datetime.now(UTC) + timedelta(days=1, minutes=2))
+        Page.open(service.http, share_url).press(make_up("Send"))
+        page_of_person(service, "7", "student").press(make_up("Tell my teacher"))
+    letters = service.sql("SELECT kind, subject, body FROM deliveries")
+    assert {kind for kind, *_ in letters} == {"digest", "message"}
+    assert {text for _, *texts in letters for text in english_in(" ".join(texts))} == set()
+
+    service.sql("UPDATE channels SET disabled = true")
+    service.sql("UPDATE deliveries SET state = 'failed', error = 'Moodle answered HTTP 503.'")
+    pages = crawl_in_made_up_language(service, teacher_page(service))
+    assert any(f"Moodle {make_up('answered HTTP')} 503." in page.text for page in pages)
     assert (english_on(pages), missed) == (set(), set())
 
 

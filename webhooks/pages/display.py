@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from services.core import language
 from services.core.language import _
+from services.core.rewording import reword
 from webhooks.pages.refusals import form_state
 
 
@@ -26,9 +27,12 @@ def register(app: Flask) -> None:
         day=format_course_day,
         span=format_span,
         series=join_series,
+        reworded=reword,
+        language_name=language.name_language,
         sentence=start_with_capital,
     )
     app.add_template_global(language_tag)
+    app.add_template_global(language.is_translated)
     app.add_template_global(this_page)
     app.add_template_global(form_state)
     app.context_processor(lambda: {"course": g.get("course")})

@@ -12,6 +12,7 @@ from services.core.language import N_, _
 from services.flows.people import access
 from services.flows.upkeep import audit
 from webhooks.errors import describe
+from webhooks.pages.languages import answer_in, answer_in_browsers_language
 
 MAX_UPLOAD_MEGABYTES = 20
 _PLACEHOLDER = re.compile("<.*?>")
@@ -46,8 +47,10 @@ def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collectio
     def admit() -> None:
         request.max_content_length = MAX_UPLOAD_MEGABYTES * 2**20
         request.max_form_parts = 50_000  # a note can go to a whole class
+        answer_in_browsers_language()
         g.visitor = access.find_visitor(g.secret, role, request.args.get("section"))
         g.course = g.visitor.course
+        answer_in(g.visitor.language)
         if request.method == "POST" and _is_from_another_site():
             raise Forbidden(
                 _("This form was not sent from one of Recourse's own pages, so nothing was changed.")

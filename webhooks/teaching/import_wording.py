@@ -111,5 +111,5 @@ def who_and_when(stored: StoredImport, zone: str) -> str:
         "%(person)s, on %(day)s at %(time)s.",
         person=person,
         day=format_day(local.date()),
-        time=f"{local:%H:%M}",
+        time=local.strftime("%H:%M"),
     )

@@ -8,7 +8,7 @@ from flask import Blueprint, g, render_template, request
 from werkzeug import Response
 
 from services.core.deliveries import DigestChoices
-from services.core.language import _, format_day, format_percent, ngettext
+from services.core.language import _, format_day, format_percent, name_language, ngettext
 from services.flows import course_settings
 from services.flows.outbound import notification_setup
 from services.flows.teaching import course_setup, run_setup
@@ -27,6 +27,10 @@ class DatesForm(Form):
 
 class ThresholdForm(Form):
     threshold: float
+
+
+class LanguageForm(Form):
+    language: Name
 
 
 class SelfServiceForm(Form):
@@ -77,6 +81,16 @@ def save_threshold() -> Response:
     course_settings.configure(g.course, threshold=threshold)
     notice = then_replanning(_("Saved the threshold: %(threshold)s.", threshold=format_percent(threshold)))
     return redirect_saying(if_changed(threshold != g.course.threshold, notice), ".course")
+
+
+@blueprint.post("/language")
+@refused_on(course)
+def save_language() -> Response:
+    language = course_settings.read_language(read_form(LanguageForm).language)
+    changed = course_settings.set_language(g.course, language)
+    notice = _("Saved the course's language: %(language)s.", language=name_language(changed.language))
+    is_changed = changed.chosen_language != g.course.chosen_language
+    return redirect_saying(if_changed(is_changed, notice), ".course")
 
 
 @blueprint.post("/self-service")

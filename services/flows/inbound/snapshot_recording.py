@@ -15,7 +15,7 @@ from services.flows.inbound.course_details import set_zone
 from services.store import courses
 from services.store.inbound import facts, snapshots
 from services.store.inbound.snapshots import PlacedSnapshot
-from services.store.people import enrolments, identities, sections
+from services.store.people import enrolments, identities, languages, sections
 
 
 @dataclass
@@ -44,7 +44,7 @@ def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading])
     }
     person_of = identities.find_people(db, source_id, names) if names else {}
     identities.name_people(db, {person_of[key]: name for key, name in names.items()}, replace=True)
-    _follow_groups(db, [each for each in placed if each.event_id not in outdated])
+    _follow_members(db, [each for each in placed if each.event_id not in outdated])
     return KeptSnapshots(
         {key: replace(it, facts=(), descriptions=()) if key in void else it for key, it in readings.items()},
         {each.enrolment_id for each in placed if each.enrolment_id},
@@ -55,14 +55,16 @@ def keep_latest(db: Connection, source_id: int, readings: Mapping[int, Reading])
     )
 
 
-def _follow_groups(db: Connection, latest: Sequence[PlacedSnapshot]) -> None:
-    """Store each member's groups as their sections."""
-    reported = {
-        each.enrolment_id: LmsSections(member.groups, member.group_ids, member.own_groups_only)
+def _follow_members(db: Connection, latest: Sequence[PlacedSnapshot]) -> None:
+    """Store each member's language, and their groups as their sections."""
+    members = {
+        each.enrolment_id: member
         for each in latest
         if each.enrolment_id and isinstance(member := each.snapshot.details, Membership)
     }
-    sections.save_lms_sections(db, reported)
+    groups = {key: LmsSections(it.groups, it.group_ids, it.own_groups_only) for key, it in members.items()}
+    sections.save_lms_sections(db, groups)
+    languages.save_lms_languages(db, {key: member.language for key, member in members.items()})
 
 
 def _place(db: Connection, source_id: int, readings: Mapping[int, Reading]) -> list[PlacedSnapshot]:
@@ -110,7 +112,9 @@ def follow_courses(db: Connection, kept: KeptSnapshots) -> set[CourseChange]:
 def _follow_details(
     db: Connection, course: Course, before: CourseOutline, after: CourseOutline
 ) -> set[CourseChange]:
-    """Take the LMS's name, dates and time zone, except those that a person has set to something else."""
+    """Take the LMS's name, dates, time zone and language, except where a person has set something else."""
+    if after.language != course.lms_language:
+        courses.update_course(db, course.id, lms_language=after.language)
     if after.name != before.name and course.name in (before.name, None):
         courses.update_course(db, course.id, name=after.name)
     stored_dates = (course.starts_on, course.ends_on)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, Row
 
 from services.core.deliveries import Letter
 from services.core.errors import InputError, NotFoundError
-from services.core.language import _, format_number
+from services.core.language import _, format_number, in_language
 from services.core.records import Course, Visitor
 from services.flows.course_calendar import today_in
 from services.flows.learning.replies import load_replies_from
@@ -14,6 +14,7 @@ from services.flows.outbound.signatures import course_link
 from services.flows.transaction import transaction
 from services.store.learning import replies
 from services.store.outbound import channels
+from services.store.people.languages import load_language_of
 from services.store.teaching import sent_notes
 
 MAX_LENGTH = 1000
@@ -78,8 +79,9 @@ def _tell_sender(db: Connection, course: Course, note: Row) -> None:
     """
     channel = channels.course_messenger(db, course)
     if channel and note.teacher_id and replies.still_teaches(db, course.id, note.teacher_id):
-        subject = _("%(course)s: a student has replied", course=(course.name or course.key)[:120])
-        invitation = _("A student has replied to you. To read it, open Recourse in your course:")
+        with in_language(load_language_of(db, course, note.teacher_id)):
+            subject = _("%(course)s: a student has replied", course=(course.name or course.key)[:120])
+            invitation = _("A student has replied to you. To read it, open Recourse in your course:")
         body = f"{invitation}\n{course_link(db, course, channel)}"
         key = f"reply:{note.id}:{today_in(course)}"
         queue_letters(db, course, "message", [Letter(channel.id, key, note.teacher_id, subject, body)])

@@ -1,12 +1,13 @@
 """From an LMS's login request to a course's pages."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from services.core.errors import AuthenticationError, InputError, NotFoundError
-from services.core.language import N_, _
+from services.core.language import N_, _, match_language
 from services.core.lti import Launch, Participant, Platform
 from services.core.records import Course
 from services.core.secrets import digest, new_secret
@@ -23,12 +24,20 @@ from services.lms.lti.registration import tool_urls
 from services.store import courses
 from services.store.lti import course_launches, members
 from services.store.lti.platforms import add_login, find_platforms, pin_deployment, take_login
-from services.store.people import access, sections
+from services.store.people import access, languages, sections
 
 LOGIN_LIFETIME = timedelta(minutes=10)
 PAGE_LIFETIMES = {"teacher": timedelta(hours=8), "student": timedelta(hours=2)}
 ALREADY_USED = N_("This launch was already used or has expired. Open Recourse again from your course.")
 ERASED = N_("Your records were erased from Recourse, so it cannot be opened for you.")
+
+
+@dataclass(frozen=True)
+class VerifiedLaunch:
+    platform: Platform
+    deployment_id: str
+    launch: Launch
+    language: str | None  # for a refusal
 
 
 def begin_login(request: Mapping[str, str]) -> str:
@@ -63,16 +72,31 @@ def begin_login(request: Mapping[str, str]) -> str:
     return authorisation_url(platform, request, tool_urls().launch_url, state, nonce)
 
 
-def complete_launch(state: str, token: str) -> str:
-    """Verify a launch, enrol the person, and return the address of the pages that it opens."""
-    # The login is used up here, whatever becomes of the launch.
+def use_launch(state: str, token: str) -> VerifiedLaunch:
+    """Verify a launch and use up its login, whatever becomes of it."""
     with transaction() as db:
         if (login := take_login(db, digest(state))) is None:
             raise AuthenticationError(_(ALREADY_USED))
         deployments = find_platforms(db, issuer=login.issuer, client_id=login.client_id)
     platform, deployment_id, claims = verify_launch(token, deployments, login.nonce)
+    launch = read_launch(platform, vendor_of(platform.kind).lti, claims)
+    with transaction() as db:
+        language = find_launch_language(db, platform.source_id, launch.course, launch.language)
+    return VerifiedLaunch(platform, deployment_id, launch, language)
+
+
+def find_launch_language(db: Connection, source_id: int, course_key: str, code: str | None) -> str | None:
+    """Return the launch's language if we have it, or else that of its course, if we know the course."""
+    if language := match_language(code):
+        return language
+    course = courses.find_course(db, source_id, course_key)
+    return course.language if course else None
+
+
+def complete_launch(verified: VerifiedLaunch) -> str:
+    """Enrol the person, and return the address of the pages that the launch opens."""
+    platform, deployment_id, launch = verified.platform, verified.deployment_id, verified.launch
     dialect = vendor_of(platform.kind).lti
-    launch = read_launch(platform, dialect, claims)
     if (role := launch.participant.role) != "teacher":
         _demote(platform, launch)
     if role == "other":
@@ -85,7 +109,7 @@ def complete_launch(state: str, token: str) -> str:
         course = course or courses.find_course(db, platform.source_id, launch.course)
         if course is None:
             raise NotFoundError(_("Your teacher has not shared anything with you here yet."))
-        person_id = _enrol(db, platform, course, launch.participant, role)
+        person_id = _enrol(db, platform, course, launch, role)
         if role == "teacher":
             _record_teacher_launch(db, platform, course, launch)
         return open_pages(db, course, person_id, role)
@@ -117,9 +141,8 @@ def _member(db: Connection, platform: Platform, participant: Participant) -> tup
     return Member(f"unmatched:{participant.subject}", participant.name, participant.role), False
 
 
-def _enrol(
-    db: Connection, platform: Platform, course: Course, participant: Participant, role: PageRole
-) -> int:
+def _enrol(db: Connection, platform: Platform, course: Course, launch: Launch, role: PageRole) -> int:
+    participant = launch.participant
     member, matched = _member(db, platform, participant)
     if not matched and role == "student":
         raise NotFoundError(_("Recourse cannot tell which student you are, so it has nothing to show you."))
@@ -145,6 +168,7 @@ def _enrol(
         members.set_launched_as_teacher(db, {stored.id: True})
     if participant.sections:
         sections.save_lms_sections(db, {stored.id: participant.sections})
+    languages.save_lms_languages(db, {stored.id: launch.language})
     return stored.person_id
 
 

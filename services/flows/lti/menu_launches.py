@@ -9,17 +9,30 @@ from services.core.errors import AuthenticationError, NotFoundError
 from services.core.language import _
 from services.core.records import REWRITE, Course, Source
 from services.core.secrets import digest
-from services.flows.lti.launches import ALREADY_USED, ERASED, close_teacher_pages, open_pages
+from services.flows.lti.launches import (
+    ALREADY_USED,
+    ERASED,
+    close_teacher_pages,
+    find_launch_language,
+    open_pages,
+)
 from services.flows.transaction import transaction
 from services.lms import vendor_of
 from services.lms.vendor import MenuLaunch
 from services.store import courses, sources
 from services.store.inbound import facts, plugin_sites
 from services.store.lti import members, menu_launches
-from services.store.people import enrolments, erasures, identities, sections
+from services.store.people import enrolments, erasures, identities, languages, sections
 from services.store.students import replanning
 
 _CLOCK_MARGIN = timedelta(minutes=10)  # the database's clock may be ahead of the one that checks expiry
+
+
+@dataclass(frozen=True)
+class VerifiedMenuLaunch:
+    source: Source
+    launch: MenuLaunch
+    language: str | None  # for a refusal, or the page that says that the course is on its way
 
 
 @dataclass(frozen=True)
@@ -28,9 +41,9 @@ class OpenedPages:
     course_has_arrived: bool
 
 
-def complete_launch(source_name: str, token: str) -> OpenedPages:
-    """Verify a launch, enrol the person, and return the pages that it opens."""
-    source, launch = _use_launch(source_name, token)
+def complete_launch(verified: VerifiedMenuLaunch) -> OpenedPages:
+    """Enrol the person, and return the pages that the launch opens."""
+    source, launch = verified.source, verified.launch
     with transaction() as db:
         known = members.look_up(db, source.id, [launch.person]).get(launch.person)
         key = known.key if known else launch.person
@@ -46,11 +59,12 @@ def complete_launch(source_name: str, token: str) -> OpenedPages:
             members.set_launched_as_teacher(db, {stored.id: True})
         if launch.role == "teacher" and launch.sections:
             sections.save_lms_sections(db, {stored.id: launch.sections})
+        languages.save_lms_languages(db, {stored.id: launch.language})
         url = open_pages(db, course, stored.person_id, launch.role)
         return OpenedPages(url, plugin_sites.reports_course(db, course.id))
 
 
-def _use_launch(source_name: str, token: str) -> tuple[Source, MenuLaunch]:
+def use_launch(source_name: str, token: str) -> VerifiedMenuLaunch:
     """Verify a launch and use it up, whatever becomes of it."""
     with transaction() as db:
         source = next((each for each in sources.list_sources(db) if each.name == source_name), None)
@@ -60,7 +74,8 @@ def _use_launch(source_name: str, token: str) -> tuple[Source, MenuLaunch]:
         kept_until = launch.expires_at + _CLOCK_MARGIN
         if not menu_launches.use_launch(db, digest(f"{source.id}:{launch.id}"), kept_until):
             raise AuthenticationError(_(ALREADY_USED))
-    return source, launch
+        language = find_launch_language(db, source.id, launch.course, launch.language)
+    return VerifiedMenuLaunch(source, launch, language)
 
 
 def _enrol(db: Connection, source: Source, launch: MenuLaunch) -> Course:

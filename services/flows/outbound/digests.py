@@ -1,6 +1,8 @@
 """The daily digest of study plans, and the weekly one of groups. They hold counts and a link."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -8,7 +10,7 @@ from sqlalchemy import Connection
 
 from services.core.deliveries import Letter
 from services.core.facts import facts_of
-from services.core.language import N_, _, format_list, ngettext
+from services.core.language import N_, _, format_list, in_language, ngettext
 from services.core.records import Course
 from services.core.weekly import Findings
 from services.events.values import fingerprint
@@ -18,6 +20,7 @@ from services.flows.transaction import transaction
 from services.store import courses
 from services.store.database import snapshot
 from services.store.outbound import channels, digests
+from services.store.people.languages import load_language_of
 
 MORNING, EVENING = time(7), time(19)
 _DAY = timedelta(days=1)
@@ -51,14 +54,18 @@ def _queue_daily(db: Connection, course: Course, until: datetime) -> None:
     digests.save_progress(db, course.id, plans_until=until)
     plans, students = digests.count_new_plans(db, course.id, after, until)
     if plans:
-        subject = ngettext(
-            "%(course)s: %(count)s new study plan for %(students)s",
-            "%(course)s: %(count)s new study plans for %(students)s",
-            plans,
-            course=_title(course),
-            students=_counted_students(students),
-        )
+        subject = partial(_daily_subject, course, plans, students)
         _queue(db, course, "daily", until.astimezone(UTC).isoformat(), subject, None)
+
+
+def _daily_subject(course: Course, plans: int, students: int) -> str:
+    return ngettext(
+        "%(course)s: %(count)s new study plan for %(students)s",
+        "%(course)s: %(count)s new study plans for %(students)s",
+        plans,
+        course=_title(course),
+        students=_counted_students(students),
+    )
 
 
 def queue_weekly_digest(
@@ -77,7 +84,7 @@ def queue_weekly_digest(
         zone = ZoneInfo(course.timezone)
         due_at = None if MORNING <= now.astimezone(zone).time() < EVENING else _last_morning(now, zone) + _DAY
         members = sum(len(group.members) for group in findings.groups)
-        subject = _weekly_subject(course, len(groups), members, len(singles))
+        subject = partial(_weekly_subject, course, len(groups), members, len(singles))
         _queue(db, course, "weekly", f"{as_of:%G-W%V}", subject, due_at)
 
 
@@ -108,14 +115,15 @@ def _queue(
     course: Course,
     digest: Literal["daily", "weekly"],
     period: str,
-    subject: str,
+    word_subject: Callable[[], str],
     due_at: datetime | None,
 ) -> None:
     if (channel := channels.course_messenger(db, course)) is None:
         return
-    link = course_link(db, course, channel)
-    invitation = _("To see who needs help and what to do, open Recourse in your course:")
-    text = f"{invitation}\n{link}\n\n{_(_HOW_TO_TURN_OFF[digest])}"
-    teachers = digests.subscribers(db, course.id, digest)
-    letters = (Letter(channel.id, f"{digest}:{period}", teacher, subject, text) for teacher in teachers)
+    link, letters = course_link(db, course, channel), []
+    for teacher in digests.subscribers(db, course.id, digest):
+        with in_language(load_language_of(db, course, teacher)):
+            invitation = _("To see who needs help and what to do, open Recourse in your course:")
+            text = f"{invitation}\n{link}\n\n{_(_HOW_TO_TURN_OFF[digest])}"
+            letters.append(Letter(channel.id, f"{digest}:{period}", teacher, word_subject(), text))
     queue_letters(db, course, "digest", letters, due_at)

@@ -18,7 +18,7 @@ from services.core.deliveries import (
     Wording,
 )
 from services.core.errors import InputError, NotFoundError
-from services.core.language import _
+from services.core.language import _, in_language
 from services.core.records import Course, WorkKind
 from services.flows.outbound.messengers import find_user_id
 from services.flows.outbound.signatures import name_author, sample_signature, sign_for_each
@@ -72,8 +72,9 @@ def send_to_each(
     if len(recipients) < len(wordings):
         raise InputError(_("Some of the recipients are not in this course, so nothing was sent."))
     vendor, letters = vendor_of(source_kind(db, course.source_id)), []
-    sender, author_lines = _identify_author(db, course, channel, author_id)
-    signatures = sign_for_each(db, course, channel, author_lines, recipients.values())
+    with in_language(course.language):
+        sender, author_lines = _identify_author(db, course, channel, author_id)
+        signatures = sign_for_each(db, course, channel, author_lines, recipients.values())
     for enrolment_id, person in recipients.items():
         signed = _sign(vendor, wordings[enrolment_id], signatures[person])
         letters.append(Letter(channel.id, f"{MESSAGE_KEY_PREFIX}{key}", person, *signed))
@@ -84,8 +85,9 @@ def load_size_check(db: Connection, course: Course, author_id: int | None) -> Ca
     """Make a function that refuses a message which, once signed, the course's inbox would not take."""
     if (channel := course_messenger(db, course)) is None:
         return lambda _wording: None
-    _sender, author_lines = _identify_author(db, course, channel, author_id)
-    signature = sample_signature(db, course, channel, author_lines)
+    with in_language(course.language):
+        _sender, author_lines = _identify_author(db, course, channel, author_id)
+        signature = sample_signature(db, course, channel, author_lines)
     return partial(_sign, vendor_of(source_kind(db, course.source_id)), signature=signature)
 
 

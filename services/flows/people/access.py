@@ -18,7 +18,7 @@ from services.store import courses, sources
 from services.store.database import snapshot
 from services.store.learning import learners
 from services.store.lti.platforms import frame_ancestors
-from services.store.people import access, identities, sections
+from services.store.people import access, identities, languages, sections
 
 PageRole = Literal["teacher", "student"]
 
@@ -148,7 +148,8 @@ def find_visitor(secret: str, role: PageRole, section: str | None = None) -> Vis
         if role == "teacher":
             limit = sections.find_limit(db, course.id, link.person_id) if link.person_id else None
             course = _with_view(course, limit, section)
-        return Visitor(course, link.person_id, frame_ancestors(db, course.source_id))
+        language = languages.load_language_of(db, course, link.person_id)
+        return Visitor(course, link.person_id, frame_ancestors(db, course.source_id), language)
 
 
 def _with_view(course: Course, limit: SectionLimit | None, section: str | None) -> Course:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from services.core.errors import InputError
-from services.core.language import _
+from services.core.language import ENGLISH, _, in_language
 from services.core.pilots import DEFAULT_WAIT_WEEKS, Arm, Pilot, check_terms
 from services.core.records import Course
 from services.flows.course_calendar import today_in
@@ -118,6 +118,7 @@ def _release(db: Connection, course: Course, pilot: Pilot) -> None:
         )
 
 
+@in_language(ENGLISH)  # as all webhooks are, whoever ends the wait
 def _announce_held_plans(
     db: Connection, course: Course, pilot: Pilot, enrolment_ids: Collection[int]
 ) -> None:

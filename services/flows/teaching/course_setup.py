@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import THRESHOLD_CHOICES
 from services.core.errors import FieldError, InputError, NotFoundError
-from services.core.language import _
+from services.core.language import ENGLISH, _, list_languages
 from services.core.readings import YEARS
 from services.core.records import Course, Visitor
 from services.core.uploads import CourseRow, Member, Upload, fault_in_dates
@@ -44,6 +44,7 @@ class CourseSetupPage:
     runs: Runs
     non_students: Sequence[classroom.NonStudent]
     roster_problem: str | None
+    languages: Sequence[str]  # with a regional one, if an operator has chosen that
 
 
 def load_course_setup_page(visitor: Visitor) -> CourseSetupPage:
@@ -55,6 +56,7 @@ def load_course_setup_page(visitor: Visitor) -> CourseSetupPage:
             runs=load_runs(db, visitor),
             non_students=classroom.list_non_students(db, course.id),
             roster_problem=rosters.roster_problem(db, course),
+            languages=sorted({*list_languages(), course.chosen_language or ENGLISH}),
         )
 
 

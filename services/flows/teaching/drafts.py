@@ -1,6 +1,6 @@
 """The draft that each button starts from: whom it is for, and its first wording.
 
-Our wording never mentions a risk, a mastery figure or another student.
+Our wording is in the course's language, and never mentions a risk, a mastery figure or another student.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -10,7 +10,7 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from services.core.errors import NotFoundError
-from services.core.language import _
+from services.core.language import _, in_language
 from services.core.merge_fields import MergeField, escape_fields
 from services.core.note_kinds import NotePurpose
 from services.core.records import Course
@@ -21,7 +21,7 @@ from services.flows.learning.replies import load_replies_from
 from services.flows.students.assignments import PreviewedPlan
 from services.flows.teaching.students import load_student
 from services.flows.teaching.teacher_actions import get_open_plan
-from services.flows.teaching.weekly_notes import word_weekly_plan
+from services.flows.teaching.weekly_notes import load_weekly_plans, word_weekly_plan
 from services.store.content import syllabus
 from services.store.database import snapshot
 from services.store.pilot.waiting import IS_WAITING
@@ -84,7 +84,8 @@ def draft_for_plan(course: Course, enrolment_id: int, plan_id: int) -> Draft:
         # Whoever comes back to this page after sending finds the same draft, and so cannot send it twice.
         key = sent_notes.find_key_of_plan(db, plan_id, _JUST_SENT) or new_secret()
     plans = {enrolment_id: PreviewedPlan(enrolment_id, plan_id, plan.revision)}
-    subject, text = _plan_wording(is_reminder=plan.sent is not None)
+    with in_language(course.language):
+        subject, text = _plan_wording(is_reminder=plan.sent is not None)
     return Draft(NotePurpose.PLAN, [enrolment_id], subject, text, plans, plan.target, key=key)
 
 
@@ -97,7 +98,8 @@ def draft_for_plans(course: Course, *, concept: str | None = None, group_id: int
         if group_id is not None:
             _get_group_plan(db, course, group_id)
             audience &= audiences.in_group(course, group_id)
-        draft = Draft(NotePurpose.PLAN, (), *_plan_wording(is_reminder=False), concept=concept)
+        with in_language(course.language):
+            draft = Draft(NotePurpose.PLAN, (), *_plan_wording(is_reminder=False), concept=concept)
         draft = _address(db, course, draft, audience & ~is_quiet(course))
         quiet = audiences.count_students(db, course, audience & is_quiet(course) & ~IS_WAITING)
         return add_plans(db, replace(draft, left_out=replace(draft.left_out, quiet=quiet)), draft.recipients)
@@ -105,12 +107,12 @@ def draft_for_plans(course: Course, *, concept: str | None = None, group_id: int
 
 def draft_for_concept(course: Course, concept: str) -> Draft:
     """Draft a note to those who are stuck on a concept, each with their own plan on it if they have one."""
-    name = MergeField.CONCEPT.written
-    subject = _("Another look at %(concept)s", concept=name)
-    opening = _("I would like you to take another look at %(concept)s:", concept=name)
-    draft = Draft(
-        NotePurpose.CONCEPT, (), subject, _letter(opening, MergeField.PLAN.written), concept=concept
-    )
+    with in_language(course.language):
+        name = MergeField.CONCEPT.written
+        subject = _("Another look at %(concept)s", concept=name)
+        opening = _("I would like you to take another look at %(concept)s:", concept=name)
+        text = _letter(opening, MergeField.PLAN.written)
+    draft = Draft(NotePurpose.CONCEPT, (), subject, text, concept=concept)
     with snapshot() as db:
         _check_concept(db, course, concept)
         draft = _address(db, course, draft, audiences.stuck_on(concept))
@@ -120,16 +122,19 @@ def draft_for_concept(course: Course, concept: str) -> Draft:
 def draft_for_group(course: Course, group_id: int) -> Draft:
     """Draft a note that gives each member their weekly plan. It first asks after those who have stopped."""
     with snapshot() as db:
-        plan, text = _get_group_plan(db, course, group_id), _letter(MergeField.PLAN.written)
-        if plan.get_in_touch or plan.remedy == "recency":
-            text = _asking_after(MergeField.PLAN.written)
-        draft = Draft(NotePurpose.GROUP, (), _("The next few weeks"), text)
+        plan = _get_group_plan(db, course, group_id)
+        with in_language(course.language):
+            text = _letter(MergeField.PLAN.written)
+            if plan.get_in_touch or plan.remedy == "recency":
+                text = _asking_after(MergeField.PLAN.written)
+            draft = Draft(NotePurpose.GROUP, (), _("The next few weeks"), text)
         return _address(db, course, draft, audiences.in_group(course, group_id))
 
 
 def draft_for_quiet(course: Course) -> Draft:
     """Draft a note that asks after those who have gone quiet, and sets them nothing."""
-    draft = Draft(NotePurpose.GET_IN_TOUCH, (), _("How are you getting on?"), _asking_after())
+    with in_language(course.language):
+        draft = Draft(NotePurpose.GET_IN_TOUCH, (), _("How are you getting on?"), _asking_after())
     with snapshot() as db:
         return _address(db, course, draft, is_quiet(course))
 
@@ -140,11 +145,13 @@ def draft_for_student(course: Course, enrolment_id: int) -> Draft:
         review = weekly_results.review_of(db, course, [enrolment_id])
         student = load_student(db, course, enrolment_id, review)
         waiting = [reply for reply in load_replies_from(db, course, enrolment_id) if reply.is_waiting]
-    subject, text = _("The next few weeks"), _letter(escape_fields(word_weekly_plan(student.personal_plan)))
-    if waiting:
-        subject, text = _("About your message"), _letter(_("Thank you for writing to me."))
-    elif student.is_quiet:
-        text = _asking_after()
+        with in_language(course.language):
+            plan = load_weekly_plans(db, course, [student.id]).by_student.get(student.id)
+            subject, text = _("The next few weeks"), _letter(escape_fields(word_weekly_plan(plan)))
+            if waiting:
+                subject, text = _("About your message"), _letter(_("Thank you for writing to me."))
+            elif student.is_quiet:
+                text = _asking_after()
     return Draft(NotePurpose.PERSONAL, [student.id], subject, text)
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from services.core.advice import LinkedQuestion, NamedStep, StudyPlan
 from services.core.deliveries import Wording
 from services.core.errors import InputError, TooLargeError
-from services.core.language import _, format_number
+from services.core.language import _, format_number, in_language
 from services.core.merge_fields import MergeField, fill_fields, find_fields, first_name_of
 from services.core.note_kinds import NotePurpose
 from services.core.records import Visitor
@@ -42,7 +42,10 @@ def name_addressee(student: Addressee) -> str:
 
 
 class NoteWriter:
-    """Fills in one draft for any of these students."""
+    """Fills in one draft for any of these students.
+
+    A note is in the course's language, and a fault is in the teacher's.
+    """
 
     def __init__(self, db: Connection, visitor: Visitor, draft: Draft, students: Collection[int]) -> None:
         check_wording(draft.subject, draft.text)
@@ -50,19 +53,21 @@ class NoteWriter:
         self._fields = find_fields(draft.subject) | find_fields(draft.text)
         self._check_size = messages.load_size_check(db, visitor.course, visitor.person_id)
         may_pass_on = draft.purpose in (NotePurpose.GROUP, NotePurpose.PERSONAL)
-        self.weekly_plans = (
-            load_weekly_plans(db, visitor.course, students) if may_pass_on else WeeklyPlans(None, {})
-        )
         self._concept_name = self._material_url = None
-        if draft.concept:
-            name, url = syllabus.concept_details(db, visitor.course).get(draft.concept, (None, None))
-            self._concept_name, self._material_url = name or draft.concept, url
+        with in_language(visitor.course.language):
+            self.weekly_plans = (
+                load_weekly_plans(db, visitor.course, students) if may_pass_on else WeeklyPlans(None, {})
+            )
+            if draft.concept:
+                name, url = syllabus.concept_details(db, visitor.course).get(draft.concept, (None, None))
+                self._concept_name, self._material_url = name or draft.concept, url
 
     def write(self, student: Addressee, plan: StudyPlan | None) -> Wording:
         """Write a student's note, with as many of their plan's links as their inbox will take."""
         self._check_fields(student, plan)
         for places in _PLACES_PER_STEP:
-            wording = self._fill(student, plan, places)
+            with in_language(self._course.language):
+                wording = self._fill(student, plan, places)
             try:
                 if student.confirmed:
                     self._check_size(wording)
@@ -81,7 +86,7 @@ class NoteWriter:
                     _(
                         "This draft has no plan for %(student)s, so %(field)s would be empty. Take it out.",
                         student=name_addressee(student),
-                        field=field.written,
+                        field=field.written_in(self._course.language),
                     )
                 )
 

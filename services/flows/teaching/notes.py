@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from services.core.advice import StudyPlan
 from services.core.errors import InputError, NotFoundError
-from services.core.language import _, format_number
+from services.core.language import _, format_number, in_language
 from services.core.note_kinds import NotePurpose
 from services.core.records import Course, Visitor
 from services.flows.outbound import messages
@@ -68,7 +68,8 @@ def load_plans(db: Connection, course: Course, plans: Collection[PreviewedPlan])
     """Load, by student, those of a draft's plans that are still open."""
     owners = {plan.plan_id: plan.enrolment_id for plan in plans}
     rows = [r for r in audiences.list_open_plans(db, course, owners) if r.enrolment_id == owners[r.id]]
-    return {row.enrolment_id: plan for row, plan in zip(rows, name_plans(db, course, rows), strict=True)}
+    with in_language(course.language):  # of the note that they go into
+        return {row.enrolment_id: plan for row, plan in zip(rows, name_plans(db, course, rows), strict=True)}
 
 
 def _find_who_has_it(db: Connection, course: Course, draft: Draft) -> set[int]:
@@ -105,7 +106,9 @@ def _deliver(
     new = []
     for each, wording in wordings.items():
         note = NewNote(each, draft.key, draft.purpose, plan_ids.get(each), *wording, visitor.person_id)
-        if given := writer.weekly_plans.given_by(wording.text, each):
+        with in_language(visitor.course.language):
+            given = writer.weekly_plans.given_by(wording.text, each)
+        if given:
             note = note._replace(weekly_plan=given, reviewed_on=writer.weekly_plans.reviewed_on)
         new.append(note)
     sent_notes.add_notes(db, new)

@@ -184,7 +184,9 @@ def outline(
     zone = ZoneInfo("UTC")
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         zone = ZoneInfo(contents.course.time_zone)
-    details = CourseOutline(contents.course.name, _dates(contents.course, zone), zone.key, outlined, pages)
+    details = CourseOutline(
+        contents.course.name, _dates(contents.course, zone), zone.key, outlined, pages, contents.course.locale
+    )
     return FetchedSnapshot(
         SnapshotKind.COURSE, "", assessments=assessments, outcomes=outcomes, details=details
     )

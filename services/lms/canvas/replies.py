@@ -44,6 +44,7 @@ class CanvasCourse(NamedRecord):
     workflow_state: str = "available"
     concluded: bool = False
     time_zone: str = "UTC"
+    locale: Key = None  # if the course has a language of its own
     start_at: Time = None
     end_at: Time = None
     term_start_at: Time = _at("term", "start_at")

@@ -43,6 +43,7 @@ def read_launch(platform: Platform, dialect: LtiDialect, claims: dict[str, Any])
         course_name=label(dig(claims, f"{CLAIM}context", "title")),
         link_id=link_id,
         roster_url=roster_url,
+        language=identifier(dig(claims, f"{CLAIM}launch_presentation", "locale") or claims.get("locale")),
     )
 
 

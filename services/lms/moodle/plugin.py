@@ -143,4 +143,5 @@ def _read_launch(claims: dict[str, Any]) -> MenuLaunch:
         name=label(claims.get("name")),
         role=claims["role"],
         sections=read_groups(claims) if "groups" in claims else None,
+        language=identifier(claims.get("language")),
     )

@@ -79,6 +79,7 @@ def _merge_enrolments(db: Connection, old: int, new: int) -> None:
         UPDATE enrolments e SET lms_seen_at = least(e.lms_seen_at, gone.lms_seen_at),
             lms_sections = coalesce(nullif(e.lms_sections, '{}'), gone.lms_sections),
             lms_section_ids = coalesce(nullif(e.lms_section_ids, '{}'), gone.lms_section_ids),
+            lms_language = coalesce(e.lms_language, gone.lms_language),
             own_sections_only = e.own_sections_only OR gone.own_sections_only
         FROM gone WHERE e.id = :new
     """

@@ -69,6 +69,8 @@ courses = Table(
     Column("assumed_start", Date),  # these two are worked out from activity, while it has no dates
     Column("assumed_end", Date),
     Column("timezone", Text, nullable=False, server_default="UTC"),
+    Column("chosen_language", Text),  # null: it follows the LMS
+    Column("lms_language", Text),
     Column("threshold", Double, nullable=False, server_default="0.5"),
     Column("solver", Text, nullable=False, server_default="search"),
     Column("group_method", Text, nullable=False, server_default="search"),

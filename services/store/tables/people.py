@@ -94,6 +94,7 @@ enrolments = Table(
     Column("lms_sections", ARRAY(Text), nullable=False, server_default="{}"),
     Column("lms_section_ids", ARRAY(Text), nullable=False, server_default="{}"),
     Column("own_sections_only", Boolean, nullable=False, server_default=false()),  # the LMS limits them
+    Column("lms_language", Text),  # in which the LMS shows them this course
     Column("last_active_at", Moment),  # derived from answers and activity
     UniqueConstraint("course_id", "person_id"),
 )

@@ -51,7 +51,7 @@ class provider implements metadata_provider, \core_privacy\local\request\plugin\
         $collection->add_database_table(self::TABLES[2], $described('userid', 'kind'), 'privacy:metadata:sent');
         $collection->add_subsystem_link('core_question', [], 'privacy:metadata:core_question');
         $collection->add_subsystem_link('core_message', [], 'privacy:metadata:core_message');
-        $sent = $described('userid', 'fullname', 'enrolment', 'answers', 'grades', 'activity');
+        $sent = $described('userid', 'fullname', 'language', 'enrolment', 'answers', 'grades', 'activity');
         $collection->add_external_location_link('recourse', $sent, 'privacy:metadata:recourse');
         return $collection;
     }

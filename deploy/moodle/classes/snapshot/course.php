@@ -69,6 +69,7 @@ class course extends base {
             'starts' => self::optional($this->course->startdate),
             'ends' => self::optional($this->course->enddate),
             'timezone' => \core_date::get_server_timezone(),
+            'language' => $this->course->lang ?: get_config('core', 'lang'),
             'modules' => $this->modules(),
         ]];
     }

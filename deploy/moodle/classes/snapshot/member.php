@@ -17,7 +17,7 @@
 namespace local_recourse\snapshot;
 
 /**
- * A person's name, roles, groups and enrolment.
+ * A person's name, language, roles, groups and enrolment.
  *
  * @package    local_recourse
  * @copyright  2027 The Recourse authors
@@ -62,6 +62,7 @@ class member extends base {
                 'left' => isset($active[$user->id]) ? null : self::optional($enrolments[$user->id]->ended ?? 0),
                 'groups' => $groups[$user->id] ?? [],
                 'owngroupsonly' => $this->sees_own_groups_only($user->id),
+                'language' => $this->course->lang ?: $user->lang, // A course can force its language.
             ];
         }
         return $built;

@@ -56,6 +56,7 @@ $string['privacy:metadata:enrolment'] = 'The person\'s roles, groups, dates and 
 $string['privacy:metadata:fullname'] = 'The person\'s name.';
 $string['privacy:metadata:grades'] = 'The person\'s grades, hand-ins and course completion.';
 $string['privacy:metadata:kind'] = 'The kind of record, such as a quiz attempt.';
+$string['privacy:metadata:language'] = 'The person\'s language.';
 $string['privacy:metadata:outbox'] = 'The records that are still to be sent to Recourse.';
 $string['privacy:metadata:practice'] = 'The questions that a student has practised.';
 $string['privacy:metadata:recourse'] = 'Records of connected courses are sent to Recourse, which proposes study plans.';
