@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from services.core.hand_ins import hand_in_starts
 from services.core.learning import RECENT_ANSWERS, History, Need
@@ -33,33 +34,53 @@ def _score(marks: Sequence[bool]) -> float:
     return sum(marks) / len(marks)
 
 
-def find_failures(history: History, mastery: Mapping[str, float], threshold: float) -> dict[str, list[int]]:
-    """Find the concepts that need help, each with the positions of the wrong answers that show it."""
-    positions, starts = positions_by_concept(history), hand_in_starts(history)
-    failures = {}
-    for concept, level in mastery.items():
-        recent = recent_positions(positions[concept], starts)
-        evidence = positions[concept] if level < threshold else recent
-        wrong = [position for position in evidence if not history[position].correct]
-        if wrong and needs_help(level, [history[position].correct for position in recent], threshold):
-            failures[concept] = wrong
-    return failures
+class ConceptMarks(NamedTuple):
+    """What a history shows on one concept."""
+
+    wrong: list[int]  # positions of its wrong answers
+    recently_wrong: list[int]
+    recent: list[bool]  # marks
+
+
+class Mistakes:
+    """A history's wrong answers by concept, read once so that any thresholds can be tried on them."""
+
+    def __init__(self, history: History) -> None:
+        self._starts, self._marks = hand_in_starts(history), {}
+        marks = [answer.correct for answer in history]
+        for concept, positions in positions_by_concept(history).items():
+            if wrong := [position for position in positions if not marks[position]]:
+                recent = recent_positions(positions, self._starts)
+                recently_wrong = wrong[bisect_left(wrong, recent[0]) :]
+                self._marks[concept] = ConceptMarks(wrong, recently_wrong, [marks[at] for at in recent])
+
+    def failures(self, mastery: Mapping[str, float], threshold: float) -> dict[str, list[int]]:
+        """Find the concepts that need help, each with the positions of the wrong answers that show it."""
+        failures = {}
+        for concept, level in mastery.items():
+            if own := self._marks.get(concept):
+                wrong = own.wrong if level < threshold else own.recently_wrong
+                if wrong and needs_help(level, own.recent, threshold):
+                    failures[concept] = wrong
+        return failures
+
+    def needs(self, mastery: Mapping[str, float], threshold: float) -> tuple[Need, ...]:
+        """List the concepts that need help: the latest mistake's first, and within a hand-in the weakest.
+
+        Students go on to fail what they have just failed, more than what they are weakest at. A wrong
+        answer on several failing concepts counts only for the weakest of them.
+        """
+        failures, counted, ranked = self.failures(mastery, threshold), set[int](), []
+        for level, concept in sorted((mastery[concept], concept) for concept in failures):
+            if own := set(failures[concept]) - counted:
+                ranked.append((-self._starts[max(own)], level, concept))
+                counted |= own
+        return tuple(Need(concept, level) for _, level, concept in sorted(ranked))
 
 
 def find_needs(history: History, mastery: Mapping[str, float], threshold: float) -> tuple[Need, ...]:
-    """List the concepts that need help, that of the latest mistake first, and within a hand-in the weakest.
-
-    Students go on to fail what they have just failed, more than what they are weakest at. A wrong answer
-    on several failing concepts counts only for the weakest of them.
-    """
-    suspects = defaultdict(list)
-    for concept, positions in find_failures(history, mastery, threshold).items():
-        for position in positions:
-            suspects[position].append((mastery[concept], concept))
-    starts = hand_in_starts(history)
-    latest_first = sorted((-starts[position], min(own)) for position, own in suspects.items())
-    weakest = dict.fromkeys(suspect for _, suspect in latest_first)
-    return tuple(Need(concept, level) for level, concept in weakest)
+    """List the concepts that need help, the most pressing first."""
+    return Mistakes(history).needs(mastery, threshold)
 
 
 def positions_by_concept(history: History) -> defaultdict[str, list[int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from services.core.learning import Counterfactual, History, Need, Plan, Syllabus
 from services.core.thresholds import check_threshold
 from services.counterfactual.graph import ConceptGraph
 from services.counterfactual.lockstep import run_in_lockstep
-from services.counterfactual.needs import find_failures, find_needs
+from services.counterfactual.needs import Mistakes, find_needs
 from services.counterfactual.paths import order_path
 from services.counterfactual.problem import Case, probability
 from services.counterfactual.sizing import Practice, Sizing
@@ -35,8 +35,8 @@ MARGIN = 0.05  # over the threshold
 MIN_RISE = 0.1  # over present mastery
 HIGHEST_GOAL = 0.99
 DECIMALS = 4
-TRACE_COST = 6  # in cases, since a student brings a row for every concept
-TRACED_CONCEPTS = 1000  # at a time, since memory grows with their square
+TRACE_COST = 2  # in cases, since a student brings a row for every concept
+TRACED_CONCEPTS = 500  # at a time, since memory grows with their square
 GPU_STUDENTS = 32  # with fewer, a GPU spends longer starting its many small steps than a CPU does on them
 
 ResultT = TypeVar("ResultT")
@@ -137,15 +137,29 @@ class Planner:
         taught = [
             sorted({concept for answer in history for concept in answer.concepts}) for history in histories
         ]
-        if not (targets := [typical(concept) for concepts in taught for concept in concepts]):
-            return [Trace({}, ()) for _ in histories]
-        if len(set(targets)) > TRACED_CONCEPTS and (half := len(histories) // 2):
-            return self._trace(model, histories[:half]) + self._trace(model, histories[half:])
-        probe = Probe(model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
         return [
             Trace(mastery, find_needs(history, mastery, self._threshold))
-            for history, mastery in zip(histories, _present_mastery(probe, taught), strict=True)
+            for history, mastery in zip(histories, self._mastery_of(model, histories, taught), strict=True)
         ]
+
+    def _mastery_of(
+        self, model: TracingModel, histories: Sequence[History], concepts: Sequence[Sequence[str]]
+    ) -> list[dict[str, float]]:
+        """Find each student's mastery of their concepts, in parts where the concepts are many."""
+        if not (targets := [*map(typical, dict.fromkeys(chain(*concepts)))]):
+            return [{} for _ in histories]
+        if len(targets) <= TRACED_CONCEPTS:
+            probe = Probe(model, histories, targets[:1] * len(histories), self._neighbours, others=targets)
+            return _present_mastery(probe, concepts)
+        if half := len(histories) // 2:
+            halves = slice(half), slice(half, None)
+            return [
+                own for part in halves for own in self._mastery_of(model, histories[part], concepts[part])
+            ]
+        mastery: dict[str, float] = {}
+        for start in range(0, len(targets), TRACED_CONCEPTS):
+            mastery |= self._mastery_of(model, histories, [concepts[0][start : start + TRACED_CONCEPTS]])[0]
+        return [mastery]
 
     def _case(self, history: History, need: Need) -> Case:
         """Set a need's goal, and lock the answers that its counterfactual may not flip."""
@@ -181,7 +195,7 @@ class Planner:
                 found,
                 candidates.pools,
                 candidates.diagnosed,
-                [*find_failures(history, level, self._threshold)],
+                [*Mistakes(history).failures(level, self._threshold)] if level else [],
             )
             for (history, found, *_), candidates, level in zip(jobs, options, levels, strict=True)
         ]

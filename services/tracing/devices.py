@@ -1,12 +1,14 @@
 """Choosing a device, and fitting work into its memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
+from torch.backends import python_native
 
 InputT = TypeVar("InputT")
 ResultT = TypeVar("ResultT")
@@ -20,6 +22,8 @@ def choose_device() -> torch.device:
     if not torch.cuda.is_available():
         return torch.device("cpu")
     torch.backends.cudnn.allow_tf32 = False  # its 10-bit products move a logit by 1e-3
+    # Or torch gives a `bmm` with an inner size of one to Triton, which needs a C compiler.
+    python_native.triton.enabled = False  # type: ignore[attr-defined]
     return torch.device("cuda")
 
 
@@ -32,6 +36,19 @@ def one_thread() -> Iterator[None]:
     torch.get_num_threads()  # torch sets up its pool on first use, which would undo the limit
     with _thread_pools().limit(limits=1):
         yield
+
+
+@contextmanager
+def thread_pool(jobs: int) -> Iterator[ThreadPoolExecutor]:
+    """Share torch's threads among jobs that run side by side. A small network gains little from several."""
+    threads = torch.get_num_threads()
+    workers = min(jobs, threads)
+    each = threads if jobs == 1 else 1
+    try:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(each,)) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(threads)
 
 
 @cache

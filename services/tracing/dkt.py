@@ -9,7 +9,16 @@ import torch
 from torch import Tensor, nn
 
 from services.tracing.items import PADDING, Items, Vocabulary
-from services.tracing.network import ItemEmbedding, Network, Shape, left_aligned, mix, pair_outcomes, renamed
+from services.tracing.network import (
+    ItemEmbedding,
+    Network,
+    Shape,
+    left_aligned,
+    look_up,
+    mix,
+    pair_outcomes,
+    renamed,
+)
 from services.tracing.reader import AnswerBatch
 from services.tracing.recurrent import RecurrentReader
 
@@ -26,7 +35,7 @@ class DKT(Network):
 
     def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         hidden = self.hidden(mix(self.answer(items), answers, responses))[:, :-1, None]
-        return _read_out(self.dropout(hidden), nn.functional.embedding(targets, self.readout(items)))
+        return _read_out(self.dropout(hidden), look_up(self.readout(items), targets))
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """Run the LSTM, and return its hidden state before each input and after the last."""
@@ -58,6 +67,17 @@ class DKT(Network):
                 )
         self.load_state_dict(joined)
 
+    @cached_property
+    def members(self) -> int:
+        """Count the LSTMs that `load_ensemble` has put side by side, from the zeros between them."""
+        from_input, recurrent, *_ = self.lstm.parameters()
+        count = self.shape.size // max(int(recurrent[0].count_nonzero()), 1)
+        apart = self.shape.size % count == 0 and all(
+            _split_by_member(weights, count).count_nonzero() == weights.count_nonzero()
+            for weights in (from_input, recurrent)
+        )
+        return count if apart else 1
+
     @staticmethod
     def from_pykt(state: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {"size": state["out_layer.weight"].shape[1]}, {
@@ -68,15 +88,17 @@ class DKT(Network):
 
 
 class DKTReader(RecurrentReader):
-    """Runs a DKT step by step, with [hidden, cell] as its state.
+    """Runs a DKT step by step. Its state is the hidden state and the cell, each [members, size].
 
-    Gates are in torch's order: input, forget, candidate, output.
+    Each member of an ensemble is multiplied by its own weights, which skips the zeros between them.
+    A member's gates are in torch's order: input, forget, candidate, output.
     """
 
     def __init__(self, network: DKT, batch: AnswerBatch) -> None:
-        self._network, self._size = network, network.shape.size
+        self._network, self._members = network, network.members
+        self._size = network.shape.size // self._members
         self._embedded, self._readout = network.answer(batch.items), network.readout(batch.items)
-        super().__init__(batch, network.window, self._readout.new_zeros(2, self._size))
+        super().__init__(batch, network.window, self._readout.new_zeros(2, self._members, self._size))
         self._block = GPU_BLOCK if self._readout.is_cuda else CPU_BLOCK
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
@@ -95,8 +117,8 @@ class DKTReader(RecurrentReader):
         starts = self._width - np.minimum(depths, (self._answers[rows] != PADDING).sum(axis=1))
         order = np.argsort(starts, kind="stable")
         index, tokens = self.tensor(rows[order]), self.tensor(self._tokens[rows[order]].T.copy())
-        gradient = self._readout.new_zeros(len(rows), 2, self._size)
-        gradient[:, 0] = self._readout[self.tensor(self.batch.targets[rows[order]]), :-1]
+        gradient = self._readout.new_zeros(len(rows), *self._initial.shape)
+        gradient.flatten(2)[:, 0] = self._readout[self.tensor(self.batch.targets[rows[order]]), :-1]
         changes = gradient.new_zeros(self._width, len(rows))
         end = self._width
         while count := int((starts < end).sum()):
@@ -122,36 +144,37 @@ class DKTReader(RecurrentReader):
 
         # One LSTM step from each stored state, both with the answer as given and with it flipped.
         given, flipped = 0, 1
-        gates = inputs[torch.stack([tokens, tokens ^ 1])].add_(previous_hidden @ recurrent).neg_().sigmoid_()
-        input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=3)
+        from_hidden = torch.einsum("crmh,mhg->crmg", previous_hidden, recurrent)
+        gates = inputs[torch.stack([tokens, tokens ^ 1])].add_(from_hidden).neg_().sigmoid_()
+        input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=-1)
         candidate = 2 * candidate - 1  # from a sigmoid to tanh
         cells = torch.addcmul(forget_gate * previous_cell, input_gate, candidate)
         tanh_cells = cells.tanh()
 
         # The derivatives of the step as given: by each gate's input, and of the hidden state by the cell.
         by_gates = torch.cat(
-            [candidate[given], previous_cell, 2 * input_gate[given], tanh_cells[given]], dim=2
+            [candidate[given], previous_cell, 2 * input_gate[given], tanh_cells[given]], dim=-1
         )
         by_gates *= torch.addcmul(-gates[given], gates[given], gates[given])
         hidden_by_cell = output_gate[given] * (1 - tanh_cells[given].square())
 
         gradients = torch.empty_like(after)  # at the state after each answer
-        parts = (gradient, gradients, by_gates.unflatten(2, (4, -1)), hidden_by_cell, forget_gate[given])
+        parts = (gradient, gradients, by_gates.unflatten(-1, (4, -1)), hidden_by_cell, forget_gate[given])
         current, recorded, by_gates, hidden_by_cell, forget = map(self._native, parts)
-        at_hidden, at_cell, transposed = current[:, 0], current[:, 1], self._gate_weights[1].T
-        operands, product = by_gates.reshape(*tokens.shape, -1), _by_rows(at_hidden)
-        by_cell_gates, by_output_gate = by_gates[:, :, :3], by_gates[:, :, 3]
-        at_cell_for_each_gate = at_cell[:, None]
+        at_hidden, at_cell, transposed = current[:, 0], current[:, 1], self._gate_weights[1].mT
+        operands = by_gates.reshape(*tokens.shape, self._members, -1).swapaxes(1, 2)
+        by_cell_gates, by_output_gate = by_gates[..., :3, :], by_gates[..., 3, :]
+        at_cell_for_each_gate, product = at_cell[:, :, None], at_hidden.swapaxes(0, 1)
         for column in range(len(tokens) - 1, -1, -1):
             recorded[column] = current
             at_cell += at_hidden * hidden_by_cell[column]
             by_cell_gates[column] *= at_cell_for_each_gate
             by_output_gate[column] *= at_hidden
-            product[:] = _by_rows(operands[column]) @ transposed
+            product[:] = operands[column] @ transposed
             at_cell *= forget[column]
 
         after_flip = torch.stack([output_gate[flipped] * tanh_cells[flipped], cells[flipped]], dim=2)
-        return (gradients * (after_flip - after)).sum(dim=(2, 3))
+        return (gradients * (after_flip - after)).sum(dim=(2, 3, 4))
 
     @cached_property
     def _gate_weights(self) -> tuple[Any, Any]:
@@ -162,9 +185,14 @@ class DKTReader(RecurrentReader):
         """
         weights = dict(self._network.lstm.named_parameters())
         scale = self.tensor(np.repeat([-1.0, -1.0, -2.0, -1.0], self._size))
-        bias = weights["bias_ih_l0"] + weights["bias_hh_l0"]
-        inputs = torch.addmm(bias, self._embedded.view(-1, self._size), weights["weight_ih_l0"].T).mul_(scale)
-        return self._native(inputs), self._native(weights["weight_hh_l0"].T.contiguous().mul_(scale))
+        bias = (weights["bias_ih_l0"] + weights["bias_hh_l0"]).view(4, self._members, -1).transpose(0, 1)
+        from_input, recurrent = (
+            _split_by_member(weights[name], self._members) * scale
+            for name in ("weight_ih_l0", "weight_hh_l0")
+        )
+        embedded = self._embedded.view(-1, self._members, self._size).transpose(0, 1)
+        inputs = torch.baddbmm(bias.flatten(1)[:, None] * scale, embedded, from_input).transpose(0, 1)
+        return self._native(inputs.contiguous()), self._native(recurrent)
 
     def _advance(self, state: Any, tokens: Any) -> Iterator[None]:
         # Every view and buffer is made once: in a small model, making them would cost more than the sums.
@@ -172,18 +200,17 @@ class DKTReader(RecurrentReader):
         hidden, cell, gates = state[:, 0], state[:, 1], inputs[tokens[0]]
         # Each holds 1 + exp(-x), so dividing by a gate multiplies by its sigmoid.
         input_gate, forget_gate, candidate, output_gate = (
-            gates[:, at : at + size] for at in range(0, 4 * size, size)
+            gates[..., at : at + size] for at in range(0, 4 * size, size)
         )
-        operand, product = _by_rows(hidden), _by_rows(gates)
-        scratch, one = xp.empty_like(cell), self._native(self._readout.new_ones(()))
-        two = one + one
+        operand, product = hidden.swapaxes(0, 1), gates.swapaxes(0, 1)
+        scratch = xp.empty_like(cell)
         for step in tokens:
             xp.matmul(operand, recurrent, out=product)
             gates += inputs[step]
             xp.exp(gates, out=gates)
-            gates += one
-            xp.divide(two, candidate, out=scratch)
-            scratch -= one
+            gates += 1
+            xp.divide(2, candidate, out=scratch)
+            scratch -= 1
             scratch /= input_gate
             cell /= forget_gate
             cell += scratch
@@ -191,13 +218,16 @@ class DKTReader(RecurrentReader):
             yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
-        return _read_out(state[:, 0], self._readout[targets])
+        return _read_out(state[:, 0].flatten(1), self._readout[targets])
 
 
 def _read_out(hidden: Tensor, readout: Tensor) -> Tensor:
-    return (hidden * readout[..., :-1]).sum(dim=-1) + readout[..., -1]
+    weights, bias = readout.split(hidden.shape[-1], dim=-1)
+    return (hidden * weights).sum(dim=-1) + bias[..., 0]
 
 
-def _by_rows(matrix: Any) -> Any:
-    """View two or three rows as a stack of single rows, which BLAS multiplies without repacking."""
-    return matrix[:, None] if len(matrix) in (2, 3) and isinstance(matrix, np.ndarray) else matrix
+def _split_by_member(weights: Tensor, members: int) -> Tensor:
+    """Cut an LSTM's weights into the blocks on each gate's diagonal: [members, size, 4 * size]."""
+    size = weights.shape[1] // members
+    blocks = weights.view(4, members, size, members, size).diagonal(dim1=1, dim2=3)
+    return blocks.permute(3, 2, 0, 1).flatten(2).contiguous()

@@ -35,7 +35,7 @@ class DKVMN(Network):
         for query, weight, erase, add in zip(
             queries.unbind(1), *(part[:, :, None].unbind(1) for part in (weights, erased, added)), strict=True
         ):
-            reads.append(query @ memory)
+            reads.append(_read_slots(query, memory[:, None]))
             memory = torch.addcmul(memory, weight.mT, torch.addcmul(add, memory, erase, value=-1))
         return self.read_out(torch.stack(reads, dim=1), nn.functional.embedding(targets, table))
 
@@ -83,10 +83,10 @@ class DKVMNReader(RecurrentReader):
         weights, read_weights = self._weights[answers], self._weights[targets]
         not_erased = torch.addcmul(erased.new_ones(()), weights[..., None], erased[:, :, None], value=-1)
         retained = not_erased.cumprod(dim=1)
-        overlap = (weights * read_weights[:, None])[:, :, None]
-        older = ((overlap[:, 1:] @ retained[:, :-1])[:, :, 0] * added[:, 1:]).sum(dim=1)
-        initial = (read_weights[:, None] @ (retained[:, -1] * self._network.initial))[:, 0]
-        latest = overlap[:, 0].sum(dim=2) * added[:, 0]
+        overlap = weights * read_weights[:, None]
+        older = (_read_slots(overlap[:, 1:], retained[:, :-1]) * added[:, 1:]).sum(dim=1)
+        initial = _read_slots(read_weights, retained[:, -1] * self._network.initial)
+        latest = overlap[:, 0].sum(dim=1, keepdim=True) * added[:, 0]
         return self._network.read_out(latest + older + initial, self._keys[targets])
 
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
@@ -133,4 +133,13 @@ class DKVMNReader(RecurrentReader):
             yield
 
     def _read(self, state: Tensor, targets: Tensor) -> Tensor:
-        return self._network.read_out((self._weights[targets][:, None] @ state)[:, 0], self._keys[targets])
+        return self._network.read_out(_read_slots(self._weights[targets], state), self._keys[targets])
+
+
+def _read_slots(weights: Tensor, memory: Tensor) -> Tensor:
+    """Sum the slots of `memory`, [..., slots, size], by their weights, [..., slots].
+
+    As a matrix product, its gradient would be a `bmm` with an inner size of one. On CUDA torch gives those
+    to Triton, which needs a C compiler.
+    """
+    return (weights[..., None] * memory).sum(dim=-2)

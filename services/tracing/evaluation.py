@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.metrics import log_loss, roc_auc_score
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
 from services.tracing.items import Neighbours
@@ -38,7 +38,11 @@ def outcomes(histories: Sequence[History]) -> np.ndarray:
 
 def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
     """Measure AUC (None if every outcome is alike), accuracy, log loss, and calibration in ten bins."""
-    chances = torch.as_tensor(logits, dtype=torch.float64).sigmoid().numpy()
+    predicted, observed = (torch.as_tensor(part, dtype=torch.float64) for part in (logits, correct))
+    chances = predicted.sigmoid().numpy()
+    # scikit-learn would take longer to import than a large course takes to score.
+    ranks = np.unique(chances, return_inverse=True)[1]
+    aucs = _aucs(*(np.bincount(ranks, marks)[None] for marks in (1 - correct, correct)))
     bins = np.minimum((chances * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     calibration = [
         {
@@ -50,9 +54,9 @@ def score(correct: np.ndarray, logits: np.ndarray) -> dict[str, Any]:
     ]
     gaps = sum(abs(row["predicted"] - row["observed"]) * row["answers"] for row in calibration)
     return {
-        "auc": float(roc_auc_score(correct, chances)) if 0 < correct.mean() < 1 else None,
+        "auc": aucs.item() if len(aucs) else None,
         "accuracy": float(((chances > 0.5) == correct).mean()),
-        "log_loss": float(log_loss(correct, chances, labels=[False, True])),
+        "log_loss": binary_cross_entropy_with_logits(predicted, observed).item(),
         "calibration_error": gaps / len(correct),
         "calibration": calibration,
         "answers": len(correct),
@@ -72,7 +76,12 @@ def auc_interval(correct: np.ndarray, logits: np.ndarray, students: np.ndarray) 
     tallies = np.zeros((2, count, RANKS))
     np.add.at(tallies, (correct.astype(int), students, ranks), 1)
     wrong, right = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES) @ tallies
+    aucs = _aucs(wrong, right)
+    return np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) else None
+
+
+def _aucs(wrong: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Find the AUC of each sample that has both outcomes, from its counts by rank: [samples, ranks]."""
     concordant = (right * (wrong.cumsum(axis=1) - wrong / 2)).sum(axis=1)
     pairs = right.sum(axis=1) * wrong.sum(axis=1)
-    aucs = concordant[pairs > 0] / pairs[pairs > 0]
-    return np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) else None
+    return concordant[pairs > 0] / pairs[pairs > 0]

@@ -1,5 +1,6 @@
 """Histories as tensors. An item is a question with its concepts, or concepts alone."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ Neighbours = Mapping[str, Collection[str]]
 
 PADDING = 0
 """The item number of an empty place in a sequence."""
+
+ON_NEIGHBOUR = -1
 
 
 def typical(concept: str) -> Item:
@@ -79,27 +82,24 @@ class Items:
             responses[row, place] = [answer.correct for answer in history]
         return answers, responses
 
-    def relations(self, targets: int, neighbours: Neighbours) -> Tensor:
-        """Measure how each item relates to each of the first `targets` items: [targets, 3, items].
+    def overlaps(self, targets: int, neighbours: Neighbours) -> Tensor:
+        """Count the concepts that each of the first `targets` items shares with each item: [targets, items].
 
-        The three are: whether it is on a neighbouring concept only; the share of the target's concepts that
-        it covers; whether it is the very same question.
+        Where it shares none, and the item is on a neighbouring concept, the count is `ON_NEIGHBOUR`.
         """
-        columns: dict[str, int] = {}
-        pairs = [
-            (number, columns.setdefault(concept, len(columns)))
-            for number, (_, concepts) in enumerate(self.keys)
-            for concept in concepts
-        ]
-        covers = np.zeros((len(self.keys), len(columns)), dtype=np.float32)
-        covers[[number for number, _ in pairs], [column for _, column in pairs]] = 1
-        borders = np.zeros_like(covers[:targets])
+        items_on = defaultdict(list)
+        for number, (_, concepts) in enumerate(self.keys):
+            for concept in set(concepts):
+                items_on[concept].append(number)
+        table = np.zeros((targets, len(self.keys)), dtype=np.int16)
+        first_alike: dict[tuple[str, ...], int] = {}
         for number, (_, concepts) in enumerate(self.keys[:targets]):
-            nearby = [columns[n] for c in concepts for n in neighbours.get(c, ()) if n in columns]
-            borders[number, nearby] = 1
-        shared = (covers[:targets] @ covers.T).astype(float)
-        on_neighbour = (borders @ covers.T > 0) & (shared == 0)
-        share_covered = shared / np.maximum(covers[:targets].sum(axis=1, keepdims=True), 1)
-        has_question = np.array([question is not None for question, _ in self.keys])
-        same_question = np.eye(targets, len(self.keys)) * has_question
-        return self.tensor(np.stack([on_neighbour, share_covered, same_question], axis=1))
+            row = table[number]
+            if (first := first_alike.setdefault(concepts, number)) < number:
+                row[:] = table[first]
+                continue
+            nearby = (near for concept in concepts for near in neighbours.get(concept, ()))
+            row[[item for near in nearby for item in items_on.get(near, ())]] = ON_NEIGHBOUR
+            shared = Counter(item for concept in set(concepts) for item in items_on[concept])
+            row[list(shared)] = list(shared.values())
+        return torch.as_tensor(table, device=self._like.device)

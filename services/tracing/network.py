@@ -23,12 +23,33 @@ class Shape:
     blocks: int = 1  # SAKT
 
 
+class Dropout(nn.Module):
+    """Dropout that may have a generator of its own, so that networks can train at once and repeatably."""
+
+    generator: torch.Generator | None = None
+
+    def __init__(self, share: float, *, rescale: bool = True) -> None:
+        super().__init__()
+        self._share, self._scale = share, 1 / (1 - share) if rescale else 1
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return values
+        draws = torch.rand(values.shape, generator=self.generator, device=values.device)
+        return values * draws.ge_(self._share).mul_(self._scale)
+
+
 class Network(nn.Module, ABC):
     def __init__(self, vocabulary: Vocabulary, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
         self.window = shape.window
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
+
+    def seed_dropout(self, generator: torch.Generator) -> None:
+        for module in self.modules():
+            if isinstance(module, Dropout):
+                module.generator = generator
 
     @abstractmethod
     def forward(self, items: Items, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
@@ -50,23 +71,28 @@ class ItemEmbedding(nn.Module):
         super().__init__()
         self.concepts = nn.Parameter(torch.randn(len(vocabulary.concepts), size) * scale)
         self.questions = nn.Parameter(torch.zeros(len(vocabulary.questions), size))
+        self.forget_questions = Dropout(QUESTION_DROPOUT, rescale=False)
 
     def forward(self, items: Items) -> Tensor:
-        shares = items.shares * (items.concepts > 0)
-        rows = (items.concepts - 1).clamp(min=0)
-        vectors = nn.functional.embedding_bag(rows, self.concepts, per_sample_weights=shares, mode="sum")
+        shares, rows = items.shares * (items.concepts > 0), (items.concepts - 1).clamp(min=0)
+        item, place = shares.nonzero().T
+        parts = look_up(self.concepts, rows[item, place]) * shares[item, place, None]
+        vectors = parts.new_zeros(len(rows), parts.shape[1]).index_add(0, item, parts)
         if len(self.questions):
-            known = items.questions > 0
-            if self.training:
-                known &= torch.rand(known.shape, device=known.device) > QUESTION_DROPOUT
-            question_vectors = nn.functional.embedding((items.questions - 1).clamp(min=0), self.questions)
-            vectors = vectors + question_vectors * known[:, None]
+            known = self.forget_questions((items.questions > 0).to(vectors.dtype))
+            question_vectors = look_up(self.questions, (items.questions - 1).clamp(min=0))
+            vectors = torch.addcmul(vectors, question_vectors, known[:, None])
         return vectors
+
+
+def look_up(table: Tensor, rows: Tensor) -> Tensor:
+    """Index a table, with a gradient that a CPU finds faster than that of `embedding`."""
+    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
 
 def mix(table: Tensor, answers: Tensor, responses: Tensor) -> Tensor:
     """Embed each answer as (1 - r)·wrong + r·right, from a table whose rows are [wrong, right]."""
-    wrong, right = nn.functional.embedding(answers, table).chunk(2, dim=-1)
+    wrong, right = look_up(table, answers).chunk(2, dim=-1)
     return torch.lerp(wrong, right, responses[..., None])
 
 

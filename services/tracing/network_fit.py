@@ -1,17 +1,20 @@
 """Fitting a network, with early stopping."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.adamw import adamw
 
 from services.core.learning import History
 from services.core.progress import Progress
-from services.tracing.devices import within_memory
+from services.tracing.devices import thread_pool, within_memory
 from services.tracing.dkt import DKT
 from services.tracing.evaluation import outcomes
 from services.tracing.items import Neighbours, typical
@@ -52,46 +55,48 @@ def fit_network(
     if schedule.members > 1:
         shape = replace(network.shape, size=network.shape.size // schedule.members)
         members = [DKT(model.vocabulary, shape) for _ in range(schedule.members)]
-    total = len(members) * schedule.epochs
-    for number, member in enumerate(members):
-        for epoch in _fit(
-            member.to(model.device).eval().requires_grad_(False), training_set, validation_set, schedule
-        ):
-            progress(model.kind, number * schedule.epochs + epoch, total)
+    seeds = torch.randint(2**62, (len(members),)).tolist()
+    fits = [
+        _fit(member.to(model.device), seed, training_set, validation_set, schedule)
+        for member, seed in zip(members, seeds, strict=True)
+    ]
+    total, epoch = len(members) * schedule.epochs, 0
+    with thread_pool(len(fits)) as pool:
+        while fits:
+            progress(model.kind, total - len(fits) * (schedule.epochs - epoch), total)
+            fits, epoch = [*compress(fits, pool.map(next, fits))], epoch + 1
     if isinstance(network, DKT) and schedule.members > 1:
         network.load_ensemble(members)
     progress(model.kind, total, total)
 
 
 def _fit(
-    network: Network, training_set: "_Examples", validation_set: "_Examples", schedule: Schedule
-) -> Iterator[int]:
-    """Train one network until it stops improving, yielding each epoch's number as it begins.
+    network: Network, seed: int, training_set: "_Examples", validation_set: "_Examples", schedule: Schedule
+) -> Iterator[bool]:
+    """Train one network until it stops improving. Yields after each epoch whether it goes on.
 
     A copy does the learning, and `network` follows the moving average of its weights over about an epoch.
     """
     windows = training_set.windows
+    network.eval().requires_grad_(False)
     learner = copy.deepcopy(network).to(windows.answers.device).train().requires_grad_()
-    optimiser = torch.optim.AdamW(
-        learner.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    learner.seed_dropout(torch.Generator(windows.answers.device).manual_seed(seed))
+    take_step, shuffler = _adamw([*learner.parameters()], schedule), np.random.default_rng(seed)
     batch_size = min(schedule.batch_size, max(len(windows.lengths) // MIN_BATCHES, 1))
     answers_per_batch = batch_size * windows.lengths.mean()
 
     def find_gradients(rows: Sequence[int], size: int) -> None:
-        optimiser.zero_grad()  # a pass that ran out of memory has left some of its own
+        learner.zero_grad()  # a pass that ran out of memory has left some of its own
         for start in range(0, len(rows), size):
             predicted = windows.forward(learner, np.array(rows[start : start + size]))
             (training_set.loss(*predicted) / answers_per_batch).backward()
 
     best_loss, best_epoch, best_weights = np.inf, 0, network.state_dict()
     for epoch in range(schedule.epochs):
-        yield epoch
-        batches = _batches(windows.lengths, batch_size)
+        batches = _batches(windows.lengths, batch_size, shuffler)
         for rows in batches:
             within_memory(partial(find_gradients, rows), len(rows))
-            torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0)
-            optimiser.step()
+            take_step()
             for average, latest in zip(network.parameters(), learner.parameters(), strict=True):
                 average.lerp_(latest.detach(), 1 / (1 + len(batches)))
         loss = validation_set.mean_loss(network)
@@ -99,7 +104,31 @@ def _fit(
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= schedule.patience:
             break
+        yield True
     network.load_state_dict(best_weights)
+    yield False
+
+
+def _adamw(parameters: list[torch.Tensor], schedule: Schedule) -> Callable[[], None]:
+    """Make a function that clips the gradients and takes a step.
+
+    The class `AdamW` would import torch's compiler, which takes as long as several epochs.
+    """
+    states = [
+        (weights, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
+        for weights in parameters
+    ]
+    options: dict[str, Any] = {"lr": schedule.learning_rate, "weight_decay": schedule.weight_decay}
+    options |= {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
+
+    @torch.no_grad()
+    def take_step() -> None:
+        used = ((weights.grad, weights, *state) for weights, *state in states if weights.grad is not None)
+        gradients, weights, means, squares, steps = map(list, zip(*used, strict=True))
+        torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        adamw(weights, gradients, means, squares, [], steps, fused=True, **options)
+
+    return take_step
 
 
 class _Examples:
@@ -132,8 +161,7 @@ class _Examples:
         return self.loss(logits, self.windows.present).item() / len(logits)
 
 
-def _batches(lengths: np.ndarray, size: int) -> list[list[int]]:
+def _batches(lengths: np.ndarray, size: int, shuffler: np.random.Generator) -> list[list[int]]:
     """Shuffle windows into batches of roughly equal length, which waste little on padding."""
-    jittered = torch.as_tensor(lengths) * (1 + 0.5 * torch.rand(len(lengths)))
-    batches = jittered.argsort().split(size)
-    return [batches[number].tolist() for number in torch.randperm(len(batches))]
+    order = (lengths * shuffler.uniform(1, 1.5, len(lengths))).argsort().tolist()
+    return [order[start : start + size] for start in shuffler.permutation(range(0, len(order), size))]

@@ -44,10 +44,28 @@ class RecurrentReader(Reader):
         state = self._run(self._states[self.tensor(starts), self.tensor(rows)], tokens, starts)
         return self._read(state, self.tensor(self.batch.targets[rows]))
 
+    @np.errstate(over="ignore")
     def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
+        """Predict after each tail. Tails that begin alike share the steps that they have in common."""
         self._store_states_for(np.arange(len(self._answers)), self.batch.responses)
-        state = self._run(self._states[-1, self.tensor(rows)], 2 * tails + 1, _first_marked(tails != PADDING))
-        return self._read(state, self.tensor(targets))
+        lengths, width = (tails != PADDING).sum(axis=1), tails.shape[1]
+        left_aligned = np.take_along_axis(tails, np.arange(width) - lengths[:, None], axis=1)
+        paths = np.column_stack([rows, left_aligned])
+        order = np.lexsort(paths.T[::-1])
+        paths, lengths = paths[order], lengths[order]
+        # In that order, a tail needs steps of its own from where it parts from the one before.
+        parted = np.logical_or.accumulate(np.diff(paths, axis=0, prepend=-1) != 0, axis=1)
+        own = parted[:, 1:] & (paths[:, 1:] != PADDING)
+        places = np.column_stack([paths[:, 0], own.cumsum(axis=0) - 1])  # among the states after each step
+        index, tokens = (self._native(self.tensor(part.T)) for part in (places, 2 * paths[:, 1:] + 1))
+        final = self._states[-1, self.tensor(paths[:, 0])]
+        states, work = self._native(self._states[-1]), self._native(final)
+        for step in range(lengths.max()):
+            stepping, ending = np.flatnonzero(own[:, step]), np.flatnonzero(lengths == step + 1)
+            states = states[index[step, stepping]]
+            next(self._advance(states, tokens[step, stepping][None]))
+            work[ending] = states[index[step + 1, ending]]
+        return self._read(final[self.tensor(np.argsort(order))], self.tensor(targets))
 
     @cached_property
     def _states(self) -> Tensor:

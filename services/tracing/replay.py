@@ -1,7 +1,7 @@
 """Predicting every answer of some histories from those before it, with the starter or a network."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -10,35 +10,38 @@ from torch import Tensor
 
 from services.core.learning import History
 from services.tracing.devices import in_batches, one_thread
-from services.tracing.items import Item, Items, Neighbours
+from services.tracing.items import PADDING, Item, Items, Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.network import Network
 from services.tracing.reader import AnswerBatch
 from services.tracing.starter import WINDOW, Starter, StarterReader
 
 BATCH_SIZE = 64
-MAX_GROUP_ITEMS = 400
+MAX_GROUP_ITEMS, MAX_GROUP_HISTORIES = 3000, 512
+ANSWERS_AT_A_TIME = 1024
 
 
 @one_thread()
 def starter_logits(
     starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
 ) -> np.ndarray:
-    """Predict every answer with the starter, or with `asked` the answers that `prefixes` names."""
-    logits = [reader.predict(*rows) for reader, rows in prefixes(starter, histories, neighbours, asked)]
-    return torch.cat(logits).numpy()
+    """Predict every answer with the starter, or with `asked` the answers that `replay_starter` names."""
+    return replay_starter(StarterReader.predict, starter, histories, neighbours, asked).numpy()
 
 
-def prefixes(
-    starter: Starter, histories: Sequence[History], neighbours: Neighbours, asked: np.ndarray | None = None
-) -> Iterator[tuple[StarterReader, tuple[Tensor, Tensor, Tensor]]]:
-    """Yield the starter's inputs for predicting each answer, a few rows at a time.
+def replay_starter(
+    read: Callable[[StarterReader, Tensor, Tensor, Tensor], Tensor],
+    starter: Starter,
+    histories: Sequence[History],
+    neighbours: Neighbours,
+    asked: np.ndarray | None = None,
+) -> Tensor:
+    """Call `read` for every answer, with the answers and responses before it and its item, and join the rows.
 
-    The inputs are the answers and responses before it, and its item. `asked` holds, for every answer in
-    order, the position in its history of one to predict in its place.
+    `asked` holds, for every answer in order, the position in its history of one to predict in its place.
     """
     starter = copy.deepcopy(starter).cpu()  # a GPU would spend its time starting these small steps
-    done = 0
+    done, results = 0, []
     for group in _in_groups(filter(len, histories)):
         items = Items((answer[:2] for h in group for answer in h), starter.vocabulary, starter.weights)
         answers, responses = items.encode(group, right_aligned=False)
@@ -49,26 +52,26 @@ def prefixes(
             items.tensor(np.pad(part, ((0, 0), (WINDOW, 0)))).unfold(1, WINDOW, 1)
             for part in (answers, responses)
         )
-        for row, length in enumerate(map(len, group)):
-            targets = items.tensor(
-                answers[row] if asked is None else answers[row, asked[done : done + length]]
-            )
-            done += length
-            for start in range(0, length, 2 * BATCH_SIZE):
-                end = min(start + 2 * BATCH_SIZE, length)
-                yield (
-                    reader,
-                    (before[row, start:end, -end:], outcomes[row, start:end, -end:], targets[start:end]),
-                )
+        rows, positions = np.nonzero(answers != PADDING)
+        targets = answers[rows, positions if asked is None else asked[done : done + len(rows)]]
+        done += len(rows)
+        order, parts = np.argsort(positions, kind="stable"), []  # like positions together, to pad little
+        for chosen in np.array_split(order, -(-len(order) // ANSWERS_AT_A_TIME)):
+            at = items.tensor(rows[chosen]), items.tensor(positions[chosen])
+            recent = slice(-1 - positions[chosen[-1]], None)
+            inputs = before[..., recent][at], outcomes[..., recent][at], items.tensor(targets[chosen])
+            parts.append(read(reader, *inputs))
+        results.append(torch.cat(parts)[np.argsort(order)])
+    return torch.cat(results)
 
 
 def _in_groups(histories: Iterable[History]) -> Iterator[list[History]]:
-    """Group consecutive histories that have few enough items for one table of their relations."""
+    """Group consecutive histories that have few enough items for one table of their overlaps."""
     group: list[History] = []
     items: set[Item] = set()
     for history in histories:
         items.update(own := {answer[:2] for answer in history})
-        if group and (len(items) > MAX_GROUP_ITEMS or len(group) == BATCH_SIZE):
+        if group and (len(items) > MAX_GROUP_ITEMS or len(group) == MAX_GROUP_HISTORIES):
             yield group
             group, items = [], own
         group.append(history)

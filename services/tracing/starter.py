@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from services.tracing.items import PADDING, Vocabulary
+from services.tracing.items import ON_NEIGHBOUR, PADDING, Vocabulary
 from services.tracing.reader import AnswerBatch, Reader
 
 WINDOW = 500
@@ -31,6 +31,7 @@ EVIDENCE = (
     RecentResults(CONCEPT, 0.5, 0.45),
     RecentResults(QUESTION, 0.5, 0.2),
 )
+OVERALL = sum(kind.scope == ANY for kind in EVIDENCE)  # these kinds come first
 PRESET_EASINESS = 0.6
 PRESET_PRACTICE = 0.1
 
@@ -62,6 +63,13 @@ class Starter(nn.Module):
         return StarterReader(self, batch)
 
 
+class Results(NamedTuple):
+    """Some answers, summed for each kind of evidence with the later ones weighing more."""
+
+    sums: Tensor  # [rows, kinds, 2]: of the residuals, and of the information in them
+    counts: Tensor  # [rows, kinds]: how many were in scope. One on part of the target counts in part.
+
+
 class StarterReader(Reader):
     def __init__(self, starter: Starter, batch: AnswerBatch) -> None:
         super().__init__(batch)
@@ -73,21 +81,19 @@ class StarterReader(Reader):
             (starter.concept_easiness[items.concepts] * items.shares[..., None]).sum(dim=1),
         )
         self._expected, self._intercept = easiness[:, 0].sigmoid(), easiness[:, 1]
-        relations = items.relations(batch.target_count, batch.neighbours)
-        relations = torch.cat([torch.ones_like(relations[:, :1]), relations], dim=1)
-        relations[:, :, PADDING] = 0
-        self._relations = relations.mT[..., [kind.scope for kind in EVIDENCE]].flatten(0, 1).contiguous()
-        self._decay = self.tensor(np.array([[kind.decay] for kind in EVIDENCE]))
+        self._expected[PADDING] = 0  # so that an empty place has no residual and no information
+        self._overlaps = items.overlaps(batch.target_count, batch.neighbours)
+        self._sizes = self.tensor(np.array([len(set(concepts)) or 1 for _, concepts in items.keys], float))
+        self._is_question = self.tensor(np.array([question is not None for question, _ in items.keys]))
+        self._decay = self.tensor(np.array([kind.decay for kind in EVIDENCE]))
 
     def features(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
         """Compute what `Starter.weights` multiplies: [rows, features]."""
-        slopes, counts = self._slopes(answers, targets)
-        residuals = responses - self._expected[answers]
-        return torch.cat([(slopes @ residuals[..., None])[..., 0], counts], dim=1)
+        rows = torch.arange(len(targets), device=targets.device)
+        return _features(self._results(answers[:, -WINDOW:], responses[:, -WINDOW:], rows, targets))
 
     def predict(self, answers: Tensor, responses: Tensor, targets: Tensor) -> Tensor:
-        features = self.features(answers[:, -WINDOW:], responses[:, -WINDOW:], targets)
-        return self._intercept[targets] + features @ self._weights
+        return self._intercept[targets] + self.features(answers, responses, targets) @ self._weights
 
     def soft(self, rows: np.ndarray, responses: Tensor) -> Tensor:
         offset, slope = self._linear_form
@@ -97,28 +103,79 @@ class StarterReader(Reader):
     def gains(self, rows: np.ndarray, responses: np.ndarray, depths: np.ndarray) -> Tensor:
         return self._linear_form[1][self.tensor(rows)]
 
+    def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
+        """Predict from each history's results, summed once for all its tails, and each tail's own."""
+        added, asked = tails != PADDING, self.tensor(targets)
+        lengths = (self.batch.answers != PADDING).sum(axis=1)
+        room = np.minimum(lengths[rows], WINDOW - added.sum(axis=1))  # a tail pushes out the oldest answers
+        histories, kept, history_of = _distinct_pairs(rows, room)
+        in_window = np.arange(self.batch.answers.shape[1], 0, -1) <= kept[:, None]
+        answers, responses = (
+            part[histories] * in_window for part in (self.batch.answers, self.batch.responses)
+        )
+        *wanted, place = _distinct_pairs(history_of, targets)
+        earlier = self._results(*map(self.tensor, (answers, responses, *wanted)))
+        sums, counts = (part[self.tensor(place)] for part in earlier)
+        if added.any():
+            later = self._results(*map(self.tensor, (tails, added, np.arange(len(tails)), targets)))
+            sums = sums * (-self._decay * later.counts).exp()[..., None] + later.sums
+            counts = counts + later.counts
+        return self._intercept[asked] + _features(Results(sums, counts)) @ self._weights
+
     @cached_property
     def _linear_form(self) -> tuple[Tensor, Tensor]:
         """Each history's logit as an offset and a slope on each response, in which it is linear."""
         answers, targets = self.tensor(self.batch.answers), self.tensor(self.batch.targets)
-        slopes, counts = self._slopes(answers, targets)
-        slope = self._weights[: len(EVIDENCE)] @ slopes
-        offset = self._intercept[targets] + counts @ self._weights[len(EVIDENCE) :]
-        return offset - (slope * self._expected[answers]).sum(dim=1), slope
+        with torch.enable_grad():
+            all_wrong = self._weights.new_zeros(answers.shape, requires_grad=True)
+            offset = self.predict(answers, all_wrong, targets)
+            (slope,) = torch.autograd.grad(offset.sum(), all_wrong)
+        return offset.detach(), slope * (answers != PADDING)
 
-    def _slopes(self, answers: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Weigh each answer's residual in each kind of evidence, and count the practice so far.
+    def _results(self, answers: Tensor, responses: Tensor, rows: Tensor, targets: Tensor) -> Results:
+        """Sum the results in each of `rows` of these right-aligned sequences, as they bear on its target."""
+        expected = self._expected.take(answers)
+        terms = torch.stack([responses - expected, expected * (1 - expected)], dim=1)
 
-        Returns [rows, kinds, columns], and [rows, 2] for practice on the concept and a repeated question.
-        """
-        pairs = targets[:, None] * len(self._expected) + answers
-        relevance = nn.functional.embedding(pairs, self._relations).mT.contiguous()
-        seen = relevance.cumsum(dim=2)
-        total = seen[..., -1:]
-        weights = relevance * ((seen - total) * self._decay).exp_()
-        # One Newton step for a Rasch ability under a unit prior: the residuals over the information.
-        expected = self._expected[answers]
-        slopes = weights / (1 + weights @ (expected * (1 - expected))[..., None])
-        on_concept, on_question = total[:, -2], total[:, -1]
-        practice, repeated = on_concept.log1p(), on_question.clamp(max=1)
-        return slopes, torch.cat([practice, repeated], dim=1)
+        # Every answer is in the scope ANY, so its weight there follows from its column.
+        ages = self.tensor(np.arange(answers.shape[1] - 1.0, -1, -1))
+        overall = (terms @ (-ages[:, None] * self._decay[:OVERALL]).exp()).mT[rows]
+        lengths = (answers != PADDING).sum(dim=1, keepdim=True)[rows].expand(-1, OVERALL)
+
+        # Few are in any other scope, so those are picked out: in order of row, and then of column.
+        overlaps = self._overlaps.take(answers[rows].add_(targets[:, None] * len(self._expected)))
+        row, column = overlaps.nonzero().T
+        shared, sequence, target = overlaps[row, column], rows[row], targets[row]
+        in_scope = {
+            NEIGHBOUR: (shared == ON_NEIGHBOUR).to(terms.dtype),
+            CONCEPT: shared.clamp(min=0) / self._sizes.take(target),
+            QUESTION: (answers[sequence, column] == target) * self._is_question.take(target),
+        }
+        relevance = torch.stack([in_scope[kind.scope] for kind in EVIDENCE[OVERALL:]])
+        counts = _sum_by_row(relevance, row, len(rows))
+        # These sums run through the whole batch, and single precision would blur their differences.
+        seen = relevance.cumsum(dim=1, dtype=torch.float64)
+        later = seen[:, torch.bincount(row).cumsum(dim=0)[row] - 1] - seen
+        weights = relevance * (later.to(terms.dtype) * -self._decay[OVERALL:, None]).exp_()
+        sums = _sum_by_row(weights[:, None] * terms[sequence, :, column].T, row, len(rows))
+        return Results(
+            torch.cat([overall, sums.permute(2, 0, 1)], dim=1), torch.cat([lengths, counts.T], dim=1)
+        )
+
+
+def _sum_by_row(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    return values.new_zeros(*values.shape[:-1], count).index_add(-1, rows, values)
+
+
+def _features(results: Results) -> Tensor:
+    # One Newton step for a Rasch ability under a unit prior: the residuals over the information.
+    residuals, information = results.sums.unbind(dim=2)
+    on_concept, on_question = results.counts[:, -2], results.counts[:, -1]
+    return torch.column_stack([residuals / (1 + information), on_concept.log1p(), on_question.clamp(max=1)])
+
+
+def _distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Find the distinct pairs of two arrays of natural numbers, and which of them is at each place."""
+    base = second.max() + 1
+    pairs, places = np.unique(first * base + second, return_inverse=True)
+    return pairs // base, pairs % base, places

@@ -13,8 +13,8 @@ from services.tracing.devices import one_thread
 from services.tracing.evaluation import outcomes
 from services.tracing.items import Items, Neighbours, typical
 from services.tracing.later import first_attempts
-from services.tracing.replay import prefixes
-from services.tracing.starter import PRESET_EASINESS, Starter
+from services.tracing.replay import replay_starter
+from services.tracing.starter import PRESET_EASINESS, Starter, StarterReader
 
 # Standard deviations of the priors.
 CONCEPT_SPREAD = 0.5
@@ -72,8 +72,7 @@ def fit_starter(starter: Starter, histories: Sequence[History], neighbours: Neig
         starter.weights[:] = weights
 
     fit(0, torch.zeros(len(asked), len(preset), dtype=torch.float64))
-    features = [reader.features(*rows) for reader, rows in prefixes(starter, histories, neighbours)]
-    fit(1, torch.cat(features).double())
+    fit(1, replay_starter(StarterReader.features, starter, histories, neighbours).double())
 
 
 def _sums(rows: Tensor, values: Tensor, size: int) -> Tensor:

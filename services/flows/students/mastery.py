@@ -16,7 +16,7 @@ from services.core.advice import MAX_OPEN_PLANS, THRESHOLD_CHOICES
 from services.core.learning import History, Trace
 from services.core.records import Course
 from services.counterfactual import Planner
-from services.counterfactual.needs import find_needs
+from services.counterfactual.needs import Mistakes, find_needs
 from services.store.students.timelines import save_mastery
 
 _REDRAWN_DAYS = 6
@@ -83,5 +83,5 @@ def _day_ends(history: History, zone: ZoneInfo, count: int) -> list[tuple[date, 
 
 
 def _plans_by_threshold(point: Point) -> list[int]:
-    needs = (find_needs(point.history, point.taught, threshold) for threshold in THRESHOLD_CHOICES)
-    return [min(len(found), MAX_OPEN_PLANS) for found in needs]
+    mistakes = Mistakes(point.history)
+    return [min(len(mistakes.needs(point.taught, choice)), MAX_OPEN_PLANS) for choice in THRESHOLD_CHOICES]
