@@ -41,7 +41,7 @@ class Diagnosis:
     """What one stage hands to the next."""
 
     settings: PlannerSettings
-    history: Sequence[Answer]
+    history: list[Answer]  # pydantic reads and writes a list several times faster than a Sequence
     needs: Sequence[Need]
     counterfactuals: Sequence[Counterfactual] = ()
 
@@ -64,16 +64,17 @@ def use_one_thread() -> None:
 
 def trace(batch: JobBatch) -> None:
     """Store each student's mastery, and hand on the concepts that they need help with."""
-    # Every change to a student's answers comes here. In a transaction of its own, this holds up no other.
-    if any(job.options != REFRESH for job in batch.jobs):
-        with transaction() as db:
-            question_checks.queue_check(db, batch.course_id)
     with snapshot() as db:
+        check_is_waiting = question_checks.is_check_waiting(db, batch.course_id)
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, batch.by_student)
         given, successors = plans.load_assigned_plans(db, answers), concepts.load_successors(db, course.id)
         excluded = plan_actions.excluded_concepts(db, course.id, answers)
+    # Every change to a student's answers comes here. In a transaction of its own, this holds up no other.
+    if not check_is_waiting and any(job.options != REFRESH for job in batch.jobs):
+        with transaction() as db:
+            question_checks.queue_check(db, batch.course_id)
     assigned = {key: follow_merges(given[key], successors, history) for key, history in answers.items()}
     redrawn = {key for key, job in batch.by_student.items() if job.options.redraw}
     timelines = trace_timelines(planner, course, answers, excluded, redrawn)

@@ -31,6 +31,20 @@ def queue_check(db: Connection, course_id: int, *, at_once: bool = False) -> Non
         kinds_to_wake(db).add(WorkKind.CHECK_QUESTIONS)
 
 
+def is_check_waiting(db: Connection, course_id: int) -> bool:
+    """Say whether a check is yet to begin, and so will see all that has been committed.
+
+    Unlike `queue_check`, this does not wait for a running check to store its counts.
+    """
+    statement = """
+        SELECT EXISTS (
+            SELECT FROM jobs
+            WHERE kind = :kind AND course_id = :course AND attempts = 0 AND enrolment_id IS NULL
+        )
+    """
+    return db.scalar(text(statement), {"kind": WorkKind.CHECK_QUESTIONS, "course": course_id})
+
+
 def put_off_check(db: Connection, course_id: int, delay: timedelta) -> None:
     """Delay the course's next check, if one is queued."""
     statement = "UPDATE jobs SET due_at = now() + :delay WHERE kind = :kind AND course_id = :course"
