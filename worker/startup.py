@@ -52,6 +52,7 @@ def _prepare_child(**_: Any) -> None:
     if {"gpu", "train"}.intersection(queues):
         device = _find_device(queues)
     gc.freeze()  # or each full collection would scan all that torch imported
+    gc.set_threshold(50_000)  # a batch makes that many answers and rows, and they hold no cycles
     background.start_reporting()
     background.repeat(lambda: background.note_worker(queues, device), 10)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from services.cli.shared import JsonOption, progress_bars, show
+from services.cli.shared import JsonOption, collect_rarely, progress_bars, show
 from services.core.errors import InputError
 from services.core.progress import Progress
 
@@ -77,6 +77,7 @@ def explain(
         raise InputError(f"Write --column as in student=learner_no, not {odd[0]!r}.")
     from services.flows.students.answer_logs import read_log
 
+    collect_rarely()
     columns = dict(each.split("=", 1) for each in column or [])
     log = read_log(answers, questions, links, date_order, columns)
     tested = read_log(test, questions, links, date_order, columns) if test else None

@@ -1,6 +1,5 @@
 """Commands that bring data in and check it."""
 
-import gc
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +9,15 @@ import typer
 
 from services.cli.admin import source_app
 from services.cli.imports import DryRunOption, show_import
-from services.cli.shared import CourseOption, JsonOption, SourceOption, printable, progress_bars, show
+from services.cli.shared import (
+    CourseOption,
+    JsonOption,
+    SourceOption,
+    collect_rarely,
+    printable,
+    progress_bars,
+    show,
+)
 
 app = typer.Typer()
 
@@ -75,7 +82,7 @@ def import_file(
     """Import a file into a course, creating the course if needed. A bad file imports nothing."""
     from services.flows.inbound import imports
 
-    _collect_rarely()
+    collect_rarely()
     result = imports.import_file(
         None if kind is Kind.AUTO else kind,
         file,
@@ -97,7 +104,7 @@ def backfill(file: FileArgument, source: SourceOption, as_json: JsonOption = Fal
     """Load past xAPI statements from a JSON or JSON Lines export. Run it again to resume."""
     from services.flows.inbound import backfill
 
-    _collect_rarely()
+    collect_rarely()
     with progress_bars() as report:
         result = backfill.backfill(file, source, report)
     show(result, as_json)
@@ -113,7 +120,7 @@ def replay(
     from services.flows.inbound import backfill
 
     _course_needs_source(source, course)
-    _collect_rarely()
+    collect_rarely()
     with progress_bars() as report:
         events = backfill.replay(source, course, report)
     show({"events": events}, as_json)
@@ -162,11 +169,6 @@ def canvas_account(name: str, root_account_uuid: str, as_json: JsonOption = Fals
 
     intake.trust_canvas_account(name, root_account_uuid)
     show({"source": name, "root_account_uuid": root_account_uuid or None}, as_json)
-
-
-def _collect_rarely() -> None:
-    """Rows and events hold no cycles, and looking for some would nearly double the time to read them."""
-    gc.set_threshold(1_000_000)
 
 
 def _course_needs_source(source: str | None, course: str | None) -> None:

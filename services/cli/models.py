@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from services.cli.pilot import PilotOption, PilotWeeksOption, configure_pilot
-from services.cli.shared import CourseOption, JsonOption, SourceOption, progress_bars, show
+from services.cli.shared import CourseOption, JsonOption, SourceOption, collect_rarely, progress_bars, show
 from services.core.errors import InputError
 
 app = typer.Typer()
@@ -31,6 +31,7 @@ def train_tracing(
     curriculum_id = course_settings.get_course(source, course).curriculum_id  # fail before torch loads
     from services.flows.students import tracing_training
 
+    collect_rarely()
     with progress_bars() as progress:
         result = tracing_training.train(curriculum_id, kind=kind, pin=pin, progress=progress)
     show(result, as_json)

@@ -1,5 +1,6 @@
 """Options and output that all commands share."""
 
+import gc
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,11 @@ def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def collect_rarely() -> None:
+    """Rows and events hold no cycles, and looking for some would nearly double the time to read them."""
+    gc.set_threshold(1_000_000)
 
 
 def show(shown: Any, as_json: bool) -> None:
