@@ -14,12 +14,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from benchmarks.speed import neighbours, operating, visiting
+from benchmarks.speed import neighbours, operating, setting_up, visiting
 from benchmarks.speed.courses import invent
 from benchmarks.speed.stopwatch import Stopwatch, everything
 from benchmarks.support import CACHE
 from services.local.stack import running_stack
 from tests.support.lms import running_lms
+from tests.support.pages import Page
 
 
 class Size(NamedTuple):
@@ -50,6 +51,14 @@ def time_everything(size: str, seed: int) -> None:
             visiting.read_pages(watch, lms, course, pages)
             operating.run_schedulers(watch, course)
             operating.check_fairness(watch, earlier, folder)
+            today = Page.open(watch.http, pages)
+            setting_up.upload_and_undo(watch, course, today, folder)
+            setting_up.edit_concepts(watch, course, today)
+            setting_up.suggest_concepts(watch, course, folder)
+            setting_up.act_as_student(watch, course)
+            setting_up.run_pilot(watch, course, today)
+            setting_up.place_statements(watch)
+            watch.run("moodle-plugin", "--out", folder / "plugin.zip")
             operating.look_after(watch, course)
             visiting.submit_forms(watch, course, pages, folder)
             operating.import_exports(watch, course, folder)

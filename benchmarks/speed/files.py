@@ -1,6 +1,8 @@
 """An invented course as the files that `recourse import` reads."""
 
+import random
 from pathlib import Path
+from string import ascii_lowercase
 
 import orjson
 
@@ -75,3 +77,13 @@ def _grades(course: Invented) -> Rows:
         {"student": student, **sitting, "Grade/5.00": 2} | {f"Q. {n} /1.00": 1 - n % 2 for n in range(1, 6)}
         for student in course.column("roster", "student")
     ]
+
+
+def write_question_texts(course: Invented, folder: Path) -> Path:
+    """The questions with no concepts, and with texts that share some made-up words within each concept."""
+    rows = []
+    for question, concept in dict(map(dict.values, course.tables["questions"])).items():
+        own_words = ["".join(random.Random(f"{concept} {n}").choices(ascii_lowercase, k=7)) for n in range(8)]
+        text = "What is the " + " of the ".join(random.Random(question).sample(own_words, 4)) + "?"
+        rows.append({"question": question, "text": text, "assessment": question // 30})
+    return write_table(folder / "texts.csv", rows)

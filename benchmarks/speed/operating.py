@@ -101,7 +101,9 @@ def disconnect(watch: Stopwatch, lms: Lms, course: Invented) -> None:
         watch.run(*command.split())
     watch.run("channel", "test", "--source", SOURCE, "--to", 7)
     lms.add_webhook(SOURCE)
-    watch.run("channel", "disable", watch.run("channel", "list")[0]["id"])
+    channel = watch.run("channel", "list")[0]["id"]
+    watch.run("channel", "disable", channel)
+    watch.run("channel", "enable", channel)
     watch.run("lti", "remove", watch.run("lti", "list")[0]["id"])
 
 

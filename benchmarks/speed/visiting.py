@@ -19,6 +19,17 @@ from tests.support.lms import LEARNER, Lms, Visit
 from tests.support.pages import Page
 
 REPEATS = 20
+LISTINGS = (
+    "plans",
+    "groups",
+    "risks",
+    "courses",
+    "students",
+    "questions",
+    "reteach",
+    "follow-up",
+    "referrals",
+)
 OPEN_PATHS = ("/", "/healthz", "/readyz", "/metrics", "/lti/jwks", "/api/docs/openapi.json")
 
 
@@ -65,7 +76,7 @@ def call_the_api(watch: Stopwatch, course: Invented) -> None:
     for _ in range(REPEATS):
         for path in (*OPEN_PATHS, "/static/recourse.css"):
             watch.http.get(path)
-        for what in ("plans", "groups", "risks"):
+        for what in LISTINGS:
             watch.http.get(f"/api/v1/{what}", params=query, headers=watch.bearer)
         with watch.case("one student"):
             for what in ("plans", "risks"):
