@@ -25,7 +25,7 @@ def create_app() -> Flask:
     configure_logging(settings_or_exit().log_level)
     app = Flask(__name__)
     errors.register(app)
-    load.register(app)
+    app.wsgi_app = load.within_limits(app.wsgi_app)  # type: ignore[assignment, method-assign]
     for area in (api, health, intake, learning, lti, menu):
         app.register_blueprint(area.blueprint)
     api.spec.register(app)

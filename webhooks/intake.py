@@ -106,14 +106,15 @@ def _body() -> bytes:
     # A chunked body is cut at the limit without an error, so allow one byte more to see that.
     request.max_content_length = MAX_BODY_BYTES + 1
     try:
-        body = load.read_body()
+        body = load.read_body(request)
     except RequestEntityTooLarge:
         body = None
     if body is None or len(body) > MAX_BODY_BYTES:
         raise TooLargeError(
             f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB; send smaller batches."
         )
-    if sum(map(body.count, b"{[,")) > MAX_BODY_VALUES:  # each takes memory, however short it is
+    # Each value takes memory, however short it is.
+    if len(body) > MAX_BODY_VALUES and sum(map(body.count, b"{[,")) > MAX_BODY_VALUES:
         raise TooLargeError(f"The body holds over {MAX_BODY_VALUES:,} JSON values; send smaller batches.")
     if not body:
         raise InputError("The body is empty; it should be JSON.")

@@ -2,12 +2,12 @@
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import IO
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, g, request
+from flask import Request
 from werkzeug.exceptions import RequestTimeout, ServiceUnavailable
+from werkzeug.wsgi import get_content_length
 
 from services.core.language import _
 
@@ -24,25 +24,16 @@ class Allowance:
         self.total, self._left, self._wait_seconds = total, total, wait_seconds
         self._returned = threading.Condition()
 
-    def take(self, amount: int = 1) -> Callable[[], None]:
-        """Wait for an amount, or refuse the request. Returns the function that gives it back."""
+    def take(self, amount: int = 1) -> None:
+        """Wait for an amount, or refuse the request."""
         with self._returned:
             if not self._returned.wait_for(lambda: self._left >= amount, self._wait_seconds):
                 raise ServiceUnavailable(
                     _("Recourse is busy, and has stored none of this. Try again shortly.")
                 )
             self._left -= amount
-        return lambda: self._give_back(amount)
 
-    @contextmanager
-    def borrow(self) -> Iterator[None]:
-        give_back = self.take()
-        try:
-            yield
-        finally:
-            give_back()
-
-    def _give_back(self, amount: int) -> None:
+    def give_back(self, amount: int = 1) -> None:
         with self._returned:
             self._left += amount
             self._returned.notify_all()
@@ -56,48 +47,49 @@ _bytes_in_memory = Allowance(33 * 2**20, wait_seconds=60)
 
 
 class _ClientStream:
-    """A request's body, read on one of the threads that may wait."""
+    """A request's body. The limits apply once it is read, so a sender with no secret uses none of them."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+    def __init__(self, environ: WSGIEnvironment) -> None:
+        self._stream, self.length = environ["wsgi.input"], get_content_length(environ) or 0
+        self.is_large = self.length > LARGE_BYTES or "HTTP_TRANSFER_ENCODING" in environ  # of any length
+        self.borrowed: dict[Allowance, int] = {}
+
+    def borrow(self, allowance: Allowance, amount: int) -> None:
+        allowance.take(amount)
+        self.borrowed[allowance] = amount
 
     def read(self, size: int = -1) -> bytes:
-        with _waiting_threads.borrow():
-            try:
-                return self._stream.read(size)
-            except BlockingIOError:  # the socket's time limit
-                raise RequestTimeout(_("The request stopped arriving, so none of it was stored.")) from None
+        _waiting_threads.take()
+        try:
+            if self.is_large and _large_requests not in self.borrowed:
+                self.borrow(_large_requests, 1)
+            return self._stream.read(size)
+        except BlockingIOError:  # the socket's time limit
+            raise RequestTimeout(_("The request stopped arriving, so none of it was stored.")) from None
+        finally:
+            _waiting_threads.give_back()
 
 
-def register(app: Flask) -> None:
-    app.before_request(_admit)
-    app.teardown_request(_release)
+def within_limits(app: WSGIApplication) -> WSGIApplication:
+    def limited(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["wsgi.input"] = stream = _ClientStream(environ)
+        try:
+            return app(environ, start_response)
+        finally:
+            for allowance, amount in stream.borrowed.items():
+                allowance.give_back(amount)
+
+    return limited
 
 
-def read_body() -> bytes:
-    """Read the request's body. A large one waits on disk until there is memory to work on it."""
-    if not _is_large():
-        return request.get_data()
+def read_body(request: Request) -> bytes:
+    """Read a request's body. A large one waits on disk until there is memory to work on it."""
+    stream: _ClientStream = request.environ["wsgi.input"]
+    if not stream.is_large:
+        return stream.read(stream.length)
     with tempfile.TemporaryFile() as spool:
         while block := request.stream.read(_BLOCK_BYTES):
             spool.write(block)
-        g.borrowed.append(_bytes_in_memory.take(min(spool.tell(), _bytes_in_memory.total)))
+        stream.borrow(_bytes_in_memory, min(spool.tell(), _bytes_in_memory.total))
         spool.seek(0)
         return spool.read()
-
-
-def _is_large() -> bool:
-    is_chunked = "Transfer-Encoding" in request.headers  # and so of any length
-    return is_chunked or (request.content_length or 0) > LARGE_BYTES
-
-
-def _admit() -> None:
-    request.environ["wsgi.input"] = _ClientStream(request.environ["wsgi.input"])
-    if _is_large():
-        with _waiting_threads.borrow():
-            g.borrowed = [_large_requests.take()]
-
-
-def _release(_error: BaseException | None) -> None:
-    for give_back in g.pop("borrowed", ()):
-        give_back()

@@ -35,10 +35,10 @@ def test_stalled_uploads_are_turned_away_while_probes_and_small_batches_go_throu
 def test_a_large_batch_with_no_room_gets_503_and_then_its_turn(service, monkeypatch):
     source, batch = service.add_source(), [{"padding": "x" * load.LARGE_BYTES}]
     monkeypatch.setattr(load, "_bytes_in_memory", memory := load.Allowance(2**20, wait_seconds=0))
-    give_back = memory.take(memory.total)
+    memory.take(memory.total)
     refused = service.post(source, batch)
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
-    give_back()
+    memory.give_back(memory.total)
     assert [service.post(source, batch).status_code for _ in range(6)] == [200] * 6
     assert service.run("status")["events"] == 1
 
