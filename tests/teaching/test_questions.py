@@ -188,7 +188,7 @@ def test_questions_with_no_concept_are_reported_under_their_quiz(service):
     service.import_rows("answers", [row | {"assessment": "Week 1"} for row in quiz()])
     service.settle()
     flagged = questions(service)[MISKEYED]
-    assert (flagged["concepts"], bool(flagged["flag"])) == (["Quiz Week 1"], True)
+    assert (flagged["concepts"], bool(flagged["flag"])) == (["Week 1"], True)
     page = Page.open(service.http, teacher_page(service).url + "questions")
     page.press("Leave out of mastery")
     service.settle()

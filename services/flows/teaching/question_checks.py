@@ -21,6 +21,7 @@ from services.store.database import snapshot
 from services.store.students import question_tallies, replanning
 
 SHOWN_RESPONSES = 3
+FEW_STUDENTS = 5
 
 QuestionOrder = Literal["hardest", "discrimination", "name"]
 
@@ -164,11 +165,11 @@ def _search(reports: Sequence[QuestionReport], search: str) -> list[QuestionRepo
 
 
 def _sorted(reports: Sequence[QuestionReport], order: QuestionOrder) -> Sequence[QuestionReport]:
-    """Put the lowest figure first, and the questions that have none last."""
+    """Put the lowest figure first. Those that rest on very few students, or have no figure, go last."""
 
-    def lowest_first(report: QuestionReport) -> float:
+    def lowest_first(report: QuestionReport) -> tuple[bool, float]:
         figure = report.tally.share_right if order == "hardest" else report.tally.discrimination
-        return float("inf") if figure is None else figure
+        return report.tally.answers < FEW_STUDENTS, float("inf") if figure is None else figure
 
     return reports if order == "name" else sorted(reports, key=lowest_first)
 
