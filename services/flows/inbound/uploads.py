@@ -17,6 +17,7 @@ from services.flows.inbound import comparing, course_details, fact_changes, undo
 from services.flows.inbound.comparing import ComparedCourse
 from services.flows.inbound.fact_changes import TouchedFacts
 from services.flows.inbound.marking import settle_marks
+from services.flows.inbound.shifted_times import correct_shifted_times
 from services.flows.transaction import rehearsal, transaction
 from services.store import courses, sources
 from services.store.content import placements
@@ -157,6 +158,8 @@ def _save_facts(db: Connection, begun: _Begun, upload: Upload) -> ImportChanges:
     quizzes = {row.quiz for row in upload.answers if row.quiz} if graded else set()
     marks_before = marks.counted_marks(db, graded, quizzes)
     for batch in fact_changes.rows_by_student(upload, begun.id, begun.enrolment_of):
+        for corrected in correct_shifted_times(db, course, batch):
+            touched.add(corrected)
         imported_rows.save_rows(db, batch, course.timezone)
         facts = imported_facts.compare_with_import(db, course, batch)
         imported_facts.save_changes(db, course, facts)

@@ -44,11 +44,23 @@ def _oldest_response(each: StudentRows, zone: str) -> datetime | None:
     return min((moment_of(row[0], zone) for row in each.rows if row[place] is not None), default=None)
 
 
-def load_rows(db: Connection, kind: FactKind, enrolment_ids: Collection[int]) -> list[StudentRows]:
+def replace_rows(db: Connection, saved: Sequence[StudentRows], zone: str) -> None:
+    statement = "DELETE FROM imported_rows WHERE (import_id, kind, student) = (:import_id, :kind, :student)"
+    if saved:
+        db.execute(text(statement), [each._asdict() for each in saved])
+        save_rows(db, saved, zone)
+
+
+def load_rows(
+    db: Connection, kind: FactKind, enrolment_ids: Collection[int], *, from_first_release: bool = False
+) -> list[StudentRows]:
     """Load what the surviving imports say of these students, the oldest import first."""
-    statement = """
+    undated = "AND import_id IN (SELECT id FROM imports WHERE imported_at IS NULL)"
+    statement = f"""
         SELECT import_id, kind, student, enrolment_id, fields, rows FROM imported_rows
-        WHERE enrolment_id = ANY(CAST(:ids AS bigint[])) AND kind = :kind ORDER BY import_id, student
+        WHERE enrolment_id = ANY(CAST(:ids AS bigint[])) AND kind = :kind
+            {undated if from_first_release else ""}
+        ORDER BY import_id, student
     """
     return [
         StudentRows._make((*head, [(datetime.fromisoformat(time), *rest) for time, *rest in rows]))
