@@ -93,7 +93,7 @@ def erase(source: str, student_ids: Collection[str], *, even_if_unknown: bool) -
     def finish(db: Connection) -> None:
         sources.lock_source(db, source_id)
         personal.delete_people(db, found.people)
-        erasures.forget_as_owner(db, source_id, found.ids)
+        erasures.forget_overruled_aliases(db, source_id, found.ids)
         imports.delete_all_waiting(db, source_id)
         audit.add(db, operator(), "privacy erase", source=source, details=vars(result))
 

@@ -24,10 +24,19 @@ def mark_erased(db: Connection, source_id: int, keys: Collection[str]) -> None:
     insert_rows(db, erasures, "source_id, alias_digest", markers, "ON CONFLICT DO NOTHING")
 
 
-def forget_as_owner(db: Connection, source_id: int, keys: Collection[str]) -> None:
-    """Take an erased person's ids off the aliases that a file has since given to someone else."""
+def forget_overruled_aliases(db: Connection, source_id: int, keys: Collection[str]) -> None:
+    """Forget an erased person's ids where they are kept only so that a later file can be undone.
+
+    The LMS may have given them an alias that is now someone else's, or a file given theirs to someone else.
+    """
+    values = {"source": source_id, "keys": list(keys)}
     statement = "UPDATE aliases SET lms_owner = NULL WHERE source_id = :source AND lms_owner = ANY(:keys)"
-    db.execute(text(statement), {"source": source_id, "keys": list(keys)})
+    db.execute(text(statement), values)
+    statement = """
+        DELETE FROM stated_details WHERE subject = 'alias' AND detail = ANY(:keys)
+            AND course_id IN (SELECT id FROM courses WHERE source_id = :source)
+    """
+    db.execute(text(statement), values)
 
 
 def extend_erasures(db: Connection, source_id: int, keys: Iterable[str | None]) -> None:
