@@ -35,14 +35,15 @@ def finished_runs(db: Connection, course: Course, before: date, cutoff: datetime
 
 
 def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int]:
-    """Count students, leavers and those with each kind of data, and hash the results, to notice an import."""
+    """Count students, leavers and those with each kind of data, and sum up the results and the imports."""
     having = ", ".join(
         f"count((SELECT 1 FROM {facts} WHERE enrolment_id = e.id AND occurred_at < :cutoff LIMIT 1))"
         for facts in ("activity", "scores", "answers")
     )
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having},
-            sum(hashtext(id || result))
+            sum(hashtext(id || result)),
+            (SELECT CAST(sum(id) AS bigint) FROM imports WHERE course_id = :course AND finished)
         FROM enrolments e
         WHERE course_id = :course AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
             AND (SELECT opted_out_at FROM people WHERE id = person_id) IS NULL
