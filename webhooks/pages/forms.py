@@ -28,6 +28,9 @@ _OTHER_FAULT = N_("That is not one of the choices.")
 
 
 def _check_address(address: str) -> str:
+    # A file or the LMS can give an address with a space, which must not stop the form's other edits.
+    if address in request.form.getlist("was_url") and address.lower().startswith(("http://", "https://")):
+        return address
     if address and (not web_address(address) or len(address.split()) > 1):
         raise InputError(
             _("Enter a whole web address, which starts with https:// or http:// and has no spaces.")
