@@ -75,6 +75,8 @@ def _links(table: Table) -> dict[str, Any]:
         zip(table.required("from", cells.identifier), table.required("to", cells.identifier), strict=True)
     )
     kinds = [kind or "prerequisite" for kind in table.optional("kind", cells.choice(LINK_KINDS))]
+    loops = (source for source, target in pairs if source == target)
+    table.left_out += left_out(_("It links a concept to itself"), loops)
     return {"links": table.agreed("kind", pairs, kinds)}
 
 

@@ -59,7 +59,7 @@ class People:
             alike = [
                 text
                 for text, cell in strangers.items()
-                if PERSONAL_NAME.fullmatch(cell) or (names and " " in cell)
+                if PERSONAL_NAME.fullmatch(cell) or (names and (" " in cell or cell.isalpha()))
             ]
             if alike and not (self._members or self._unmatched):
                 raise _ask_if_ids(table, alike[0])
