@@ -84,6 +84,15 @@ def list_platforms(as_json: JsonOption = False) -> None:
     show(platforms if as_json else [{name: each[name] for name in brief} for each in platforms], as_json)
 
 
+@lti_app.command("unpin")
+def unpin_platform(platform_id: IdArgument, as_json: JsonOption = False) -> None:
+    """Accept launches from every installation of a Canvas key, and not from one deployment only."""
+    from services.flows.lti import registration
+
+    registration.unpin_platform(platform_id)
+    show({"unpinned": platform_id}, as_json)
+
+
 @lti_app.command("remove")
 def remove_platform(platform_id: IdArgument, as_json: JsonOption = False) -> None:
     """Stop accepting a deployment's launches."""

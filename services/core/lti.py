@@ -22,7 +22,7 @@ class MatchBy(StrEnum):
 class Registration:
     issuer: str
     client_id: str
-    deployment_id: str | None  # None until the first launch, if dynamic registration named none
+    deployment_id: str | None  # None accepts any, and the first launch may then pin one
     auth_url: str
     token_url: str
     jwks_url: str

@@ -1,5 +1,8 @@
 """Canvas's deployments, and its users from other shards."""
 
+import pytest
+
+from services.core.errors import InputError, NotFoundError
 from tests.lti.test_launch import canvas_ids
 from tests.lti.test_registration import TOOL, accept, invite
 from tests.support.inbound import SHARD, deliver, envelope
@@ -23,6 +26,23 @@ def test_every_installation_of_an_invited_key_can_launch(service, lms):
 def test_a_key_that_was_added_by_hand_keeps_to_its_deployment(service, lms):
     lms.register("canvas")
     assert lms.launch(claims=canvas_ids("41") | {f"{CLAIM}deployment_id": "2"}).status_code == 401
+
+
+def test_a_pinned_key_can_be_opened_to_every_installation(service, lms):
+    lms.register("canvas")
+    [platform] = service.run("lti", "list")
+    service.run("lti", "unpin", platform["id"])
+    for deployment in ("2", "3", platform["deployment_id"]):
+        assert lms.launch(claims=canvas_ids("41") | {f"{CLAIM}deployment_id": deployment}).status_code == 303
+
+
+def test_only_a_canvas_key_can_be_unpinned(service, lms):
+    lms.register("moodle")
+    [platform] = service.run("lti", "list")
+    with pytest.raises(InputError, match="one at a time"):
+        service.run("lti", "unpin", platform["id"])
+    with pytest.raises(NotFoundError, match="no platform"):
+        service.run("lti", "unpin", platform["id"] + 1)
 
 
 def test_a_user_from_another_shard_is_not_the_local_user_with_that_number(service, lms):

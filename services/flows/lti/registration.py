@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 
+from sqlalchemy import Connection
+
 from services.core.errors import AuthenticationError, InputError
 from services.core.language import _
 from services.core.lti import MatchBy, Platform, Registration
@@ -94,12 +96,27 @@ def accept_invitation(secret: str, configuration_url: str, token: str) -> None:
         source_id, kind, origins, match_by = invitation
         match_by = MatchBy(match_by)
         registration = register(origins, vendor_of(kind).lti, match_by, configuration_url, token)
-        same_client = platforms.find_platforms(
-            db, issuer=registration.issuer, client_id=registration.client_id
-        )
-        if any(platform.source_id != source_id for platform in same_client):
-            raise InputError(_("This issuer and client id are already registered for another source."))
+        _check_is_only_source(db, source_id, registration)
         platforms.save_platform(db, source_id, registration, origins, match_by)
+
+
+def unpin_platform(platform_id: int) -> None:
+    """Accept launches from every deployment of a key, as an invitation now does for such an LMS."""
+    with transaction() as db:
+        platform = platforms.get_platform(db, platform_id)
+        if not vendor_of(platform.kind).lti.deploys_many_times:
+            raise InputError(
+                f"Source {platform.source!r} is of kind {platform.kind}, whose deployments are registered "
+                "one at a time. Add the missing one with `recourse lti add`."
+            )
+        _check_is_only_source(db, platform.source_id, platform)
+        platforms.unpin_deployment(db, platform_id)
+
+
+def _check_is_only_source(db: Connection, source_id: int, registration: Registration) -> None:
+    same_client = platforms.find_platforms(db, issuer=registration.issuer, client_id=registration.client_id)
+    if any(platform.source_id != source_id for platform in same_client):
+        raise InputError(_("This issuer and client id are already registered for another source."))
 
 
 def list_platforms() -> list[Platform]:

@@ -35,7 +35,17 @@ def save_platform(
 
 def remove_platform(db: Connection, platform_id: int) -> None:
     if not db.execute(delete(lti_platforms).where(lti_platforms.c.id == platform_id)).rowcount:
-        raise NotFoundError(f"There is no platform {platform_id}. See `recourse lti list`.")
+        raise _unknown(platform_id)
+
+
+def get_platform(db: Connection, platform_id: int) -> Platform:
+    if not (found := find_platforms(db, id=platform_id)):
+        raise _unknown(platform_id)
+    return found[0]
+
+
+def _unknown(platform_id: int) -> NotFoundError:
+    return NotFoundError(f"There is no platform {platform_id}. See `recourse lti list`.")
 
 
 def find_platforms(db: Connection, **wanted: str | int) -> list[Platform]:
@@ -56,6 +66,10 @@ def pin_deployment(db: Connection, platform_id: int, deployment_id: str) -> bool
         lti_platforms.c.id == platform_id, column.is_(None) | (column == deployment_id)
     )
     return bool(db.execute(free.values(deployment_id=deployment_id)).rowcount)
+
+
+def unpin_deployment(db: Connection, platform_id: int) -> None:
+    db.execute(update(lti_platforms).filter_by(id=platform_id).values(deployment_id=None))
 
 
 def add_invitation(
