@@ -57,6 +57,25 @@ def test_a_question_is_set_only_where_the_student_can_take_it(canvas_site):
     assert open_to(ADA) == {"extended", "closed on Friday"}
 
 
+def test_a_groups_own_dates_hold_for_its_present_members(canvas_site, canvas):
+    [question] = canvas.course.add_bank("Halves", 1)
+    closed_for_group = {"overrides": [{"group_id": 5, "lock_at": ago(days=1)}]}
+    canvas.course.add_quiz("Week 1", [question], assignment=closed_for_group)
+
+    def who_can_take_it():
+        return [student for student in (ADA, BO) if key_of(question) in canvas_site.reach(student)]
+
+    canvas.groups[5] = [ADA]
+    canvas_site.connect()
+    assert who_can_take_it() == [BO]
+    canvas.groups[5] = [BO]
+    canvas_site.poll()
+    assert who_can_take_it() == [ADA]
+    canvas.forbidden = ["/groups/5/users"]
+    canvas_site.poll()
+    assert "Groups - view all student groups" in canvas_site.problems()
+
+
 def test_a_modules_pages_are_material_for_those_who_can_open_them(canvas_site):
     course = canvas_site.course
     quiz = course.add_quiz("Week 2", course.add_bank("Thirds", 1))

@@ -23,6 +23,7 @@ class Canvas:
     def __init__(self):
         self.course = CanvasCourse()
         self.courses = [self.course]
+        self.groups = {}  # the users in each
         self.token, self.messages = TOKEN, []
         self.calls = []  # the address of every request
         self.store_calls = []  # the headers of every request to the file store
@@ -128,6 +129,10 @@ def _add_courses(app, canvas):
         states = request.args.getlist("state[]") or ["active", "invited"]
         rows = [each for each in canvas.find_course(course).enrollments if each["enrollment_state"] in states]
         return canvas.paged(rows, lambda row: row | {"user": _without(row["user"], "uuid")})
+
+    @app.get("/api/v1/groups/<int:group>/users")
+    def group_members(group):
+        return canvas.paged([{"id": user, "name": "A member"} for user in canvas.groups[group]])
 
     @app.get("/api/v1/courses/<int:course>/assignments")
     def assignments(course):

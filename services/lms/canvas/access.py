@@ -18,8 +18,13 @@ def access_of(
     now: datetime,
 ) -> StudentAccess:
     unavailable, terms = [], []
+    group_ids = [group for group, members in contents.group_members.items() if student in members]
     for key, quiz in contents.quizzes.items():
-        overrides = [each for each in quiz.assignment.overrides or () if _applies(each, student, section_ids)]
+        overrides = [
+            each
+            for each in quiz.assignment.overrides or ()
+            if _applies(each, student, section_ids, group_ids)
+        ]
         own = _own_terms(quiz, overrides, submissions.get(key), now)
         terms.append(own)
         # Canvas keeps a submission, if only an empty one, for exactly those who are assigned the work.
@@ -40,10 +45,13 @@ def access_of(
     return StudentAccess(tuple(unavailable), tuple(terms), practice=())
 
 
-def _applies(override: replies.Override, student: str, section_ids: Collection[str]) -> bool:
+def _applies(
+    override: replies.Override, student: str, section_ids: Collection[str], group_ids: Collection[str]
+) -> bool:
     return (
         student in (override.student_ids or ())
         or override.course_section_id in section_ids
+        or override.group_id in group_ids
         or bool(override.course_id)
     )
 
@@ -77,7 +85,7 @@ def _own_date(
     name: str,
     most_lenient: Callable[[list[datetime]], datetime],
 ) -> datetime | None:
-    """Choose a date as Canvas does: the student's own override, or else their sections' most lenient."""
+    """Choose a date as Canvas does: the student's own override, or else the most lenient of their others."""
     setting = [each for each in overrides if name in each.model_fields_set]
     chosen: Sequence[replies.Dates] = (
         [each for each in setting if each.student_ids] or setting or [assignment]

@@ -24,6 +24,7 @@ ASSIGNMENTS = Resource("assignments", VIEW_CONTENT)
 QUIZZES = Resource("quizzes", VIEW_CONTENT)
 MODULES = Resource("modules", VIEW_CONTENT)
 NEW_QUIZZES = Resource("New Quizzes' settings", EDIT_QUIZZES)
+GROUPS = Resource("the members of groups", "Groups - view all student groups")
 TICK = timedelta(microseconds=1)
 
 
@@ -56,6 +57,7 @@ class Contents:
     modules: list[replies.Module]
     quizzes: dict[str, Quiz] = field(default_factory=dict)  # by assignment
     practice_quizzes: dict[str, replies.ClassicQuiz] = field(default_factory=dict)  # by assessment
+    group_members: dict[str, list[str]] = field(default_factory=dict)  # of groups with their own dates
 
     @property
     def path(self) -> str:
@@ -79,6 +81,7 @@ class Contents:
         said: list[object] = [
             self.is_open,
             {key: each.points_possible for key, each in self.assignments.items()},
+            self.group_members,
         ]
         said += [item.id for module in self.modules for item, is_gated in module.gated_items() if is_gated]
         for quiz in self.quizzes.values():
@@ -134,7 +137,17 @@ def read_contents(client: CanvasClient, key: str, state: CourseState) -> Content
     contents.practice_quizzes = {
         quiz_key(each.id): each for each in classic if each.quiz_type == "practice_quiz"
     }
+    _read_group_members(client, contents, state)
     return contents
+
+
+def _read_group_members(client: CanvasClient, contents: Contents, state: CourseState) -> None:
+    overrides = (each for quiz in contents.quizzes.values() for each in quiz.assignment.overrides or ())
+    state.problems.pop(GROUPS.name, None)
+    for group in sorted({each.group_id for each in overrides if each.group_id}):
+        with state.if_allowed(GROUPS, "Until then a group's own dates for a quiz are not followed."):
+            users = client.get_all(replies.NamedRecord, GROUPS, f"/api/v1/groups/{group}/users")
+            contents.group_members[group] = sorted(user.id for user in users)
 
 
 def _new_quiz(contents: Contents, assignment: replies.Assignment, settings: replies.NewQuiz) -> Quiz:

@@ -72,6 +72,7 @@ class Dates(BaseModel):
 class Override(Dates):
     student_ids: list[Id] | None = None
     course_section_id: Key = None
+    group_id: Id | None = None  # a group of students, or a differentiation tag
     course_id: Key = None
     unassign_item: bool | None = None
 
