@@ -29,10 +29,14 @@ def for_teacher(plan: "WeeklyPlan") -> str:
     sentences = []
     if not plan.within_reach:
         sentences.append(_("No plan within reach is expected to be enough."))
+    if plan.marks_unmatched:
+        sentences.append(_("No similar student before has scored as high as this plan asks."))
     if plan.get_in_touch and plan.not_started:
         sentences.append(_("Get in touch first, since they have not started. Then ask this:"))
     elif plan.get_in_touch:
         sentences.append(_("Get in touch first, since they have stopped coming. Then ask this:"))
+    elif plan.marks_unmatched:
+        sentences.append(_("Talk to them first about what help they need. Then ask this:"))
     if plan.remedy and plan.not_started:
         sentences.append(_("Get in touch, and ask what would help them start."))
     elif plan.remedy:
@@ -41,7 +45,7 @@ def for_teacher(plan: "WeeklyPlan") -> str:
         sentences += _asks(plan)
     else:
         sentences.append(_("Ask what is in the way."))
-    if plan.refer:
+    if plan.refer or plan.marks_unmatched:
         sentences.append(_("Consider referring them to student support."))
     if plan.concepts:
         names = [plan.concept_name(concept) for concept in plan.concepts]

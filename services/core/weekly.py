@@ -99,6 +99,7 @@ class WeeklyPlan:
     remedy: WarningSign | None = None  # the standard advice for this sign is given in place of the above
     concepts: tuple[str, ...] = ()  # the keys of those to go over
     within_reach: bool = True  # false when nothing that can be asked for is expected to help
+    marks_unmatched: bool = False  # no similar student got the mark, or the share right, that it asks for
     refer: bool = False  # the teacher is to think of other support
     written_sentence: str | None = None  # of a stored plan whose facts are not all known
     written_tasks: tuple[str, ...] = ()
@@ -243,6 +244,11 @@ class Group:
         if self.kind is GroupKind.AS_WRITTEN:
             return self.written_name
         return group_name(self.kind, self.concept and self.plan.concept_name(self.concept))
+
+    @property
+    def is_called_quiet(self) -> bool:
+        """Whether its name says "quiet", which everywhere else means away for a week."""
+        return self.kind in (GroupKind.QUIET_MISSING_WORK, GroupKind.QUIET_SCORING_LOW)
 
     @property
     def profile(self) -> tuple[str, ...]:

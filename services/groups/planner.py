@@ -131,6 +131,9 @@ class WeeklyPlanner:
                 hand_in_all=self._work.count_due(asks.weeks) > 1,
                 next_work=self._work.next_due(asks.weeks),
             )
+        if plan.mark or plan.share_right:
+            marks = WeeklyPlan(mark=plan.mark, share_right=plan.share_right, weeks=plan.weeks)
+            plan = replace(plan, marks_unmatched=self._share_who_kept(marks, students) == 0)
         return PersonalPlan(plan, self._first_step(plan, students))
 
     def _out_of_reach(self, students: Alike) -> PersonalPlan:
@@ -202,6 +205,8 @@ class WeeklyPlanner:
             catch_up=bool(missed),
             missed_work=tuple(filter(None, missed)) if all(missed) else (),
         )
+        if plan.own_mark or plan.own_share_right:  # they score as high already
+            plan = replace(plan, marks_unmatched=False)
         if not plan.next_work:
             return plan
         # A student who has handed in the next assessment early is pointed to the one after it.

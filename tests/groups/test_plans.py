@@ -79,6 +79,27 @@ def test_a_student_whose_marks_are_higher_is_given_no_figure():
     assert (plan.worded().mark, plan.asks()[Coursework.MARK]) == (0.95, 0.6)
 
 
+def test_a_mark_that_no_similar_student_reached_is_said_first_and_only_to_the_teacher():
+    def plans_after(precedent):
+        found = ModelReview(low_marks(RUN), DAY, load_preset(), [precedent], weak=WeakConcepts()).findings()
+        return [group.plan for group in found.groups if group.plan.mark and group.similar]
+
+    def low_marks(run, later_mark=0.2):
+        marks = run.scores["mark"].mask(run.scores["student"] % 5 == 0, 0.2)
+        marks = marks.mask((run.scores["student"] % 5 == 0) & (run.scores["day"] >= DAY), later_mark)
+        return replace(run, scores=run.scores.assign(mark=marks))
+
+    unmatched = [plan for plan in plans_after(low_marks(earlier().run())) if plan.marks_unmatched]
+    matched = plans_after(low_marks(earlier().run(), later_mark=1))
+    assert unmatched and matched and not any(plan.marks_unmatched for plan in matched)
+    for plan in unmatched:
+        assert plan.sentence.startswith(
+            "No similar student before has scored as high as this plan asks. Talk"
+        )
+        assert plan.sentence.endswith("Consider referring them to student support.")
+        assert plan.tasks == replace(plan, marks_unmatched=False).tasks
+
+
 def test_a_plan_names_the_next_assessment_and_a_students_own_missed_work():
     plans = [group.plan for group in findings().groups if group.plan.hand_in]
     assert plans
