@@ -82,6 +82,8 @@ def sample_activity_types(db: Connection, course_id: int) -> Sequence[str]:
 
 
 def list_courses_taught_by(db: Connection, person_id: int) -> list[Course]:
-    """List the courses into which the LMS has lately launched this person as a teacher."""
+    """List the courses into which the LMS has lately launched this person as a teacher of all sections."""
     launched = select(page_links.c.course_id).filter_by(person_id=person_id, role="teacher")
-    return list_courses(db, courses.c.id.in_(launched.where(page_links.c.expires_at > func.now())))
+    limited = select(enrolments.c.course_id).filter_by(person_id=person_id, own_sections_only=True)
+    taught = launched.where(page_links.c.expires_at > func.now()).except_(limited)
+    return list_courses(db, courses.c.id.in_(taught))
