@@ -50,6 +50,23 @@ def test_the_picker_tells_two_courses_of_one_name_apart(terms):
     assert option.text == "Databases (id 1), from 2 Mar 2025"
 
 
+def test_a_tutor_of_some_sections_cannot_link_that_course_from_another(service, terms):
+    picker, limited = terms["2"].follow("Set-up"), get_course("lms", "1")
+    service.sql("UPDATE enrolments SET own_sections_only = true WHERE course_id = :id", id=limited.id)
+    assert picker.press("Link the runs", confirmed="yes").status == 404
+    assert get_course("lms", "2").curriculum_id != limited.curriculum_id
+
+
+def test_two_teachers_keep_both_their_edits_to_the_course(terms):
+    first, second = (terms["2"].follow("Set-up") for _ in range(2))
+    first.press("Save dates", timezone="Asia/Tokyo").press("Save choices", locked=["forum"])
+    assert "2 Mar 2026 to 1 Jul 2026, in Asia/Tokyo" in second.press("Save dates", end="2026-07-01").text
+    both = second.press("Save choices", locked=["page"])
+    assert list(get_course("lms", "2").locked_levers) == ["forum", "page"]
+    both.press("Save choices", locked=["page"])
+    assert list(get_course("lms", "2").locked_levers) == ["page"]
+
+
 def test_a_shared_change_is_announced_before_and_told_afterwards(service, terms):
     link(terms)
     page = concepts_page(service, "1").press("I have read this")

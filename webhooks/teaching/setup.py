@@ -23,6 +23,9 @@ class DatesForm(Form):
     start: date
     end: date
     timezone: ZoneInfo
+    was_start: date | None = None
+    was_end: date | None = None
+    was_timezone: str | None = None
 
 
 class ThresholdForm(Form):
@@ -39,6 +42,7 @@ class SelfServiceForm(Form):
 
 class LeversForm(Form):
     locked: list[Name]
+    was_locked: list[Name]
 
 
 class StudentForm(Form):
@@ -64,12 +68,16 @@ def course() -> str:
 @refused_on(course)
 def save_dates() -> Response:
     form = read_form(DatesForm)
-    is_changed = course_setup.save_dates(g.course, form.start, form.end, form.timezone.key)
+    # Only what was edited, so that what a colleague saved meanwhile stays.
+    start = (form.start == form.was_start and g.course.starts_on) or form.start
+    end = (form.end == form.was_end and g.course.ends_on) or form.end
+    zone = g.course.timezone if form.timezone.key == form.was_timezone else form.timezone.key
+    is_changed = course_setup.save_dates(g.course, start, end, zone)
     notice = _(
         "Saved the dates: %(first)s to %(last)s, in %(zone)s.",
-        first=format_day(form.start),
-        last=format_day(form.end),
-        zone=form.timezone.key,
+        first=format_day(start),
+        last=format_day(end),
+        zone=zone,
     )
     return redirect_saying(if_changed(is_changed, notice), ".course")
 
@@ -103,7 +111,9 @@ def set_self_service() -> Response:
 
 @blueprint.post("/levers")
 def save_levers() -> Response:
-    locked = set(read_form(LeversForm).locked)
+    form = read_form(LeversForm)
+    ticked, shown = set(form.locked), set(form.was_locked)
+    locked = (set(g.course.locked_levers) - (shown - ticked)) | (ticked - shown)  # a colleague's edits stay
     course_setup.save_levers(g.course, locked)
     notice = ngettext(
         "Saved %(count)s thing that group plans may not ask for.",
