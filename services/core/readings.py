@@ -13,6 +13,7 @@ FinalResult = Literal["pass", "fail", "withdrawn"]
 AttemptState = Literal["finished", "abandoned", "needs marking"]
 Format = Literal["xapi", "caliper", "canvas", "snapshot", "fetched"]
 
+AS_MARKER = "marked work"  # the membership of someone taken for a teacher, whom a file can correct
 NO_COURSE = "no course"  # why an event is rejected
 YEARS = range(1971, 2200)
 # Something dated further ahead is a mistake, and would stay the latest word whatever came after it.

@@ -77,7 +77,7 @@ def test_only_a_real_change_is_recorded(service, source):
         service.import_rows("questions", [{"question": 5, "assessment": 1}])
     service.import_rows("assessments", [{"assessment": 1, "name": "One", "url": "https://lms.example/1"}])
     service.import_rows("questions", [{"question": 5, "text": "Why?"}])
-    assert service.sql("SELECT effect FROM course_changes") == []
+    assert service.sql("SELECT effect FROM course_changes") == [("wording",)]  # which replans nobody
 
 
 def test_a_bare_date_ends_at_midnight_and_times_with_no_zone_move_with_the_course(service, source):

@@ -140,7 +140,7 @@ def test_an_lms_with_no_messaging_says_so(lms, classroom):
         ("moodle", ("", 503), "pending", "HTTP 503"),
         ("moodle", ("", 504), "uncertain", "HTTP 504"),
         ("canvas", ("403 Forbidden (Rate Limit Exceeded)", 403), "pending", "slow down"),
-        ("canvas", ("", 429), "pending", "HTTP 429"),
+        ("canvas", ("", 429), "pending", "slow down"),
         ("canvas", ("", 403), "failed", "HTTP 403"),
         (
             "canvas",

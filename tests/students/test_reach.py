@@ -132,8 +132,7 @@ def test_plans_follow_the_class_and_not_one_student_who_runs_ahead(service, sit)
 
 def test_when_attempts_run_out_the_step_is_to_go_over_the_mistakes(service, sit):
     sit(1, 1, [0, 0, 0, 1])
-    service.sql("UPDATE assessments SET attempts = 2")
-    service.sql("UPDATE courses SET revision = revision + 1")
+    service.import_rows("assessments", [{"assessment": 1, "attempts": 2}])
     sit(1, 1, [0, 0, 0, 1])  # a resend is no attempt
     assert {each["url"] for each in step_of(service)["practice"]} == {
         "https://moodle.example.edu/mod/quiz/view.php?id=1"

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from services.core.changes import CourseChange
 from services.core.readings import (
+    AS_MARKER,
     Activity,
     Answered,
     Assessment,
@@ -43,7 +44,7 @@ Readings = Mapping[int, Reading]  # by event id
 Touched = Mapping[type, Collection[int]]  # the enrolments whose facts of each kind changed
 EventIds = dict[int, list[int]]  # by enrolment
 
-TEACHES = EnrolmentChange(role="teacher")
+TEACHES = EnrolmentChange(role="teacher", membership=AS_MARKER)
 
 
 class Placed(NamedTuple):

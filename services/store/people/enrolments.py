@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Row, Select, func, or_, select, text
 
+from services.core.readings import AS_MARKER
 from services.store.bulk import insert_rows
 from services.store.tables.people import NAME_IN_COURSE, enrolments, people
 
@@ -71,15 +72,17 @@ def derive_standings(db: Connection, enrolment_ids: Collection[int]) -> set[int]
     Someone who has stopped teaching the course loses their links to its pages.
     """
 
-    def stated(column: str) -> str:
+    def stated(column: str, among: str = "true") -> str:
         return f"""(
-            SELECT {column} FROM standings WHERE enrolment_id = id AND {column} IS NOT NULL
+            SELECT {column} FROM standings WHERE enrolment_id = id AND {column} IS NOT NULL AND {among}
             ORDER BY event_id IS NOT NULL, occurred_at DESC, {column} DESC LIMIT 1
         )"""
 
+    not_guessed = f"membership IS DISTINCT FROM '{AS_MARKER}'"
     statement = f"""
         WITH derived AS MATERIALIZED (
-            SELECT id, coalesce({stated("role")}, roster_role, 'student') AS role,
+            SELECT id,
+                coalesce({stated("role", not_guessed)}, roster_role, {stated("role")}, 'student') AS role,
                 {stated("result")} AS result,
                 (SELECT CASE WHEN NOT bool_or(enrolled) THEN max(occurred_at) END FROM (
                     SELECT DISTINCT ON (membership) enrolled, occurred_at FROM standings
