@@ -15,7 +15,6 @@ from services.core.vault import WrongKeyError
 from services.events import fetched
 from services.events.values import parse_json
 from services.flows.batches import JobBatch
-from services.flows.course_calendar import today_in
 from services.flows.inbound.recording import record
 from services.flows.transaction import transaction
 from services.lms import fetcher_of
@@ -68,7 +67,7 @@ def run_job(batch: JobBatch) -> None:
 def _is_past_retention(course: Course) -> bool:
     """Say whether a course's people are to be forgotten, and so must not be fetched back."""
     days = settings().course_days
-    return bool(days and course.ends_on and (today_in(course) - course.ends_on).days >= days)
+    return bool(days and course.ends_on and (datetime.now(UTC).date() - course.ends_on).days >= days)
 
 
 def _take_turn(connection: LmsConnection, course: Course, fetch: CourseFetch) -> None:
