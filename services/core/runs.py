@@ -18,6 +18,7 @@ class CalendarEntry:
     work: NamedWork
     due: int | None = None
     closes: int | None = None  # the last day on which it can be handed in
+    excused: frozenset[int] = frozenset()  # the students who need not do it, as positions in the run
 
 
 @dataclass(frozen=True)

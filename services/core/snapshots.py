@@ -93,6 +93,13 @@ class StudentAccess:
     unavailable: tuple[str, ...]  # the assessments and material that are hidden or restricted for them
     terms: tuple[OwnTerms, ...]
     practice: tuple[str, ...]  # the questions that the LMS lets them practise
+    excused: tuple[str, ...] = ()  # the assessments that are not assigned to them, or that they are let off
+    due_dates: tuple[tuple[str, datetime], ...] = ()  # their own, for assessments that are not in `terms`
+
+    def due_from(self, moment: datetime) -> set[str]:
+        """Find the assessments that are known to be due for them at this moment or later."""
+        dates = [*self.due_dates, *((own.assessment, own.due_at) for own in self.terms)]
+        return {assessment for assessment, due_at in dates if due_at and due_at >= moment}
 
 
 SnapshotDetails = CourseOutline | BankQuestion | Membership | StudentAccess

@@ -55,7 +55,7 @@ class WorkSchedule:
 
     def next_due(self, weeks: int, row: int | None = None) -> NamedWork | None:
         """Name the first work of the coming weeks, or the first that the student at `row` has yet to do."""
-        done = () if row is None else self._handed_in[self._standing.students[row]]
+        done = () if row is None else self._done_with(row)
         numbers = (
             number for due, number in self._coming if due < self._day + 7 * weeks and number not in done
         )
@@ -63,10 +63,16 @@ class WorkSchedule:
 
     def missed(self, row: int) -> list[NamedWork | None]:
         """List the missed work that a student can still hand in, with None for any that has no name."""
-        numbers = set(self._standing.expected) - self._handed_in[self._standing.students[row]] - self._closed
+        numbers = set(self._standing.expected) - self._done_with(row) - self._closed
         return [
             entry.work if (entry := self._run.calendar.get(number)) else None for number in sorted(numbers)
         ]
+
+    def _done_with(self, row: int) -> set[int]:
+        """Find the work that a student has handed in, or need not do."""
+        student = self._standing.students[row]
+        excused = {number for number, entry in self._run.calendar.items() if student in entry.excused}
+        return self._handed_in[student] | excused
 
     def count_closed(self) -> np.ndarray:
         """Count each student's missed work that can no longer be handed in."""

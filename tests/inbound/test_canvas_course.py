@@ -76,6 +76,40 @@ def test_a_groups_own_dates_hold_for_its_present_members(canvas_site, canvas):
     assert "Groups - view all student groups" in canvas_site.problems()
 
 
+def test_work_that_a_student_need_not_do_is_never_missing_or_asked_for(canvas_site, service):
+    course, monday = canvas_site.course, range(100, 120)
+    course.record |= {"start_at": ago(days=30), "end_at": ago(days=-60)}
+    for_monday = {"only_visible_to_overrides": True, "overrides": [{"course_section_id": 11}]}
+    first, second, _, _ = (
+        course.add_quiz(name, course.add_bank(name, 2), assignment={"due_at": ago(days=days), **terms})
+        for name, days, terms in (
+            ("First", 20, {}),
+            ("Monday's second", 10, for_monday),
+            ("Monday's third", -5, for_monday),
+            ("Last", -12, {}),
+        )
+    )
+    for student in monday:
+        course.enrol(student, "Kim")
+        course.take(first, student, [True, True], at=ago(days=21))
+    for student in monday[2:]:
+        course.take(second, student, [True, True], at=ago(days=11))
+    course.submission(second.assignment, 100).update(excused=True, graded_at=ago(days=9))
+    essay = course.add_assignment("Essay", due_at=ago(days=3))
+    essay["overrides"] = [{"student_ids": [102], "due_at": ago(days=-3)}]
+    for student in (BO, *monday):
+        if student not in (102, 103):
+            course.submission(essay, student).update(submitted_at=ago(days=4), workflow_state="submitted")
+    course.take(first, BO, [False, False], at=ago(days=21))
+    canvas_site.connect()
+    service.run("refresh", "--source", "lms", "--course", "2")
+
+    risks = {int(item["student"]): item for item in service.items("risks")}
+    assert {key for key, item in risks.items() if "Missing" in " ".join(item["reasons"])} == {ADA, 101, 103}
+    assert "Monday" not in str(risks[BO]["personal"]) and "Last by" in str(risks[BO]["personal"])
+    assert "Monday's third by" in str(risks[101]["personal"])
+
+
 def test_a_modules_pages_are_material_for_those_who_can_open_them(canvas_site):
     course = canvas_site.course
     quiz = course.add_quiz("Week 2", course.add_bank("Thirds", 1))

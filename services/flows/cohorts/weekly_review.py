@@ -27,6 +27,7 @@ from services.flows.course_calendar import (
 from services.flows.outbound.announcements import announce_review
 from services.flows.transaction import transaction
 from services.groups.concepts import WeakConcepts
+from services.groups.excusing import excuse
 from services.groups.identity import number_groups
 from services.groups.sent import keep_sent_plans, with_sent_plan
 from services.store import courses
@@ -34,6 +35,7 @@ from services.store.cohorts import reviews, runs
 from services.store.cohorts.sent_plans import load_sent_plans
 from services.store.content import syllabus
 from services.store.database import snapshot
+from services.store.inbound import snapshots
 from services.store.teaching import sent_notes
 
 _WEEK = timedelta(7)
@@ -130,7 +132,9 @@ def review_due_weeks(course_id: int, today: date) -> None:
 def _load(course: Course, as_of: AsOf) -> tuple[Run, WeakConcepts]:
     with snapshot() as db:
         weak = WeakConcepts(runs.weak_concepts(db, course, as_of.cutoff), syllabus.concept_names(db, course))
-        return runs.load_run(db, course, as_of.cutoff), weak
+        run = runs.load_run(db, course, as_of.cutoff)
+        access = snapshots.load_access(db, run.students.index.tolist())
+    return excuse(run, as_of, access), weak
 
 
 def _review(course: Course, as_of: AsOf, report: Progress, *, announce: bool) -> Findings:

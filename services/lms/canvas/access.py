@@ -1,4 +1,4 @@
-"""Which of a Canvas course's quizzes one student can take, and until when."""
+"""Which of a Canvas course's quizzes one student can take and until when, and which work they need not do."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
@@ -19,30 +19,46 @@ def access_of(
 ) -> StudentAccess:
     unavailable, terms = [], []
     group_ids = [group for group, members in contents.group_members.items() if student in members]
-    for key, quiz in contents.quizzes.items():
-        overrides = [
-            each
-            for each in quiz.assignment.overrides or ()
-            if _applies(each, student, section_ids, group_ids)
+
+    def overrides_of(assignment: replies.Assignment) -> list[replies.Override]:
+        return [
+            each for each in assignment.overrides or () if _applies(each, student, section_ids, group_ids)
         ]
+
+    def is_assigned(assignment: replies.Assignment) -> bool:
+        # Canvas keeps a submission, if only an empty one, for exactly those who are assigned the work.
+        return assignment.id in submissions or not (
+            assignment.is_restricted or any(each.unassign_item for each in overrides_of(assignment))
+        )
+
+    for key, quiz in contents.quizzes.items():
+        overrides = overrides_of(quiz.assignment)
         own = _own_terms(quiz, overrides, submissions.get(key), now)
         terms.append(own)
-        # Canvas keeps a submission, if only an empty one, for exactly those who are assigned the work.
-        is_unassigned = key not in submissions and (
-            quiz.assignment.is_restricted or any(each.unassign_item for each in overrides)
-        )
         # Whether they have met a module's requirements takes a request for each student. An attempt shows it.
         may_be_locked = quiz.gate.is_hidden or (quiz.gate.has_requirements and not own.attempts_used)
         # Plans follow the course's own dates by themselves. Those of one student must show up as a change.
         has_own_dates = bool(overrides or quiz.gate.unlock_at)
         is_shut = has_own_dates and Terms(own.opens_at, own.closes_at).forbids(now, 0)
-        if is_unassigned or may_be_locked or is_shut or quiz.is_supervised:
+        if not is_assigned(quiz.assignment) or may_be_locked or is_shut or quiz.is_supervised:
             unavailable.append(key)
     taken = {own.assessment for own in terms if own.attempts_used}
     unavailable += [
         key for key, later_quizzes in gated_material(contents).items() if taken.isdisjoint(later_quizzes)
     ]
-    return StudentAccess(tuple(unavailable), tuple(terms), practice=())
+    excused = tuple(
+        key
+        for key, assignment in contents.assignments.items()
+        if (submissions[key].excused if key in submissions else not is_assigned(assignment))
+    )
+    due_dates = tuple(
+        (key, due_at)
+        for key, assignment in contents.assignments.items()
+        if key not in contents.quizzes
+        and (overrides := overrides_of(assignment))
+        and (due_at := _own_date(assignment, overrides, "due_at", max))
+    )
+    return StudentAccess(tuple(unavailable), tuple(terms), practice=(), excused=excused, due_dates=due_dates)
 
 
 def _applies(

@@ -142,10 +142,10 @@ def read_contents(client: CanvasClient, key: str, state: CourseState) -> Content
 
 
 def _read_group_members(client: CanvasClient, contents: Contents, state: CourseState) -> None:
-    overrides = (each for quiz in contents.quizzes.values() for each in quiz.assignment.overrides or ())
+    overrides = (each for work in contents.assignments.values() for each in work.overrides or ())
     state.problems.pop(GROUPS.name, None)
     for group in sorted({each.group_id for each in overrides if each.group_id}):
-        with state.if_allowed(GROUPS, "Until then a group's own dates for a quiz are not followed."):
+        with state.if_allowed(GROUPS, "Until then a group's own dates are not followed."):
             users = client.get_all(replies.NamedRecord, GROUPS, f"/api/v1/groups/{group}/users")
             contents.group_members[group] = sorted(user.id for user in users)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select, text
+from sqlalchemy import ARRAY, BigInteger, Connection, any_, literal, select, text
 
 from services.core.readings import Activity, Answered, Scored
 from services.core.snapshots import BankQuestion, CourseOutline, Snapshot, SnapshotKind, StudentAccess
@@ -135,7 +135,7 @@ def load_bank(db: Connection, course_id: int) -> list[BankQuestion]:
 def load_access(db: Connection, enrolment_ids: Collection[int]) -> dict[int, StudentAccess]:
     """Load what each student can open, for those of whom the LMS has said."""
     rows = select(snapshots.c.enrolment_id, snapshots.c.details).where(
-        snapshots.c.enrolment_id.in_(enrolment_ids),
+        snapshots.c.enrolment_id == any_(literal(list(enrolment_ids), ARRAY(BigInteger))),
         snapshots.c.kind == SnapshotKind.ACCESS,
         snapshots.c.details.is_not(None),
     )
