@@ -63,7 +63,7 @@ def redo_review(db: Connection, course: Course) -> None:
 def summarise_inputs(db: Connection, course: Course, day: date, counted: Evidence | None = None) -> str:
     """Hash what a review is made from, cheaply. A course with no students gives an empty string.
 
-    The hash changes with the week and with every import, but not with live events.
+    The hash changes with the week and with imports, but not with live events or concepts' names.
     """
     week = start_of(course, week_start(course, day))
     if not reviews.has_students(db, course.id, start_of(course, day + timedelta(1)).cutoff):

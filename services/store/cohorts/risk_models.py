@@ -43,7 +43,8 @@ def count_evidence(db: Connection, course_id: int, cutoff: datetime) -> list[int
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE left_at < :cutoff), {having},
             sum(hashtext(id || result)),
-            (SELECT CAST(sum(id) AS bigint) FROM imports WHERE course_id = :course AND finished)
+            (SELECT CAST(sum(id) AS bigint) FROM imports
+             WHERE course_id = :course AND finished AND kind NOT IN ('concepts', 'links'))
         FROM enrolments e
         WHERE course_id = :course AND role = 'student' AND (joined_at IS NULL OR joined_at < :cutoff)
             AND (SELECT opted_out_at FROM people WHERE id = person_id) IS NULL
