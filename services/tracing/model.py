@@ -98,13 +98,18 @@ class Probe:
         others: Iterable[Item] = (),
         practice: Iterable[Item] = (),
     ) -> None:
-        window = model.window
-        histories = [history[-window:] for history in histories]
+        # A student's several needs bring the same history, which is encoded once.
+        histories = list(histories)  # which keeps each alive, and so its id its own
+        recent = {id(history): history[-model.window :] for history in histories}
         asked = dict.fromkeys(chain(targets, others))
         items = model.items(
-            chain(asked, practice, (answer[:2] for history in histories for answer in history))
+            chain(asked, practice, (answer[:2] for history in recent.values() for answer in history))
         )
-        answers, self.responses = items.encode(histories, right_aligned=True)
+        row_of = {key: row for row, key in enumerate(recent)}
+        rows = [row_of[id(history)] for history in histories]
+        answers, self.responses = (
+            part[rows] for part in items.encode([*recent.values()], right_aligned=True)
+        )
         self.answered = answers != PADDING
         self.tensor = items.tensor
         self._numbers = items.numbers

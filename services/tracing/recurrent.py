@@ -47,7 +47,6 @@ class RecurrentReader(Reader):
     @np.errstate(over="ignore")
     def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
         """Predict after each tail. Tails that begin alike share the steps that they have in common."""
-        self._store_states_for(np.arange(len(self._answers)), self.batch.responses)
         lengths, width = (tails != PADDING).sum(axis=1), tails.shape[1]
         left_aligned = np.take_along_axis(tails, np.arange(width) - lengths[:, None], axis=1)
         paths = np.column_stack([rows, left_aligned])
@@ -58,8 +57,8 @@ class RecurrentReader(Reader):
         own = parted[:, 1:] & (paths[:, 1:] != PADDING)
         places = np.column_stack([paths[:, 0], own.cumsum(axis=0) - 1])  # among the states after each step
         index, tokens = (self._native(self.tensor(part.T)) for part in (places, 2 * paths[:, 1:] + 1))
-        final = self._states[-1, self.tensor(paths[:, 0])]
-        states, work = self._native(self._states[-1]), self._native(final)
+        final = self._final_states[self.tensor(paths[:, 0])]
+        states, work = self._native(self._final_states), self._native(final)
         for step in range(lengths.max()):
             stepping, ending = np.flatnonzero(own[:, step]), np.flatnonzero(lengths == step + 1)
             states = states[index[step, stepping]]
@@ -70,14 +69,20 @@ class RecurrentReader(Reader):
     @cached_property
     def _states(self) -> Tensor:
         """The state before each answer of `_tokens`, and after the last: [columns + 1, histories, ...]."""
-        # A student's several needs bring the same history, which is read once.
-        firsts: dict[bytes, int] = {}
-        first_alike = [firsts.setdefault(tokens.tobytes(), row) for row, tokens in enumerate(self._tokens)]
-        rows, copies = np.unique(first_alike, return_inverse=True)
+        rows, copies = _distinct_rows(self._tokens)
         states = self._initial.expand(self._width + 1, len(rows), *self._initial.shape).clone()
         starts = _first_marked(self._answers[rows] != PADDING)
         self._run(states[0], self._tokens[rows], starts, record=(states, np.arange(len(rows))))
-        return states if len(rows) == len(first_alike) else states.index_select(1, self.tensor(copies))
+        return states if len(rows) == len(copies) else states.index_select(1, self.tensor(copies))
+
+    @cached_property
+    def _final_states(self) -> Tensor:
+        """The state after each history as it was given. Appending answers needs no earlier one."""
+        tokens = self._tokenise(np.arange(len(self._answers)), self.batch.responses)
+        rows, copies = _distinct_rows(tokens)
+        initial = self._initial.expand(len(rows), *self._initial.shape)
+        starts = _first_marked(self._answers[rows] != PADDING)
+        return self._run(initial, tokens[rows], starts)[self.tensor(copies)]
 
     def _store_states_for(self, rows: np.ndarray, responses: np.ndarray) -> None:
         """Make these responses the stored ones, recomputing states from the first that differs."""
@@ -125,6 +130,13 @@ class RecurrentReader(Reader):
     def _widened(self, gains: Tensor) -> Tensor:
         """Pad gains to the batch's width, with zeros for the answers before the window."""
         return torch.nn.functional.pad(gains, (self.batch.answers.shape[1] - gains.shape[1], 0))
+
+
+def _distinct_rows(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find the distinct rows, and which of them each row is. A student's needs bring the same history."""
+    firsts: dict[bytes, int] = {}
+    first_alike = [firsts.setdefault(own.tobytes(), row) for row, own in enumerate(tokens)]
+    return np.unique(first_alike, return_inverse=True)
 
 
 def _first_marked(marks: np.ndarray) -> np.ndarray:
