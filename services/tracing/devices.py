@@ -38,17 +38,15 @@ def one_thread() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def thread_pool(jobs: int) -> Iterator[ThreadPoolExecutor]:
-    """Share torch's threads among jobs that run side by side. A small network gains little from several."""
-    threads = torch.get_num_threads()
-    workers = min(jobs, threads)
-    each = threads if jobs == 1 else 1
-    try:
-        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(each,)) as pool:
-            yield pool
-    finally:
-        torch.set_num_threads(threads)
+def thread_pool(jobs: int) -> ThreadPoolExecutor:
+    """Run jobs side by side, each on one of torch's threads. A small network gains little from several."""
+
+    def use_one_thread() -> None:
+        torch.get_num_threads()
+        _thread_pools().limit(limits=1, user_api="openmp")  # OpenMP keeps this limit for each thread
+
+    workers = min(jobs, torch.get_num_threads())
+    return ThreadPoolExecutor(workers, initializer=use_one_thread if jobs > 1 else None)
 
 
 @cache

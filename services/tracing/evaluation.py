@@ -8,6 +8,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from services.core.learning import History
+from services.tracing.devices import one_thread
 from services.tracing.items import Neighbours
 from services.tracing.model import TracingModel
 from services.tracing.replay import Windows, starter_logits
@@ -18,6 +19,7 @@ RESAMPLES = 1000
 MIN_STUDENTS = 5  # for an interval
 
 
+@one_thread()
 def predict_answers(model: TracingModel, histories: Sequence[History], neighbours: Neighbours) -> np.ndarray:
     """Predict every answer from those before it, and return the logits joined in order.
 
