@@ -80,7 +80,11 @@ def burst(stack: Stack, sender: Sender, quizzes: dict[str, History], bystander: 
             waits.append(bystander.seconds_to_plan())
 
     def is_planned() -> bool:
-        waiting = "SELECT FROM jobs JOIN courses ON courses.id = course_id WHERE key = :course"
+        # A check of the course's questions rests between runs, and is no student's plan.
+        waiting = """
+            SELECT FROM jobs JOIN courses ON courses.id = course_id
+            WHERE key = :course AND kind <> 'check_questions'
+        """
         with snapshot() as db:
             return not db.scalar(
                 text(f"SELECT EXISTS ({waiting}) OR EXISTS (SELECT FROM pending_events)"), {"course": LARGE}

@@ -65,16 +65,11 @@ def use_one_thread() -> None:
 def trace(batch: JobBatch) -> None:
     """Store each student's mastery, and hand on the concepts that they need help with."""
     with snapshot() as db:
-        check_is_waiting = question_checks.is_check_waiting(db, batch.course_id)
         course = courses.course_by_id(db, batch.course_id)
         planner, settings = planner_for(db, course, tracing_device())
         answers = histories.load_histories(db, batch.by_student)
         given, successors = plans.load_assigned_plans(db, answers), concepts.load_successors(db, course.id)
         excluded = plan_actions.excluded_concepts(db, course.id, answers)
-    # Every change to a student's answers comes here. In a transaction of its own, this holds up no other.
-    if not check_is_waiting and any(job.options != REFRESH for job in batch.jobs):
-        with transaction() as db:
-            question_checks.queue_check(db, batch.course_id)
     assigned = {key: follow_merges(given[key], successors, history) for key, history in answers.items()}
     redrawn = {key for key, job in batch.by_student.items() if job.options.redraw}
     timelines = trace_timelines(planner, course, answers, excluded, redrawn)
@@ -122,6 +117,11 @@ def size(batch: JobBatch) -> None:
         planner, settings = planner_for(db, course, torch.device("cpu"))
         excluded = plan_actions.excluded_concepts(db, course.id, batch.by_student)
         reaches = load_reaches(db, course, batch.by_student)
+        check_will_follow = question_checks.check_will_follow(db, course.id)
+    # Every change to a student's answers comes here. In a transaction of its own, this holds up no other.
+    if not check_will_follow and any(job.options != REFRESH for job in batch.jobs):
+        with transaction() as db:
+            question_checks.queue_check(db, course.id)
     diagnoses, job_of = _current_diagnoses(batch, settings), batch.by_student
     made = planner.plan(
         [each.history for each in diagnoses.values()],

@@ -16,6 +16,7 @@ from services.store.tables.content import questions
 from services.store.tables.questions import question_choices, question_flags
 
 QuestionChoice = Literal["cleared", "left_out"]
+_CROWD = 20  # students waiting for a live plan, with whom a check would compete for the cores
 
 
 def queue_check(db: Connection, course_id: int, *, at_once: bool = False) -> None:
@@ -31,18 +32,23 @@ def queue_check(db: Connection, course_id: int, *, at_once: bool = False) -> Non
         kinds_to_wake(db).add(WorkKind.CHECK_QUESTIONS)
 
 
-def is_check_waiting(db: Connection, course_id: int) -> bool:
-    """Say whether a check is yet to begin, and so will see all that has been committed.
+def check_will_follow(db: Connection, course_id: int) -> bool:
+    """Say whether a check is yet to begin, or a crowd of students waits whose last batch will ask for one.
 
     Unlike `queue_check`, this does not wait for a running check to store its counts.
     """
     statement = """
-        SELECT EXISTS (
+        SELECT EXISTS (SELECT FROM jobs WHERE kind = :check AND course_id = :course AND attempts = 0)
+        OR EXISTS (
             SELECT FROM jobs
-            WHERE kind = :kind AND course_id = :course AND attempts = 0 AND enrolment_id IS NULL
+            WHERE kind IN (:trace, :explain, :size) AND course_id = :course
+                AND attempts = 0 AND NOT background
+            OFFSET :crowd
         )
     """
-    return db.scalar(text(statement), {"kind": WorkKind.CHECK_QUESTIONS, "course": course_id})
+    stages = {"trace": WorkKind.TRACE, "explain": WorkKind.EXPLAIN, "size": WorkKind.SIZE}
+    values = {"check": WorkKind.CHECK_QUESTIONS, "course": course_id, "crowd": _CROWD}
+    return db.scalar(text(statement), values | stages)
 
 
 def put_off_check(db: Connection, course_id: int, delay: timedelta) -> None:
