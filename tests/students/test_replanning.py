@@ -138,6 +138,21 @@ def test_an_edit_queues_only_those_whom_it_touches(service, source, kind, row, e
     assert queued(service) == expected
 
 
+@pytest.mark.parametrize("stages_done", [1, 2, 3])
+def test_a_plan_on_its_way_sees_a_quiz_open_without_starting_again(service, source, stages_done):
+    set_up(service)
+    service.import_rows("questions", [{"question": 46, "concept": "poem", "assessment": "later"}])
+    service.settle()
+    service.post(source, answers("poems", [(question, question > 42) for question in range(45, 39, -1)]))
+    for stage in STAGES[:stages_done]:
+        service.drain(stage)
+    service.import_rows("assessments", [{"assessment": "later", "visible": "yes"}])
+    assert queued(service) == {"poems": (False, True, False)}
+    assert service.sql("SELECT kind FROM jobs WHERE enrolment_id IS NOT NULL") == [(STAGES[stages_done],)]
+    service.settle()
+    assert [plan["steps"][-1]["questions"][0] for plan in service.items("plans")] == ["46"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_plans_are_what_replanning_everyone_gives(service, source, seed):
     rng, concepts = random.Random(seed), ["add", "mul", "pow", "poem", "heading", "extra"]

@@ -12,6 +12,11 @@ from services.store.jobs import MAX_ATTEMPTS, enqueue_course, enqueue_students
 from services.store.students import answer_counts
 from services.store.tables.jobs import course_changes, jobs
 
+# Only sizing looks at what can be set, so plans that have not got that far will see such a change anyway.
+_YET_TO_BE_SIZED = f"""
+    SELECT FROM jobs WHERE enrolment_id = e.id AND attempts < {MAX_ATTEMPTS}
+        AND (kind <> '{WorkKind.SIZE}' OR ticket IS NULL)
+"""
 # The keys of a student's latest mastery are the concepts that they have answered, unless a worker is
 # tracing them this moment. Someone with no answers and no mastery has no plan to redo.
 _TOUCHED_STUDENTS = f"""
@@ -31,7 +36,7 @@ _TOUCHED_STUDENTS = f"""
             OR latest.concepts ?| CAST(:practice AS text[]) AND (
                 needs_help <> '{{}}'
                 OR EXISTS (SELECT FROM plans WHERE enrolment_id = e.id AND state = 'open')
-            ) AS refreshed
+            ) AND NOT EXISTS ({_YET_TO_BE_SIZED}) AS refreshed
         FROM enrolments e LEFT JOIN LATERAL (
             SELECT concepts, needs_help FROM mastery WHERE enrolment_id = e.id ORDER BY day DESC LIMIT 1
         ) AS latest ON true
