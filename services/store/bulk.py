@@ -1,10 +1,11 @@
 """Writing many rows in one statement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, FromClause, Table, column, func, literal, literal_column
+from sqlalchemy.dialects.postgresql import JSONB
 
 
 def raw_cursor(db: Connection) -> psycopg.Cursor[Any]:
@@ -30,3 +31,12 @@ def insert_rows(
     statement = f"INSERT INTO {table.name} ({columns}) SELECT * FROM {source} ORDER BY {columns} {clauses}"
     result = db.exec_driver_sql(statement, arrays)
     return result.all() if result.returns_rows else []
+
+
+def as_table(like: Table, rows: Sequence[Mapping[str, Any]]) -> FromClause:
+    """Make rows with some of a table's columns into something to select from.
+
+    They travel as one JSON parameter, which is much quicker than a parameter for each value.
+    """
+    records = func.jsonb_populate_recordset(literal_column(f"NULL::{like.name}"), literal(rows, JSONB))
+    return records.table_valued(*(column(name, like.c[name].type) for name in rows[0]))

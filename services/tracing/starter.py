@@ -69,6 +69,9 @@ class Results(NamedTuple):
     sums: Tensor  # [rows, kinds, 2]: of the residuals, and of the information in them
     counts: Tensor  # [rows, kinds]: how many were in scope. One on part of the target counts in part.
 
+    def at(self, rows: Tensor) -> "Results":
+        return Results(self.sums[rows], self.counts[rows])
+
 
 class StarterReader(Reader):
     def __init__(self, starter: Starter, batch: AnswerBatch) -> None:
@@ -106,21 +109,32 @@ class StarterReader(Reader):
     def extended(self, rows: np.ndarray, tails: np.ndarray, targets: np.ndarray) -> Tensor:
         """Predict from each history's results, summed once for all its tails, and each tail's own."""
         added, asked = tails != PADDING, self.tensor(targets)
-        lengths = (self.batch.answers != PADDING).sum(axis=1)
-        room = np.minimum(lengths[rows], WINDOW - added.sum(axis=1))  # a tail pushes out the oldest answers
+        sums, counts = self._results_before(rows, added.sum(axis=1), targets)
+        if added.any():
+            later = self._results(*map(self.tensor, (tails, added, np.arange(len(tails)), targets)))
+            sums = sums * (-self._decay * later.counts).exp()[..., None] + later.sums
+            counts = counts + later.counts
+        return self._intercept[asked] + _features(Results(sums, counts)) @ self._weights
+
+    def _results_before(self, rows: np.ndarray, tail_lengths: np.ndarray, targets: np.ndarray) -> Results:
+        """Sum the results of each row's history that stay in the window once its tail is added."""
+        lengths = (self.batch.answers != PADDING).sum(axis=1)[rows]
+        room = np.minimum(lengths, WINDOW - tail_lengths)
+        if (room == lengths).all() and (targets == self.batch.targets[rows]).all():
+            return self._results_as_given.at(self.tensor(rows))
         histories, kept, history_of = _distinct_pairs(rows, room)
         in_window = np.arange(self.batch.answers.shape[1], 0, -1) <= kept[:, None]
         answers, responses = (
             part[histories] * in_window for part in (self.batch.answers, self.batch.responses)
         )
         *wanted, place = _distinct_pairs(history_of, targets)
-        earlier = self._results(*map(self.tensor, (answers, responses, *wanted)))
-        sums, counts = (part[self.tensor(place)] for part in earlier)
-        if added.any():
-            later = self._results(*map(self.tensor, (tails, added, np.arange(len(tails)), targets)))
-            sums = sums * (-self._decay * later.counts).exp()[..., None] + later.sums
-            counts = counts + later.counts
-        return self._intercept[asked] + _features(Results(sums, counts)) @ self._weights
+        return self._results(*map(self.tensor, (answers, responses, *wanted))).at(self.tensor(place))
+
+    @cached_property
+    def _results_as_given(self) -> Results:
+        """Each whole history's results on its own target, which every round of sizing starts from."""
+        batch, rows = self.batch, np.arange(len(self.batch.targets))
+        return self._results(*map(self.tensor, (batch.answers, batch.responses, rows, batch.targets)))
 
     @cached_property
     def _linear_form(self) -> tuple[Tensor, Tensor]:

@@ -53,7 +53,7 @@ def store_plans(
 def _progress_row(plan: StoredPlan, rank: int, result: PlanningResult) -> dict[str, Any]:
     ticks = Checklist.of(plan, result.history).ticks
     progress = describe_progress(plan.advice.steps, ticks, result.history, result.reach)
-    return {"plan": plan.id, "rank": rank, "progress": progress.model_dump()}
+    return {"id": plan.id, "rank": rank, "progress": progress.model_dump()}
 
 
 def _proposal_row(

@@ -3,23 +3,22 @@
 Each job hands the next the history that it read, so a chain stays consistent while new answers arrive.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
 import structlog
 import torch
-from pydantic import TypeAdapter
 from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
 from services.core.advice import MAX_OPEN_PLANS
-from services.core.learning import Answer, Counterfactual, Need
 from services.core.records import REFRESH, JobRequest, WorkKind
 from services.core.tallies import tally
 from services.flows import telemetry
 from services.flows.batches import JobBatch
+from services.flows.students.diagnoses import Diagnosis
 from services.flows.students.mastery import record_timelines, trace_timelines
 from services.flows.students.plan_lifecycle import PlanningResult, follow_merges, put_assigned_first
 from services.flows.students.plan_records import as_advice, store_plans
@@ -34,19 +33,6 @@ from services.store.teaching import plan_actions
 from services.tracing import choose_device
 
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """What one stage hands to the next."""
-
-    settings: PlannerSettings
-    history: list[Answer]  # pydantic reads and writes a list several times faster than a Sequence
-    needs: Sequence[Need]
-    counterfactuals: Sequence[Counterfactual] = ()
-
-
-_DIAGNOSIS = TypeAdapter(Diagnosis)
 
 
 @cache
@@ -154,7 +140,7 @@ def size(batch: JobBatch) -> None:
 
 def _current_diagnoses(batch: JobBatch, settings: PlannerSettings) -> dict[int, Diagnosis]:
     """Read the batch's diagnoses, less those made under another model, threshold or solver."""
-    diagnoses = {key: _DIAGNOSIS.validate_python(job.payload) for key, job in batch.by_student.items()}
+    diagnoses = {key: Diagnosis.from_payload(job.payload) for key, job in batch.by_student.items()}
     return {key: each for key, each in diagnoses.items() if each.settings == settings}
 
 
@@ -176,7 +162,7 @@ def _hand_on(
     held: Collection[int],
 ) -> None:
     requests = {
-        key: JobRequest(job.options, _DIAGNOSIS.dump_python(diagnoses[key], mode="json"), job.events)
+        key: JobRequest(job.options, diagnoses[key].to_payload(), job.events)
         for key, job in batch.by_student.items()
         if key in held and key in diagnoses
     }

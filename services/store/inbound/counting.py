@@ -18,6 +18,8 @@ _OF_OUTCOME = f"""
 """
 # Not correlated, so that it is read once for a whole statement.
 _LEFT_OUT = "SELECT course_id, question FROM question_choices WHERE left_out"
+# Most imported answers are, and that saves a search for each.
+_BEFORE_ANY_EVENT = "(a.occurred_at + interval '61 s' > e.lms_seen_at) IS NOT TRUE"
 # An answer to a question that the teacher has left out of mastery has no concepts. All others have.
 # An imported answer gives way to an event of the same second or, from a grades export, of the same minute.
 # That event has the export's mark by then: see `flows.inbound.marking`.
@@ -40,7 +42,7 @@ COUNTED_ANSWERS = f"""
     LEFT JOIN LATERAL ({_MAPPED.format("a.question || nullif(a.part, '')")}) of_part ON true
     WHERE a.correct IS NOT NULL AND NOT a.merged
         AND (NOT a.if_mapped OR map.concepts_from <> '{Origin.SUGGESTION}')
-        AND (a.event_id IS NOT NULL OR a.attempt >= (
+        AND (a.event_id IS NOT NULL OR {_BEFORE_ANY_EVENT} OR a.attempt >= (
             SELECT count(sent.event_id) FROM answers sent  -- as a filter, it would tempt the wrong index
             WHERE sent.enrolment_id = a.enrolment_id AND sent.correct IS NOT NULL
                 AND sent.occurred_at >= date_trunc('second', a.occurred_at)

@@ -6,10 +6,11 @@ from dataclasses import fields
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, Select, bindparam, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.advice import PlanState, StoredPlan
+from services.store.bulk import as_table
 from services.store.people.enrolments import present_students
 from services.store.tables.people import enrolments, people
 from services.store.tables.students import plan_revisions, plans
@@ -54,28 +55,36 @@ def _by_student(db: Connection, query: Select) -> defaultdict[int, list[StoredPl
 
 def close_plans(db: Connection, states: Mapping[int, PlanState]) -> None:
     if states:
-        closing = update(plans).where(plans.c.id == bindparam("plan"), IS_OPEN).values(closed_at=func.now())
-        db.execute(closing, [{"plan": plan_id, "state": state} for plan_id, state in states.items()])
+        new = as_table(plans, [{"id": plan_id, "state": state} for plan_id, state in states.items()])
+        closing = update(plans).where(_is_among(new, states), plans.c.state == PlanState.OPEN)
+        db.execute(closing.values(state=new.c.state, closed_at=func.now()))
 
 
 def save_plans(db: Connection, rows: Sequence[Mapping[str, Any]], *, announced: Collection[int]) -> None:
     """Open or refresh unassigned plans, and keep a copy of each revision. `announced` holds enrolments."""
     if not rows:
         return
-    new = insert(plans)
+    new = insert(plans).from_select(list(rows[0]), select(as_table(plans, rows)))
     fresh = {name: new.excluded[name] for name in ("rank", "progress", "updated_at", *_REVISION)}
     upsert = new.on_conflict_do_update(
         index_elements=["enrolment_id", "target", text("(assigned_at IS NULL)")],
         index_where=IS_OPEN,
         set_=fresh,
     )
-    _keep_revisions(db, list(db.scalars(upsert.returning(plans.c.id), rows)), announced)
+    _keep_revisions(db, list(db.scalars(upsert.returning(plans.c.id))), announced)
 
 
 def save_progress(db: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Update what moves on a plan whose steps do not. Each row has `plan`, `rank` and `progress`."""
+    """Update what moves on a plan whose steps do not. Each row has `id`, `rank` and `progress`."""
     if rows:
-        db.execute(update(plans).where(plans.c.id == bindparam("plan")).values(updated_at=func.now()), rows)
+        new = as_table(plans, rows)
+        moving = update(plans).where(_is_among(new, [row["id"] for row in rows]))
+        db.execute(moving.values(rank=new.c.rank, progress=new.c.progress, updated_at=func.now()))
+
+
+def _is_among(new: FromClause, plan_ids: Collection[int]) -> ColumnElement[bool]:
+    """Join plans to their new values. The list of ids keeps PostgreSQL from reading every plan."""
+    return (plans.c.id == new.c.id) & plans.c.id.in_(plan_ids)
 
 
 def _keep_revisions(db: Connection, plan_ids: Collection[int], announced: Collection[int]) -> None:

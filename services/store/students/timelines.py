@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete
+from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
+from services.store.bulk import as_table
 from services.store.tables.students import mastery
 
 
 def save_mastery(db: Connection, days: Sequence[Mapping[str, Any]], stale_after: Mapping[int, date]) -> None:
     """Drop each enrolment's days after the given one, then store these."""
-    own = mastery.c.enrolment_id == bindparam("enrolment"), mastery.c.day > bindparam("last")
     if stale_after:
-        db.execute(
-            delete(mastery).where(*own), [{"enrolment": k, "last": day} for k, day in stale_after.items()]
-        )
+        last = as_table(mastery, [{"enrolment_id": key, "day": day} for key, day in stale_after.items()])
+        is_stale = (mastery.c.enrolment_id == last.c.enrolment_id) & (mastery.c.day > last.c.day)
+        db.execute(delete(mastery).where(mastery.c.enrolment_id.in_(stale_after), is_stale))
     if days:
-        new = insert(mastery)
+        new = insert(mastery).from_select(list(days[0]), select(as_table(mastery, days)))
         fresh = {column.name: new.excluded[column.name] for column in mastery.c if not column.primary_key}
-        db.execute(new.on_conflict_do_update(constraint=mastery.primary_key, set_=fresh), days)
+        db.execute(new.on_conflict_do_update(constraint=mastery.primary_key, set_=fresh))
