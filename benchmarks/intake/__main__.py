@@ -52,9 +52,11 @@ def interpreting(service: servers.Recourse) -> Contender:
         started = time.perf_counter()
         acknowledged = load.post_all(endpoint, bodies)
         service.wait_until_interpreted()
+        interpreted = time.perf_counter() - started
+        service.wait_until_worker_rests()  # or it would slow whoever is timed next
         return {
             "Recourse beside its cpu worker, acknowledged": acknowledged,
-            "Recourse beside its cpu worker, fully interpreted": time.perf_counter() - started,
+            "Recourse beside its cpu worker, fully interpreted": interpreted,
         }
 
     return contend
@@ -80,7 +82,7 @@ def at_scale(folder: Path, given: argparse.Namespace) -> None:
         servers.recourse(home) as full,
         servers.recourse(folder) as empty,
     ):
-        endpoint = load.Endpoint(**full.run("source", "rotate", SOURCE))
+        endpoint = full.rotate_secret(SOURCE)
         race(
             [storing("Empty", empty.add_source("lms")), storing(f"{STORED:,} stored", endpoint)], given.rounds
         )

@@ -32,7 +32,10 @@ class Recourse:
         return commands.recourse(*arguments, environment=self.environment)
 
     def add_source(self, name: str) -> Endpoint:
-        return Endpoint(**self.run("source", "add", name, "--kind", "moodle"))
+        return _endpoint(self.run("source", "add", name, "--kind", "moodle"))
+
+    def rotate_secret(self, name: str) -> Endpoint:
+        return _endpoint(self.run("source", "rotate", name))
 
     def connect(self) -> psycopg.Connection[Any]:
         return psycopg.connect(self.environment["RECOURSE_DATABASE_URL"], autocommit=True)
@@ -42,11 +45,21 @@ class Recourse:
             while db.execute("SELECT FROM pending_events ORDER BY backfill, event_id LIMIT 1").rowcount:
                 time.sleep(0.05)
 
+    def wait_until_worker_rests(self) -> None:
+        """Wait for the `cpu` worker's jobs that follow from interpreting."""
+        with self.connect() as db:
+            while db.execute("SELECT FROM jobs WHERE kind IN ('replan', 'follow_class')").rowcount:
+                time.sleep(0.05)
+
     @contextmanager
     def interpreting(self) -> Iterator[None]:
         worker = celery_worker(self.home, "cpu", "cpu")
         with _started(worker, self.environment):
             yield
+
+
+def _endpoint(printed: dict[str, str]) -> Endpoint:
+    return Endpoint(printed["url"], printed["username"], printed["secret"])
 
 
 @contextmanager
