@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from services.cli.shared import CourseOption, JsonOption, SourceOption, show
+from services.cli.shared import CourseOption, JsonOption, SourceOption, newest, show
 from services.core.lti import MatchBy
 
 app = typer.Typer()
@@ -203,7 +204,7 @@ def failed_deliveries(
     """List what failed, what may not have arrived, and what is being retried."""
     from services.flows.outbound import channels
 
-    found = channels.troubled_deliveries(source, course, limit)
+    found = newest(partial(channels.troubled_deliveries, source, course), limit)
     brief = ("id", "source", "course", "kind", "state", "error")
     show(found if as_json else [{name: getattr(each, name) for name in brief} for each in found], as_json)
 

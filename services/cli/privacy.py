@@ -1,11 +1,12 @@
 """Commands for one student's data, and for the audit log."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from services.cli.shared import JsonOption, SourceOption, show
+from services.cli.shared import JsonOption, SourceOption, newest, show
 
 app = typer.Typer()
 privacy_app = typer.Typer(help="Export or erase one student.", no_args_is_help=True)
@@ -57,4 +58,5 @@ def audit(
     """List who saw or changed what, the newest first."""
     from services.flows.upkeep import audit
 
-    show(audit.entries(source, course, student, since and since.replace(tzinfo=UTC), limit), as_json)
+    since = since and since.replace(tzinfo=UTC)
+    show(newest(partial(audit.entries, source, course, student, since), limit), as_json)

@@ -2,10 +2,10 @@
 
 import gc
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -13,6 +13,8 @@ from services.core.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+T = TypeVar("T")
 
 SourceOption = Annotated[str, typer.Option("--source", metavar="NAME", help="The source's name.")]
 CourseOption = Annotated[str, typer.Option("--course", metavar="ID", help="The course's id in the LMS.")]
@@ -43,6 +45,14 @@ def show(shown: Any, as_json: bool) -> None:
         _print_record(result)
     else:
         _print_table(result)
+
+
+def newest(find: Callable[[int], Sequence[T]], limit: int) -> Sequence[T]:
+    """Find up to `limit` items, and say so if there are more. That goes to stderr, to keep JSON valid."""
+    found = find(limit + 1)
+    if len(found) > limit:
+        typer.echo(f"These are only the newest {limit:,}. Raise --limit to see more.", err=True)
+    return found[:limit]
 
 
 def _print_record(record: Mapping[str, Any]) -> None:

@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import LargeBinary
+from typer.testing import CliRunner
 
+from services import cli
 from services.core.errors import NotFoundError
 from services.core.records import WorkKind
 from services.core.settings import settings
@@ -338,3 +340,12 @@ def test_a_record_stores_account_is_not_taken_for_the_student_of_the_same_name(s
     vouched = {"authority": {"account": {"homePage": "https://lrs.test", "name": ADA}}}
     deliver(service, source, [each | vouched for each in course.answers(2, [(10, True)])])
     assert erase(service)["mentions"] == 0
+
+
+@pytest.mark.parametrize(("limit", "is_cut"), [(1, True), (2, False)])
+def test_an_audit_listing_says_when_it_leaves_entries_out(service, limit, is_cut):
+    for name in ("first", "second"):
+        service.run("token", "add", name)
+    result = CliRunner().invoke(cli.app, ["audit", "--limit", str(limit), "--json"])
+    assert len(json.loads(result.stdout)) == limit
+    assert ("Raise --limit" in result.stderr) == is_cut
