@@ -56,6 +56,7 @@ def time_everything(size: str, seed: int) -> None:
             setting_up.edit_concepts(watch, course, today)
             setting_up.suggest_concepts(watch, course, folder)
             setting_up.act_as_student(watch, course)
+            visiting.take_a_plan_back(watch, pages)
             setting_up.run_pilot(watch, course, today)
             setting_up.place_statements(watch)
             watch.run("moodle-plugin", "--out", folder / "plugin.zip")

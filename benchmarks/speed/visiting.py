@@ -144,7 +144,8 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
         # A draft goes before the forms that close its plan, and a student is made staff last.
         forms = _forms(watch, address).values()
         for url, fields in sorted(forms, key=lambda form: ("/send" not in form[0], "/staff" in form[0])):
-            last = url.partition("?")[0].rpartition("/")[2]
+            if (last := url.partition("?")[0].rpartition("/")[2]) == "take-back":
+                continue  # other forms may have closed its plan
             sent = {"data": fields | filled.get(last, {}), "files": upload if last == "uploads" else None}
             with watch.planning() if last == "drop" else nullcontext():
                 watch.http.post(url, **sent)
@@ -155,6 +156,17 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
             watch.settle(WorkKind.DELIVER)
         last_one = "id = (SELECT max(id) FROM deliveries)"
         watch.sql(f"UPDATE deliveries SET state = 'failed', error = 'Refused.' WHERE {last_one}")
+
+
+def take_a_plan_back(watch: Stopwatch, address: str) -> None:
+    given = """
+        SELECT enrolment_id, id FROM plans WHERE state = 'open' AND assigned_at IS NOT NULL
+        ORDER BY assigned_at DESC LIMIT 1
+    """
+    [(enrolment_id, plan_id)] = watch.sql(given)
+    with watch.planning():
+        watch.http.post(f"{address}students/{enrolment_id}/plans/{plan_id}/take-back")
+    watch.drop_jobs()
 
 
 def _crawl(watch: Stopwatch, address: str) -> dict[str, Page]:

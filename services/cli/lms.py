@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from services.cli.shared import CourseOption, JsonOption, SourceOption, newest, show
+from services.cli.shared import CourseOption, JsonOption, SourceOption, show, up_to
 from services.core.lti import MatchBy
 
 app = typer.Typer()
@@ -204,7 +204,7 @@ def failed_deliveries(
     """List what failed, what may not have arrived, and what is being retried."""
     from services.flows.outbound import channels
 
-    found = newest(partial(channels.troubled_deliveries, source, course), limit)
+    found = up_to(partial(channels.troubled_deliveries, source, course), limit)
     brief = ("id", "source", "course", "kind", "state", "error")
     show(found if as_json else [{name: getattr(each, name) for name in brief} for each in found], as_json)
 

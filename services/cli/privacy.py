@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from services.cli.shared import JsonOption, SourceOption, newest, show
+from services.cli.shared import JsonOption, SourceOption, show, up_to
 
 app = typer.Typer()
 privacy_app = typer.Typer(help="Export or erase one student.", no_args_is_help=True)
@@ -59,4 +59,4 @@ def audit(
     from services.flows.upkeep import audit
 
     since = since and since.replace(tzinfo=UTC)
-    show(newest(partial(audit.entries, source, course, student, since), limit), as_json)
+    show(up_to(partial(audit.entries, source, course, student, since), limit), as_json)

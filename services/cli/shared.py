@@ -47,11 +47,11 @@ def show(shown: Any, as_json: bool) -> None:
         _print_table(result)
 
 
-def newest(find: Callable[[int], Sequence[T]], limit: int) -> Sequence[T]:
+def up_to(find: Callable[[int], Sequence[T]], limit: int) -> Sequence[T]:
     """Find up to `limit` items, and say so if there are more. That goes to stderr, to keep JSON valid."""
     found = find(limit + 1)
     if len(found) > limit:
-        typer.echo(f"These are only the newest {limit:,}. Raise --limit to see more.", err=True)
+        typer.echo(f"These are only the first {limit:,}. Raise --limit to see more.", err=True)
     return found[:limit]
 
 
