@@ -1,5 +1,6 @@
 import pytest
 
+from services.core.deliveries import Wording
 from services.flows import course_settings
 from services.flows.outbound import messages
 from services.flows.transaction import transaction
@@ -27,13 +28,12 @@ class Classroom:
         own_first = f"{statement} ORDER BY course_id <> :course"
         return self.service.sql(own_first, key=key, course=self.course.id)[0]
 
-    def send(self, *students, **changes):
-        message = {"subject": "Joins", "text": "Try these.", "key": "form-1"}
-        message["recipient_enrolment_ids"] = [self.ids(each)[1] for each in students or ["8"]]
+    def send(self, *students, subject="Joins", text="Try these.", key="form-1", enrolment_ids=None):
+        if enrolment_ids is None:
+            enrolment_ids = [self.ids(each)[1] for each in students or ["8"]]
+        wordings = dict.fromkeys(enrolment_ids, Wording(subject, text))
         with transaction() as db:
-            return messages.send_message(
-                db, self.course, author_person_id=self.ids("7")[0], **message | changes
-            )
+            return messages.send_to_each(db, self.course, self.ids("7")[0], wordings, key)
 
     def troubled(self):
         with snapshot() as db:

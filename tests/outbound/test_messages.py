@@ -92,8 +92,8 @@ def test_a_double_click_and_racing_workers_send_once(service, lms, classroom):
         ({"text": "a\0b"}, "NUL"),
         ({"subject": "s" * 256}, "subject"),
         ({"key": ""}, "incomplete"),
-        ({"recipient_enrolment_ids": []}, "at least one"),
-        ({"recipient_enrolment_ids": [10**30]}, "not in this course"),
+        ({"enrolment_ids": []}, "at least one"),
+        ({"enrolment_ids": [10**30]}, "not in this course"),
     ],
 )
 def test_a_wrong_message_is_refused(classroom, changes, reason):

@@ -20,6 +20,7 @@ from kombu.exceptions import OperationalError
 
 from benchmarks.support import ROOT
 from services import queue
+from services.core.deliveries import Wording
 from services.core.records import WorkKind
 from services.core.settings import settings
 from services.flows import course_settings
@@ -127,11 +128,9 @@ def write_to_a_student(stack, text):
     [(enrolment,)] = stack.sql(
         "SELECT e.id FROM enrolments e JOIN people p ON p.id = person_id AND key = '100'"
     )
-    letter = {"subject": "Hello", "text": text, "key": text, "author_person_id": None}
+    wordings = {enrolment: Wording("Hello", text)}
     with transaction() as db:
-        messages.send_message(
-            db, course_settings.get_course("lms", "2"), recipient_enrolment_ids=[enrolment], **letter
-        )
+        messages.send_to_each(db, course_settings.get_course("lms", "2"), None, wordings, key=text)
 
 
 def scheduler_runs(stack):

@@ -1,6 +1,6 @@
 """What a teacher's pages do with messages and digests. Writes belong inside `transaction()`."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -36,21 +36,6 @@ MAX_LISTED = 100
 def channels(db: Connection, course: Course) -> CourseChannels:
     inbox = source_kind(db, course.source_id) if course_messenger(db, course) else None
     return CourseChannels(inbox, len(webhooks(db, course.source_id)))
-
-
-def send_message(
-    db: Connection,
-    course: Course,
-    *,
-    author_person_id: int | None,
-    recipient_enrolment_ids: Collection[int],
-    subject: str,
-    text: str,
-    key: str,
-) -> int:
-    """Queue the same message for each recipient, and return how many are new."""
-    wordings = dict.fromkeys(recipient_enrolment_ids, Wording(subject, text))
-    return send_to_each(db, course, author_person_id, wordings, key)
 
 
 def send_to_each(
