@@ -10,6 +10,7 @@ popularity is drawn at random for each question.
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -20,6 +21,7 @@ from services.core.questions import FirstAnswer
 from services.screening.flags import flag_questions
 
 ANSWERS_EACH = 50
+SMALL_CLASSES = (14, 28, 40)
 PLANTED_SHARE = 0.1
 DRAWS = 20
 DISTRACTORS = ("b", "c", "d")  # "a" is the right answer
@@ -38,12 +40,14 @@ def first_answers(data: Dataset, parity: int) -> AnswersByQuestion:
     return {question: list(own.values()) for question, own in found.items() if len(own) >= ANSWERS_EACH}
 
 
-def one_class(answers: AnswersByQuestion, random: np.random.Generator) -> AnswersByQuestion:
-    """Put the students in a random order, and keep the first 50 to have answered each question."""
+def one_class(
+    answers: AnswersByQuestion, random: np.random.Generator, size: int = ANSWERS_EACH
+) -> AnswersByQuestion:
+    """Put the students in a random order, and keep the first `size` to have answered each question."""
     students = sorted({answer.student for own in answers.values() for answer in own})
     place = dict(zip(students, random.permutation(len(students)), strict=True))
     return {
-        question: sorted(own, key=lambda answer: place[answer.student])[:ANSWERS_EACH]
+        question: sorted(own, key=lambda answer: place[answer.student])[:size]
         for question, own in answers.items()
     }
 
@@ -106,11 +110,11 @@ def main() -> None:
     answers = first_answers(data, parity=0 if "--tuning" in sys.argv else 1)
     print(f"{len(answers)} questions. The mean of {DRAWS} draws, and the worst draw in brackets.\n")
     print("| Students | Fault | Responses | Planted, flagged | Others flagged |\n|---|---|---|---|---|")
-    for sampler, fault, with_responses in product(
-        (one_class, scattered, everyone), ("distractor", "inverted"), (True, False)
-    ):
-        caught, false_alarms = measure(data, answers, sampler, fault, with_responses=with_responses)
-        case = f"{sampler.__name__.replace('_', ' ')} | {fault} | {'yes' if with_responses else 'no'}"
+    samplers: dict[str, Sampler] = {"one class": one_class, "scattered": scattered, "everyone": everyone}
+    samplers |= {f"a class of {size}": partial(one_class, size=size) for size in SMALL_CLASSES}
+    for name, fault, with_responses in product(samplers, ("distractor", "inverted"), (True, False)):
+        caught, false_alarms = measure(data, answers, samplers[name], fault, with_responses=with_responses)
+        case = f"{name} | {fault} | {'yes' if with_responses else 'no'}"
         hits = f"{np.mean(caught):.1%} ({min(caught):.0%})"
         print(f"| {case} | {hits} | {np.mean(false_alarms):.1%} ({max(false_alarms):.1%}) |")
 

@@ -14,6 +14,8 @@ import pandas as pd
 from services.core.questions import MIN_ANSWERS, FirstAnswer, FlagKind, QuestionFlag
 
 MIN_EVIDENCE = 0.5  # the marks are about 1.6 times as likely under a wrong key
+# Chance misleads more often with few answers. Asking for more then keeps false flags about as rare as at 50.
+MIN_EVIDENCE_BY_ANSWERS = {30: 1.5, 50: MIN_EVIDENCE}
 MIN_REVERSAL = 2.0
 FAILED_TOPIC_QUESTIONS = 3
 ABILITY_VARIANCE = 0.8  # among students, in log-odds
@@ -53,8 +55,13 @@ def flag_questions(
     return {
         key: QuestionFlag(_describe(questions[key]), round(evidence[key].total, 2))
         for key in suspect
-        if key not in unlearnt or evidence[key].reversal >= MIN_REVERSAL
+        if evidence[key].total >= _evidence_needed(len(questions[key]))
+        and (key not in unlearnt or evidence[key].reversal >= MIN_REVERSAL)
     }
+
+
+def _evidence_needed(answers: int) -> float:
+    return float(np.interp(answers, list(MIN_EVIDENCE_BY_ANSWERS), list(MIN_EVIDENCE_BY_ANSWERS.values())))
 
 
 def _estimate_abilities(table: pd.DataFrame, *, ignoring: Collection[str]) -> pd.Series:

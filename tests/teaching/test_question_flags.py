@@ -1,5 +1,7 @@
 """Which questions the rule flags, and which it leaves alone."""
 
+from functools import partial
+
 import numpy as np
 
 from benchmarks import question_flags
@@ -45,3 +47,13 @@ def test_most_planted_miskeys_are_flagged_and_few_other_questions(data_dir):
     )
     assert np.mean(caught) >= 0.9
     assert np.mean(false_alarms) <= 0.05
+
+
+def test_a_small_class_has_no_more_false_flags_than_a_class_of_fifty(data_dir):
+    data = load_dbe_kt22(data_dir)
+    answers, small = question_flags.first_answers(data, parity=1), partial(question_flags.one_class, size=28)
+    caught, false_alarms = question_flags.measure(
+        data, answers, small, "distractor", with_responses=False, draws=5
+    )
+    assert np.mean(caught) >= 0.9
+    assert np.mean(false_alarms) <= 0.04
