@@ -97,7 +97,8 @@ def status(as_json: JsonOption = False) -> None:
     """Count events, answers and pending work."""
     from services.flows.upkeep import operations
 
-    show(operations.status(), as_json)
+    counts, fault = vars(operations.status()), operations.writing_fault()
+    show(counts | ({"problem": fault} if fault else {}), as_json)
 
 
 @jobs_app.command("failed")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from services.cli.shared import console, progress_bars
+from services.core.errors import RecourseError
 
 if TYPE_CHECKING:
     from services.local.stack import Stack
@@ -79,13 +80,19 @@ def _print_links(source: str, key: str, student: str) -> None:
 @contextmanager
 def _started(port: int | None) -> Iterator["Stack"]:
     from services.core.settings import home
+    from services.flows.upkeep.operations import local_disk_fault
     from services.local.stack import running_stack
 
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
     print(f"Starting Recourse, with its data and logs in {home()}", flush=True)
-    with suppress(KeyboardInterrupt), running_stack(home(), port) as stack:
-        yield stack
+    try:
+        with suppress(KeyboardInterrupt), running_stack(home(), port) as stack:
+            yield stack
+    except (RecourseError, OSError) as error:
+        if fault := local_disk_fault():  # which the logs may have had no room to say
+            raise RecourseError(f"{error}\n{fault}") from None
+        raise
 
 
 def _interrupt(*_: object) -> None:

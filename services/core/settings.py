@@ -87,6 +87,13 @@ def settings() -> Settings:
         raise InputError(" ".join(faults)) from None
 
 
+def uses_local_database() -> bool:
+    """Say whether the database is the one that `recourse up` runs in this machine's home."""
+    with suppress(OSError):
+        return settings().database_url.get_secret_value() in local_settings_file().read_text()
+    return False
+
+
 def settings_or_exit() -> Settings:
     """Load the settings as a server starts, or exit with the message and no traceback."""
     try:

@@ -1,7 +1,9 @@
 """Metrics, the API's description, and memory."""
 
 import gc
+import shutil
 import weakref
+from types import SimpleNamespace
 
 import schemathesis
 import torch
@@ -124,3 +126,37 @@ def test_a_full_disk_is_named(service):
     finally:
         service.sql("DROP FUNCTION no_room CASCADE")
     assert reply.status_code == 503 and "disk is full" in reply.json()["error"]
+
+
+def test_status_and_the_doctor_name_a_disk_that_is_full_while_reading_still_works(service):
+    assert "problem" not in service.run("status")
+    service.sql("""
+        CREATE FUNCTION no_room() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+        CREATE EVENT TRIGGER no_room ON ddl_command_end WHEN TAG IN ('CREATE TABLE AS')
+        EXECUTE FUNCTION no_room()
+    """)
+    try:
+        said = service.run("status")["problem"], service.run("doctor")["problems"][0]
+    finally:
+        service.sql("DROP FUNCTION no_room CASCADE")
+    assert all(each.startswith("PostgreSQL's disk is full") for each in said)
+
+
+def test_a_full_disk_is_named_after_it_has_stopped_our_own_postgresql(service, servers, monkeypatch):
+    source, local_settings = service.add_source(), servers.home / "settings.env"
+
+    def is_named(free_megabytes, url):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free_megabytes * 2**20))
+        local_settings.write_text(f"RECOURSE_DATABASE_URL={url}\n")
+        reply = service.post(source, [{}])
+        assert reply.status_code == 503
+        return reply.json()["error"].startswith("PostgreSQL's disk is full")
+
+    servers.postgres.stop()
+    try:
+        assert is_named(15, servers.postgres.url)
+        assert not is_named(500, servers.postgres.url)
+        assert not is_named(15, "postgresql://recourse@127.0.0.1/another")
+    finally:
+        local_settings.unlink(missing_ok=True)
+        servers.postgres.start()

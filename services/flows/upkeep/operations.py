@@ -1,14 +1,17 @@
 """What operators and probes ask of the service. Alembic and Celery are slow to import, so they wait."""
 
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from services.core.records import WorkKind
+from services.core.settings import home, uses_local_database
 from services.flows.transaction import transaction
 from services.store import jobs
-from services.store.database import is_outage, lacks_schema, outage_cause, snapshot
+from services.store.database import is_outage, lacks_schema, outage_cause, snapshot, try_writing
 from services.store.inbound import connections, interpretations
 from services.store.students import answer_counts
 from services.store.upkeep import backlog
@@ -25,6 +28,7 @@ _OUTAGES = {
         "It also stops when its disk is full."
     ),
 }
+_LEAST_FREE_BYTES = 32 * 2**20  # PostgreSQL stops when it has no room for 16 MB more of its log
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,29 @@ def retry_failed_jobs() -> int:
 def database_fault(error: BaseException) -> str | None:
     """Say what to do, if the error means that the database is away or not set up."""
     if is_outage(error):
-        return _OUTAGES[outage_cause(error)]
+        cause = outage_cause(error)
+        # A server that has stopped cannot say why, but we can look at the disk of our own.
+        if cause in (None, "recovery") and uses_local_database() and (fault := local_disk_fault()):
+            return fault
+        return _OUTAGES[cause]
     if lacks_schema(error):
         return "The database schema is missing or out of date. Run `recourse migrate`."
+    return None
+
+
+def writing_fault() -> str | None:
+    """Say what to do, if the database can be read but has no room for more."""
+    try:
+        with snapshot() as db:
+            try_writing(db)
+    except DBAPIError as error:  # a role that may make no temporary table is not at fault
+        return database_fault(error)
+    return None
+
+
+def local_disk_fault() -> str | None:
+    """Say what to do, if the disk that holds the database of `recourse up` is full."""
+    folder = home() / "postgres"
+    if folder.is_dir() and shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+        return "PostgreSQL's disk is full, so it cannot run. Free some space, and start `recourse up` again."
     return None

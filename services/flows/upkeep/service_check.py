@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from services.flows.upkeep import background, operations
-from services.store.database import snapshot, try_writing
+from services.store.database import snapshot
 from services.store.students import models
 from services.store.upkeep import backlog, monitoring
 
@@ -13,13 +13,8 @@ from services.store.upkeep import backlog, monitoring
 def list_problems() -> list[str]:
     with snapshot() as db:
         problems = [*_process_problems(db), *_stored_problems(db)]
-        try:
-            try_writing(db)
-        except Exception as error:
-            if not (fault := operations.database_fault(error)):
-                raise
-            problems.insert(0, fault)
-    return problems
+    fault = operations.writing_fault()
+    return [fault, *problems] if fault else problems
 
 
 def _process_problems(db: Connection) -> Iterator[str]:
