@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from axe_playwright_python.sync_playwright import Axe
 
 from services.local.simulation import WEEKS, simulate
-from tests.support.course import play_run
+from tests.support.course import STRUGGLE, answers, play_run, set_up
 from tests.support.pages import page_of_person, teacher_page
 
 
@@ -68,3 +68,37 @@ def test_pages_pass_axe_and_a_plan_is_shared_by_keyboard(live, browser):
     tab_to("Send")
     assert "have their note on their own page" in page.get_by_role("status").inner_text()
     assert page.get_by_role("link", name="Send plans").count() == 0
+
+
+def test_a_large_file_and_the_back_button_keep_a_teacher_on_their_page(live, browser, tmp_path):
+    source = live.add_source()
+    set_up(live)
+    live.post(source, answers(7, STRUGGLE))
+    live.settle()
+    today, page = teacher_page(live), browser.new_page()
+
+    page.goto(today.follow("Set-up").follow("Uploads").url)
+    for megabytes in (21, 500):
+        with (path := tmp_path / "large.csv").open("wb") as file:
+            file.truncate(megabytes * 2**20)
+        page.get_by_label("File").first.set_input_files(path)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Upload").click()
+        assert "too large" in page.locator("input[type=file] + .fault").inner_text()
+
+    def press(label, text):
+        page.locator("textarea").fill(text)
+        with page.expect_navigation():
+            page.get_by_role("button", name=label, exact=True).click()
+
+    page.goto(today.follow("Send plans").url)
+    press("Update preview", "First words.")
+    press("Send", " ")
+    refusal = page.get_by_role("alert").first.inner_text()
+    press("Send", "Last words.")
+    page.go_back()
+    assert page.get_by_role("alert").first.inner_text() == refusal
+    page.go_back()
+    assert "First words." in page.locator("#preview").inner_text()
+    press("Send", "Once more.")
+    assert live.sql("SELECT text FROM notes") == [("Last words.",)]

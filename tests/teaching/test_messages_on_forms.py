@@ -3,6 +3,7 @@
 import pytest
 
 from services.cli.shared import show
+from tests.support.pages import upload
 
 DATES = {"start": "2026-03-02", "end": "2026-06-01", "timezone": "Asia/Tokyo"}
 
@@ -40,6 +41,16 @@ def test_a_fault_is_beside_its_field_and_what_was_typed_stays(today, tab, button
     assert refused.status == 400 and "Nothing was saved." in refused.text
     assert list(faults(refused)) == [field] and cause in faults(refused)[field]
     assert {name: refused.form(button)[1][name][0] for name in typed} == typed
+
+
+def test_a_file_that_is_too_large_is_refused_beside_its_field_and_left_unread(today):
+    refused = upload(today, "answers", "x" * 21 * 2**20)
+    assert refused.status == 413 and "up to 20 MB" in faults(refused)["file"]
+
+    # There is no body to read here, so only its stated length can have had it refused.
+    stated = {"Content-Type": "multipart/form-data; boundary=b", "Content-Length": str(2**30)}
+    assert 'id="fault-file"' in today.http.post(refused.url, headers=stated).text
+    assert today.http.post(refused.url, headers=stated | {"Sec-Fetch-Site": "cross-site"}).status_code == 403
 
 
 def test_commands_print_tables_and_no_python(capsys):

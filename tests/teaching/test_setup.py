@@ -95,7 +95,6 @@ def test_uploads_import_or_name_their_fault(service, today):
         == 200
     )
     assert "Poetry" in targets(service)
-    assert upload(today, "answers", "x" * 21 * 2**20).status == 413
 
 
 def test_an_upload_says_what_it_did_not_use(today):

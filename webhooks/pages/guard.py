@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from flask import Blueprint, Response, g, render_template, request, url_for
-from werkzeug.exceptions import Forbidden, HTTPException
+from werkzeug.datastructures import ImmutableMultiDict
+from werkzeug.exceptions import Forbidden, HTTPException, RequestEntityTooLarge
 
 from services.core.errors import InputError
 from services.core.language import N_, _
@@ -23,15 +24,21 @@ _HOME = {"teacher": "teach.today", "student": "learn.home"}
 # In place of Werkzeug's words, which are for programmers and only in English.
 _HTTP_ERRORS = {
     400: N_("The form was incomplete, so nothing was changed. Reload its page, and try again."),
-    413: N_(
-        "That is too large to send, so nothing was changed. A file can be up to %(most)s MB: "
-        "split it, or ask your administrator to import it."
-    ),
+    413: N_("That is too large to send, so nothing was changed. Go back, and shorten it."),
 }
 
 
-def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collection[str] = ()) -> None:
-    """Admit only the holder of a live link, whose secret is the first part of every address."""
+def protect(
+    blueprint: Blueprint,
+    role: access.PageRole,
+    *,
+    unaudited: Collection[str] = (),
+    taking_files: Collection[str] = (),
+) -> None:
+    """Admit only the holder of a live link, whose secret is the first part of every address.
+
+    The endpoints in `taking_files` refuse a form that is too large themselves: see `g.is_too_large`.
+    """
 
     @blueprint.url_value_preprocessor
     def take_secret(_endpoint: str | None, values: dict[str, Any] | None) -> None:
@@ -55,6 +62,8 @@ def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collectio
             raise Forbidden(
                 _("This form was not sent from one of Recourse's own pages, so nothing was changed.")
             )
+        if request.endpoint in taking_files:
+            g.is_too_large = _drop_form_if_too_large()
         if any("\0" in value for values in request.values.listvalues() for value in values):
             raise InputError(_("The text holds a NUL character, which cannot be stored."))
         if request.endpoint in unaudited:
@@ -67,13 +76,23 @@ def protect(blueprint: Blueprint, role: access.PageRole, *, unaudited: Collectio
     def explain(error: Exception) -> tuple[str, int]:
         message, status = describe(error)
         if isinstance(error, HTTPException) and status in _HTTP_ERRORS:
-            message = _(_HTTP_ERRORS[status], most=MAX_UPLOAD_MEGABYTES)
+            message = _(_HTTP_ERRORS[status])
         back = url_for(_HOME[role]) if "visitor" in g else None
         return render_template(
             "pages/error.html", message=message, back=back, typed=_typed_text()
         ), 403 if status == 401 else status
 
     blueprint.after_request(lambda response: _add_headers(response, role))
+
+
+def _drop_form_if_too_large() -> bool:
+    """Put an empty form in place of one that is over the limit, which is left unread."""
+    try:
+        request.files  # noqa: B018 (it reads the form)
+    except RequestEntityTooLarge:
+        request.form, request.files = ImmutableMultiDict(), ImmutableMultiDict()
+        return True
+    return False
 
 
 def _typed_text() -> str | None:
@@ -95,11 +114,11 @@ def _is_from_another_site() -> bool:
 def _add_headers(response: Response, role: access.PageRole) -> Response:
     # With no visitor the page is only an error, which must be readable inside whichever LMS framed it.
     framing = f"; frame-ancestors 'self' {' '.join(g.visitor.frame_ancestors)}" if "visitor" in g else ""
+    response.headers.setdefault("Cache-Control", "no-store")
     response.headers.update(
         {
             "Content-Security-Policy": _POLICY + _SCRIPT_POLICY[role] + framing,
             "Referrer-Policy": "same-origin",
-            "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
             "X-Robots-Tag": "noindex",
         }

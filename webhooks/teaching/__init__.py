@@ -23,7 +23,7 @@ from webhooks.teaching import (
     writing,  # noqa: F401 (it adds its routes to those of `actions`)
 )
 
-guard.protect(views.blueprint, "teacher")
+guard.protect(views.blueprint, "teacher", taking_files=["teach.uploads.upload"])
 views.blueprint.before_request(limits.refuse_course_wide)
 views.blueprint.before_request(pilot.load_pilot)
 views.blueprint.context_processor(lambda: {"notice": notices.current_notice()})

@@ -39,7 +39,14 @@ def form(file_fault: str | None = None) -> str:
 
 @blueprint.post("/uploads")
 @refused_on(form)
-def upload() -> Response:
+def upload() -> Response | tuple[str, int]:
+    if g.is_too_large:
+        fault = _(
+            "That file is too large, so nothing was imported. A file can be up to %(most)s MB: "
+            "split it, or ask your administrator to import it.",
+            most=MAX_UPLOAD_MEGABYTES,
+        )
+        return form(fault), 413  # a browser that is cut off while it sends would not follow a redirect
     if not (file := request.files.get("file")):
         raise FieldError({"file": _("Choose a file.")})
     key = teacher_files.keep_file(g.course, file.filename or "", file.read())

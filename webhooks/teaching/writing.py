@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
-from flask import g, redirect, render_template, request, url_for
+from flask import g, make_response, redirect, render_template, request, url_for
 from pydantic import Field
 from werkzeug import Response
 
@@ -25,7 +25,7 @@ from webhooks.teaching.views import STUDENT
 _MAX_KEY = 100
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 RowIds = Annotated[str, Field(pattern=r"^(\d{1,18}( |$))*$")]
-Rendered = str | tuple[str, int]
+Rendered = Response | tuple[Response, int]
 
 
 class NoteForm(Form):
@@ -75,29 +75,29 @@ class RevisingForm(NoteForm):
 
 
 @blueprint.get(f"{PLAN}/share")
-def share_plan(enrolment_id: int, plan_id: int) -> str:
+def share_plan(enrolment_id: int, plan_id: int) -> Response:
     draft = drafts.draft_for_plan(g.course, enrolment_id, plan_id)
     return _compose(replace(draft, key=_key_in_address() or draft.key))
 
 
 @blueprint.get(f"{STUDENT}/write")
-def write_to_student(enrolment_id: int) -> Response | str:
+def write_to_student(enrolment_id: int) -> Response:
     return _open(lambda: drafts.draft_for_student(g.course, enrolment_id))
 
 
 @blueprint.get("/groups/<int(max=2147483647):group_id>/write")
-def write_to_group(group_id: int) -> Response | str:
+def write_to_group(group_id: int) -> Response:
     return _open(lambda: drafts.draft_for_group(g.course, group_id))
 
 
 @blueprint.get("/write")
-def write_about_concept() -> Response | str:
+def write_about_concept() -> Response:
     concept = request.args["concept"]
     return _open(lambda: drafts.draft_for_concept(g.course, concept))
 
 
 @blueprint.get("/send-plans")
-def send_plans() -> Response | str:
+def send_plans() -> Response:
     concept, group = request.args.get("concept") or None, request.args.get("group", type=int)
     if group is None and request.args.get("group"):
         raise NotFoundError(_("This course has no such group now."))
@@ -105,7 +105,7 @@ def send_plans() -> Response | str:
 
 
 @blueprint.get("/get-in-touch")
-def get_in_touch() -> Response | str:
+def get_in_touch() -> Response:
     return _open(lambda: drafts.draft_for_quiet(g.course))
 
 
@@ -128,7 +128,7 @@ def revise() -> Rendered:
 
 
 @blueprint.post("/send")
-def send() -> Response | Rendered:
+def send() -> Rendered:
     draft = read_form(NoteForm).as_draft()
     try:
         counts = notes.send(g.visitor, draft)
@@ -137,7 +137,7 @@ def send() -> Response | Rendered:
     return redirect(url_for("teach.today", sent=name_sending_notice(draft.key, counts)), 303)
 
 
-def _open(make_draft: Callable[[], Draft]) -> Response | str:
+def _open(make_draft: Callable[[], Draft]) -> Response:
     """Show a draft at an address that holds its key, so that Back finds the same draft and not a new one."""
     if not (key := _key_in_address()):
         return redirect(this_page(draft=new_secret()), 303)
@@ -148,13 +148,17 @@ def _key_in_address() -> str:
     return request.args.get("draft", "")[:_MAX_KEY]
 
 
-def _refuse(draft: Draft, error: Exception) -> tuple[str, int]:
+def _refuse(draft: Draft, error: Exception) -> tuple[Response, int]:
     """Go back to the draft, so that the teacher's text is not lost."""
     problem, status = describe(error)
     return _compose(draft, problem=problem), status
 
 
-def _compose(draft: Draft, *, preview_for: int | None = None, search: str = "", **told: str | None) -> str:
+def _compose(
+    draft: Draft, *, preview_for: int | None = None, search: str = "", **told: str | None
+) -> Response:
     page = compose_page.load_compose_page(g.visitor, draft, preview_for=preview_for, search=search)
     afresh = this_page(draft=new_secret()) if request.method == "GET" else None
-    return render_template("teaching/compose.html", page=page, search=search, afresh=afresh, **told)
+    html = render_template("teaching/compose.html", page=page, search=search, afresh=afresh, **told)
+    # Back can show the reply to a form only from the browser's own copy, and the draft is nowhere else.
+    return make_response(html, {"Cache-Control": "private, no-cache"} if request.method == "POST" else {})
