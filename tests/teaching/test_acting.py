@@ -11,7 +11,7 @@ from tests.support.pages import Page, page_of_person, teacher_page
 
 
 def test_today_names_who_needs_help_and_where_the_class_is_stuck(today):
-    assert "1 of 3 students could use some help" in today.text
+    assert "1 student of 3 has a concept to practise." in today.text
     assert "Ada" in today.text and "Bo" not in today.text
     stuck = today.follow("1 student")
     assert "Ada" in stuck.text and "Cy" not in stuck.text

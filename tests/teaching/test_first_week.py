@@ -9,7 +9,7 @@ def test_before_any_answer_no_page_claims_that_all_is_well(service):
     service.add_source()
     service.import_rows("roster", [{"student": 7}])
     today = teacher_page(service)
-    assert "could use some help" not in today.text and "No marked answers" in today.text
+    assert "to practise" not in today.text and "No marked answers" in today.text
     assert "0 plans" not in today.follow("set the course up").text
     assert {page.status for page in today.crawl().values()} == {200}
 

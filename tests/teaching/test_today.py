@@ -105,3 +105,16 @@ def test_someone_who_is_away_is_asked_how_they_are_and_not_set_practice(service,
     page.follow("Get in touch").press("Send")
     page.follow("Send plans").press("Send")
     assert not any("student" in action for action in actions(service)) and first_students(service) == []
+
+
+def test_the_headline_keeps_those_at_risk_apart_from_those_with_a_weak_concept(service, today):
+    def headline():
+        return " ".join(teacher_page(service).soup.h1.find_next("p").text.split())
+
+    service.post(service.source, answers(10, STRUGGLE) + answers(11, STRUGGLE))
+    service.settle()
+    assert headline() == "3 students of 5 have a concept to practise."
+    set_risks(service, {"Ada": 0.9, "Cy": 0.8})
+    assert headline() == "2 students of 5 are at risk of not passing. 2 others have a concept to practise."
+    listed = teacher_page(service).follow("2 students of 5").text
+    assert [name in listed for name in ("Ada", "Cy", "Student 10")] == [True, True, False]
