@@ -76,6 +76,8 @@ def show_import(imported: "ImportedFile", as_json: bool) -> None:
 
 def _describe_changes(changes: ImportChanges, as_json: bool) -> dict[str, Any]:
     described: dict[str, Any] = {"changes": [_with_examples(asdict(each), as_json) for each in changes]}
+    if changes.endangered_plans:
+        described["given_plans_that_may_end"] = changes.endangered_plans
     return described | ({"also_changes": changes.other_runs} if changes.other_runs else {})
 
 

@@ -67,6 +67,7 @@ class ImportChanges:
 
     counts: dict[tuple[ChangedThing, Difference], ChangeCount] = field(default_factory=dict)
     other_runs: list[str] = field(default_factory=list)  # the linked courses that change too
+    endangered_plans: int = 0  # that students have been given, and that may end
 
     def add(
         self, thing: ChangedThing, difference: Difference, count: int, examples: Iterable[str] = ()

@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from services.core.advice import PlanState
 from tests.support.course import QUESTIONS, answers, set_up
-from tests.support.pages import teacher_page
+from tests.support.pages import Page, teacher_page
+from tests.support.pages import preview as preview_file
 
 POETRY = [(40, False), (41, False)]
 
@@ -101,3 +103,52 @@ def test_every_plan_that_is_followed_exactly_closes_as_achieved(service, play):
             followed.append(plan["id"])
     assert len(followed) >= 6
     assert {states(service)[plan_id] for plan_id in followed} == {"achieved"}
+
+
+def undo_preview(service, imported):
+    """What the page and the command say before an undo: whether plans may end, and how many."""
+    page = Page.open(service.http, f"{teacher_page(service).url}setup/imports/{imported['id']}/undo")
+    said = service.run("imports", "undo", imported["id"], "--source", "lms", "--course", "2", "--dry-run")
+    count = said.get("given_plans_that_may_end", 0)
+    assert ("1 plan that a student has been given may end" in page.text) == (count == 1)
+    return page, count
+
+
+@pytest.mark.parametrize(
+    ("placed", "idle", "ends"), [(False, False, False), (True, False, True), (False, True, True)]
+)
+def test_an_undo_says_beforehand_if_it_ends_a_sent_plan(service, play, placed, idle, ends):
+    """It ends if only the file placed its questions in a quiz, or if it has been left for two weeks."""
+    questions = range(50, 56) if placed else range(40, 46)
+    mapping = [{"question": each, "concept": "verse", "assessment": "practice"} for each in questions]
+    imported = service.import_rows("questions", mapping)
+    unrelated = service.import_rows("questions", [{"question": 10, "concept": "sums"}])
+    [plan] = play([(10, True), *((each, False) for each in questions[:2])])
+    preview(service, plan).press("Send")
+    if idle:
+        service.sql("UPDATE plans SET assigned_at = '2026-02-01'")
+    service.settle()
+    assert undo_preview(service, unrelated)[1] == 0
+
+    page, count = undo_preview(service, imported)
+    page.press("Undo this import")
+    service.settle()
+    assert (count, states(service)[plan["id"]]) == ((1, PlanState.LAPSED) if ends else (0, "open"))
+
+
+def test_an_upload_and_a_deletion_say_so_too(service, play):
+    [plan] = play(POETRY)
+    preview(service, plan).press("Send")
+    home, remapping = (
+        teacher_page(service),
+        "question,concept\n" + "".join(f"{n},verse\n" for n in range(40, 46)),
+    )
+    assert "may end" not in preview_file(home, "questions", remapping).text
+    service.sql("UPDATE plans SET assigned_at = '2026-02-01'")
+    assert "1 plan that a student has been given may end" in preview_file(home, "questions", remapping).text
+
+    asked = home.follow("Set-up").follow("Concepts").press("Delete", concept="poem")
+    assert "left for two weeks" in asked.text
+    asked.press("Delete")
+    service.settle()
+    assert states(service)[plan["id"]] == PlanState.LAPSED

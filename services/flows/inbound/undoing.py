@@ -16,6 +16,7 @@ from services.flows.inbound import comparing, course_details, fact_changes
 from services.flows.inbound.comparing import ComparedCourse
 from services.flows.inbound.fact_changes import TouchedFacts
 from services.flows.inbound.marking import settle_marks
+from services.flows.students.endangered_plans import count_endangered, load_footings
 from services.flows.transaction import rehearsal, transaction
 from services.store import courses, sources, stated_details
 from services.store.content import assessments, placements
@@ -36,7 +37,11 @@ def undo_import(course: Course, import_id: int, *, dry_run: bool = False) -> Imp
     """Leave the course as if this import had never come, and return what that changed."""
     with rehearsal() if dry_run else transaction() as db:
         imports.lock_imports(db, course.source_id, course.key)
-        return _undo(db, course, get_import(imports.list_imports(db, course.id), import_id))
+        undone = get_import(imports.list_imports(db, course.id), import_id)
+        footings = load_footings(db, course.id)
+        changes = _undo(db, course, undone)
+        changes.endangered_plans = count_endangered(footings, load_footings(db, course.id))
+        return changes
 
 
 def get_import(listed: Sequence[StoredImport], import_id: int) -> StoredImport:

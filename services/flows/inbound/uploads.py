@@ -18,6 +18,7 @@ from services.flows.inbound.comparing import ComparedCourse
 from services.flows.inbound.fact_changes import TouchedFacts
 from services.flows.inbound.marking import settle_marks
 from services.flows.inbound.shifted_times import correct_shifted_times
+from services.flows.students.endangered_plans import count_endangered, load_footings
 from services.flows.transaction import rehearsal, transaction
 from services.store import courses, sources
 from services.store.content import placements
@@ -78,8 +79,13 @@ def preview_upload(source_id: int, course_key: str, upload: Upload) -> AppliedUp
     """Say what importing an upload would change, by doing it and rolling it back."""
     with rehearsal() as db:
         _lock(db, source_id, course_key)
+        # New facts are the students' own doing, so only a file of set-up is said to endanger their plans.
+        course = None if _count_facts(upload) else courses.find_course(db, source_id, course_key)
+        footings = load_footings(db, course.id) if course else {}
         begun = _begin(db, source_id, course_key, upload, ImportOrigin())
         changes = _compare_facts(db, begun, upload) if _is_long(upload) else _save_facts(db, begun, upload)
+        if course:
+            changes.endangered_plans = count_endangered(footings, load_footings(db, course.id))
         return _describe(None, begun, upload, changes)
 
 

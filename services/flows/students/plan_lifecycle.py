@@ -122,10 +122,14 @@ def _ending(plan: StoredPlan, result: PlanningResult) -> PlanState | None:
         return PlanState.WITHDRAWN
     if any(advice.target == target for advice in result.advice):
         return None
+    return None if is_in_hand(plan, result.history, result.reach) else _state_when_unfinished(plan, result)
+
+
+def is_in_hand(plan: StoredPlan, history: History, reach: Reach) -> bool:
+    """Say whether an assigned plan goes on even if the model no longer asks for its target."""
     # A flag that came after the plan was given is only a suspicion, and may go again.
-    can_be_finished = checklist.can_be_finished(result.reach.with_withheld())
-    is_in_hand = _holds_its_place(plan, result.history) and can_be_finished
-    return None if is_in_hand else _state_when_unfinished(plan, result)
+    can_be_finished = Checklist.of(plan, history).can_be_finished(reach.with_withheld())
+    return can_be_finished and _holds_its_place(plan, history)
 
 
 def _holds_its_place(plan: StoredPlan, history: History) -> bool:

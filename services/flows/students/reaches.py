@@ -14,7 +14,11 @@ from services.store.students import visits
 
 
 def load_reaches(db: Connection, course: Course, enrolment_ids: Collection[int]) -> dict[int, Reach]:
-    known, now = _contents_of(db, course), datetime.now(UTC)
+    return find_reaches(db, _contents_of(db, course), enrolment_ids)
+
+
+def find_reaches(db: Connection, known: CourseContents, enrolment_ids: Collection[int]) -> dict[int, Reach]:
+    now = datetime.now(UTC)
     limited = [key for key, terms in known.terms.items() if terms.attempts is not None]
     used = visits.count_attempts(db, enrolment_ids, limited)
     visited = {

@@ -36,6 +36,12 @@ def load_assigned_plans(db: Connection, enrolment_ids: Collection[int]) -> defau
     return _by_student(db, _STORED.where(plans.c.enrolment_id.in_(enrolment_ids), IS_OPEN, given))
 
 
+def list_students_with_assigned(db: Connection, course_id: int) -> list[int]:
+    """List the course's enrolments that have been given a plan which is still open."""
+    given = select(plans.c.enrolment_id).distinct().where(IS_OPEN, plans.c.assigned_at.is_not(None))
+    return list(db.scalars(given.join(enrolments).where(enrolments.c.course_id == course_id)))
+
+
 def load_last_closed(db: Connection, enrolment_ids: Collection[int]) -> defaultdict[int, list[StoredPlan]]:
     """Load each target's last closed plan, if it bears on the next: it is set aside, or was assigned."""
     closed = plans.c.enrolment_id.in_(enrolment_ids), plans.c.closed_at.is_not(None)
