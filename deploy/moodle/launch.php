@@ -46,6 +46,7 @@ if (!$teaches && !is_enrolled($context, $USER, 'local/recourse:learn', true)) {
 }
 
 $member = new member($course);
+$member->follow($USER->id);
 $token = $connection->sign('recourse-launch', [
     'sub' => (string) $USER->id,
     'name' => fullname($USER),

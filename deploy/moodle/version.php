@@ -25,7 +25,7 @@
 defined('MOODLE_INTERNAL') || die();
 
 $plugin->component = 'local_recourse';
-$plugin->version = 2027010202;
+$plugin->version = 2027010300;
 $plugin->release = '1.0';
 $plugin->requires = 2023100900; // Moodle 4.3.
 $plugin->maturity = MATURITY_STABLE;

@@ -98,3 +98,7 @@ def connected_site(service):
         site.url = f"http://127.0.0.1:{port}"
         site.post().raise_for_status()
         yield site
+
+
+def is_open(page):
+    return page.http.get(page.url).status_code == 200

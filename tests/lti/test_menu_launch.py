@@ -5,16 +5,12 @@ import time
 import jwt
 import pytest
 
-from tests.lti.plugin_site import ADA, TESS, member, open_launch
+from tests.lti.plugin_site import ADA, TESS, is_open, member, open_launch
 
 
 def standing(service, key):
     statement = "SELECT role, left_at IS NOT NULL FROM enrolments JOIN people p ON p.id = person_id"
     return service.sql(f"{statement} WHERE key = :key", key=key)[0]
-
-
-def is_open(page):
-    return page.http.get(page.url).status_code == 200
 
 
 def test_each_role_gets_its_pages_for_as_long_as_after_an_lti_launch(service, site):

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from dataclasses import replace
 
 import httpx
 import jwt
@@ -10,7 +11,9 @@ import pytest
 from services.core.settings import settings
 from services.lms.moodle.messages import MoodleMessenger
 from services.lms.moodle.plugin import signing_key
-from tests.lti.plugin_site import COURSE, PluginSite, open_launch
+from services.store.database import snapshot
+from services.store.outbound import digests
+from tests.lti.plugin_site import COURSE, PluginSite, is_open, open_launch
 from tests.support.lms import serving
 from tests.support.moodle import form_fields
 from tests.support.pages import teacher_page
@@ -150,6 +153,53 @@ def test_the_stand_in_signs_and_answers_as_the_plugin_does(moodle, course, site)
         assert shape(real.json(), real.status_code, real.headers) == shape(
             *site.take_note(note(COURSE, changes))
         ), changes
+
+
+def has_access(service, page):
+    """Whether a teacher's page still opens, and whether anyone gets the course's digests."""
+    service.settle()
+    [(course_id,)] = service.sql("SELECT id FROM courses")
+    with snapshot() as db:
+        return is_open(page), bool(digests.subscribers(db, course_id, "weekly"))
+
+
+@pytest.mark.parametrize("change", ["demoted", "unenrolled", "suspended", "prohibited"])
+def test_a_teacher_who_loses_the_right_in_moodle_loses_pages_and_digests(service, moodle, course, change):
+    page, tess = open_launch(service, launch_token(course, "Tess")), course.users["Tess"]
+    assert has_access(service, page) == (True, True)
+    match change:
+        case "demoted":
+            moodle.do("set_role", user=tess, role="student", course=course.id)
+        case "unenrolled":
+            moodle.do("unenrol", user=tess, course=course.id)
+        case "suspended":
+            moodle.do("update_user", user=tess, settings={"suspended": 1})
+        case "prohibited":
+            moodle.do("prohibit", course=course.id, role="editingteacher", capability="local/recourse:teach")
+    moodle.cron()
+    assert has_access(service, page) == (False, False)
+
+
+@pytest.mark.parametrize("cron_runs_between", [True, False])
+def test_a_manager_who_is_not_enrolled_has_access_only_while_a_manager(
+    service, moodle, course, cron_runs_between
+):
+    other = moodle.add_course({"Max": "student"})
+    moodle.do("set_role", user=other.users["Max"], role="manager")
+    page = open_launch(service, launch_token(replace(other, id=course.id), "Max"))
+    if cron_runs_between:
+        moodle.cron()
+    assert has_access(service, page) == (True, True)
+    moodle.do("set_role", user=other.users["Max"], role="coursecreator")
+    moodle.cron()
+    assert has_access(service, page) == (False, False)
+
+
+def test_a_new_name_arrives_with_the_next_run_of_cron(service, moodle, course):
+    moodle.do("update_user", user=course.users["Ada"], settings={"lastname": "Lovelace"})
+    moodle.cron()
+    service.settle()
+    assert "Ada Lovelace" in teacher_page(service, course.id).follow("Students").text
 
 
 def test_separate_groups_limit_a_non_editing_teacher_to_their_own(service, moodle, site):

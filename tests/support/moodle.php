@@ -8,7 +8,7 @@ use mod_quiz\quiz_settings;
 define('CLI_SCRIPT', true);
 require("$argv[1]/config.php");
 foreach (['lib/testing/generator/lib', 'mod/quiz/locallib', 'mod/assign/locallib', 'question/format',
-        'question/format/xml/format', 'course/lib', 'group/lib', 'lib/gradelib', 'lib/completionlib'] as $library) {
+        'question/format/xml/format', 'course/lib', 'group/lib', 'lib/gradelib', 'lib/completionlib', 'user/lib'] as $library) {
     require_once("$CFG->dirroot/$library.php");
 }
 
@@ -213,6 +213,24 @@ class actions {
     public function unenrol(int $course, int $user) {
         global $DB;
         enrol_get_plugin('manual')->unenrol_user($DB->get_record('enrol', ['courseid' => $course, 'enrol' => 'manual']), $user);
+    }
+
+    /** Takes all of a person's roles, and gives them one in the course or else in the whole site. */
+    public function set_role(int $user, string $role, ?int $course = null) {
+        global $DB;
+        role_unassign_all(['userid' => $user]);
+        $context = $course ? context_course::instance($course) : context_system::instance();
+        role_assign($DB->get_field('role', 'id', ['shortname' => $role]), $user, $context);
+    }
+
+    public function prohibit(int $course, string $role, string $capability) {
+        global $DB;
+        $roleid = $DB->get_field('role', 'id', ['shortname' => $role]);
+        role_change_permission($roleid, context_course::instance($course), $capability, CAP_PROHIBIT);
+    }
+
+    public function update_user(int $user, array $settings) {
+        user_update_user((object) (['id' => $user] + $settings), false);
     }
 
     public function update_course(int $course, array $settings) {

@@ -75,6 +75,32 @@ class observer {
     }
 
     /**
+     * Marks a person in each course that Recourse knows them in, after a change to their account or their roles.
+     *
+     * @param base $event
+     */
+    public static function person_changed(base $event): void {
+        global $DB;
+        $known = ['userid' => $event->relateduserid ?? $event->objectid, 'itemid' => 0, 'kind' => 'member'];
+        foreach ($DB->get_records('local_recourse_sent', $known) as $sent) {
+            outbox::mark($sent->courseid, $sent->userid, ['member' => 0]);
+        }
+    }
+
+    /**
+     * Marks the members of each course in which a role has gained or lost one of the plugin's capabilities.
+     *
+     * @param base $event
+     */
+    public static function permission_changed(base $event): void {
+        if (str_starts_with($event->other['capability'], 'local/recourse:')) {
+            foreach ($event->courseid ? [$event->courseid] : courses::connected() as $courseid) {
+                outbox::mark_all($courseid, ['member', 'access']);
+            }
+        }
+    }
+
+    /**
      * Marks everything that follows from a course's settings and contents.
      *
      * @param base $event

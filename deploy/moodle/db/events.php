@@ -44,6 +44,12 @@ $eventsbycallback = [
             'role_assigned', 'role_unassigned', 'group_member_added', 'group_member_removed',
         ],
     ],
+    'person_changed' => [
+        'core' => ['user_updated', 'user_deleted', 'role_assigned', 'role_unassigned'],
+    ],
+    'permission_changed' => [
+        'core' => ['capability_assigned', 'capability_unassigned'],
+    ],
     'contents_changed' => [
         'core' => [
             'course_updated', 'course_section_updated', 'course_section_deleted', 'course_module_created',

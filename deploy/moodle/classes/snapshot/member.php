@@ -16,6 +16,8 @@
 
 namespace local_recourse\snapshot;
 
+use local_recourse\outbox;
+
 /**
  * A person's name, language, roles, groups and enrolment.
  *
@@ -33,7 +35,7 @@ class member extends base {
     public function build(array $things): array {
         global $DB;
         $context = \context_course::instance($this->course->id);
-        $userids = array_intersect(array_column($things, 'userid'), $this->people());
+        $people = array_flip($this->people());
         $active = get_enrolled_users($context, '', 0, 'u.id', 'u.id', 0, 0, true);
         $enrolments = $DB->get_records_sql(
             'SELECT ue.userid, MIN(CASE WHEN ue.timestart > 0 THEN ue.timestart ELSE ue.timecreated END) AS joined,
@@ -49,15 +51,21 @@ class member extends base {
         );
         $groups = $this->groups();
         $built = [];
-        foreach ($DB->get_records_list('user', 'id', $userids) as $user) {
+        foreach ($DB->get_records_list('user', 'id', array_column($things, 'userid')) as $user) {
+            // A manager or an administrator teaches without being enrolled, for as long as they have the right.
+            $visitor = !isset($people[$user->id]);
+            $teaches = !$user->suspended && has_capability('local/recourse:teach', $context, $user, $visitor);
+            if ($visitor && !$teaches) {
+                continue;
+            }
             $roles = array_unique(array_column(get_user_roles($context, $user->id), 'shortname'));
             sort($roles);
             $built["$user->id:0"] = [
                 'name' => $user->deleted ? null : fullname($user),
                 'roles' => $roles,
-                'teaches' => has_capability('local/recourse:teach', $context, $user, false),
+                'teaches' => $teaches,
                 'learns' => has_capability('local/recourse:learn', $context, $user, false),
-                'active' => isset($active[$user->id]),
+                'active' => $visitor || isset($active[$user->id]),
                 'joined' => self::optional($enrolments[$user->id]->joined ?? 0),
                 'left' => isset($active[$user->id]) ? null : self::optional($enrolments[$user->id]->ended ?? 0),
                 'groups' => $groups[$user->id] ?? [],
@@ -66,6 +74,21 @@ class member extends base {
             ];
         }
         return $built;
+    }
+
+    /**
+     * Keeps Recourse told of someone who has opened it, though they may not be enrolled.
+     *
+     * @param int $userid
+     */
+    public function follow(int $userid): void {
+        global $DB;
+        $thing = ['courseid' => $this->course->id, 'kind' => 'member', 'userid' => $userid, 'itemid' => 0];
+        if (!$DB->record_exists('local_recourse_sent', $thing)) {
+            // The launch counts as sent, so that Recourse hears even if their right ends before cron next runs.
+            $DB->insert_record('local_recourse_sent', $thing + ['digest' => '-', 'version' => 0]);
+            outbox::mark($this->course->id, $userid, ['member' => 0]);
+        }
     }
 
     /**
