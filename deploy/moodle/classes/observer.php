@@ -93,7 +93,8 @@ class observer {
      * @param base $event
      */
     public static function permission_changed(base $event): void {
-        if (str_starts_with($event->other['capability'], 'local/recourse:')) {
+        // Uninstalling takes the capabilities away last, when the connection and the tables have gone.
+        if (str_starts_with($event->other['capability'], 'local/recourse:') && connection::get()) {
             foreach ($event->courseid ? [$event->courseid] : courses::connected() as $courseid) {
                 outbox::mark_all($courseid, ['member', 'access']);
             }
