@@ -24,7 +24,7 @@ from benchmarks.stack import SOURCE, benchmark_stack
 from services.core.records import Visitor
 from services.flows import course_settings
 from services.flows.people import access
-from services.flows.teaching import notes
+from services.flows.teaching import drafts, notes
 from services.local.client import wait_until_idle
 from services.local.processes import stop_together
 from services.local.stack import Stack, serves
@@ -112,7 +112,7 @@ def practice(stack: Stack, site: MoodleSite, address: str) -> dict:
         SELECT plans.id, e.id, people.key, advice->'steps'->-1->'questions' FROM plans
         JOIN enrolments e ON e.id = enrolment_id JOIN people ON people.id = person_id
         WHERE state = 'open' AND course_id = {visitor.course.id}"""):
-        notes.send(visitor, notes.draft_for_plan(visitor.course, enrolment, plan))
+        notes.send(visitor, drafts.draft_for_plan(visitor.course, enrolment, plan))
         client = course.log_in(name_of[student])
         for question in questions:
             right = str(2 * int(question_of[question].removeprefix("percent")))
