@@ -69,7 +69,7 @@ class Planner:
         self._graph = ConceptGraph.from_links(links)
         self._neighbours = find_neighbours(syllabus, model.inferred_links)
         self._questions = questions_by_concept(syllabus)
-        self._ordered = lru_cache(4096)(lambda steps, target: order_path(self._graph, sorted(steps), target))
+        self._ordered = lru_cache(4096)(partial(order_path, self._graph))
 
     def trace(self, histories: Sequence[History]) -> list[Trace]:
         """Estimate each student's mastery, and find the concepts that need help.
@@ -234,7 +234,7 @@ class Planner:
         return find_candidates(history, found, related, prerequisites, self._questions, can_be_set, preferred)
 
     def _path(self, practice: Practice, target: str) -> list[str]:
-        return self._ordered(frozenset(step for step, _ in practice), target)
+        return self._ordered(tuple(sorted({step for step, _ in practice})), target)
 
 
 def _present_mastery(probe: Probe, concepts: Sequence[Sequence[str]]) -> list[dict[str, float]]:

@@ -1,4 +1,6 @@
+import gc
 import tracemalloc
+import weakref
 from dataclasses import replace
 from functools import cache
 from unittest.mock import patch
@@ -185,3 +187,16 @@ def test_every_selectable_solver_gives_a_plan(solver):
 def test_a_solver_that_undoes_right_answers_cannot_be_selected():
     with pytest.raises(InputError, match="no solver 'wachter'"):
         Planner(preset_model(), SYLLABUS, solver="wachter")
+
+
+def test_a_planner_that_is_dropped_frees_its_model_without_the_garbage_collector():
+    """Workers keep few planners, and collect garbage rarely."""
+    planner = Planner(untrained("dkt", "cpu"), SYLLABUS)
+    gc.disable()
+    try:
+        stages(planner, list(simulate(4).values()))
+        alive = weakref.ref(planner)
+        del planner
+        assert alive() is None
+    finally:
+        gc.enable()

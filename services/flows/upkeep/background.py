@@ -25,7 +25,7 @@ GPU_MISSING = "cuda-missing"
 log = structlog.get_logger()
 
 
-def repeat(action: Callable[[], None], seconds: float) -> None:
+def repeat(action: Callable[[], object], seconds: float) -> None:
     """Do it now and then at intervals, in a thread, whatever goes wrong."""
 
     def run() -> None:
