@@ -6,10 +6,11 @@ still favours the stronger students, which counts against a flag.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import log_expit, logit, logsumexp
 
 from services.core.questions import MIN_ANSWERS, FirstAnswer, FlagKind, QuestionFlag
 
@@ -26,13 +27,6 @@ SHARE_ON_WRONG_KEY = 0.85  # of the students who do not know the answer
 _EASE, _SLOPE = (axis.ravel() for axis in np.meshgrid(np.linspace(-6, 6, 25), np.linspace(-2.5, 2.5, 21)))
 
 
-class KeyEvidence(NamedTuple):
-    """The log of how much likelier a question's marks are under a wrong key than under a right one."""
-
-    total: float
-    reversal: float  # from who gets it right alone, and not from how many do
-
-
 def flag_questions(
     answers: Sequence[FirstAnswer], topics: Iterable[Collection[str]] = ()
 ) -> dict[str, QuestionFlag]:
@@ -42,21 +36,21 @@ def flag_questions(
     no evidence, and only a question that clearly favours the weaker students is flagged.
     """
     table = pd.DataFrame(answers, columns=FirstAnswer._fields)
+    is_judged = table.groupby("question")["correct"].transform("size") >= MIN_ANSWERS
+    if not is_judged.any():
+        return {}
     suspect: set[str] = set()
     for _ in range(2):  # the second time, the suspects do not count towards anyone's ability
         table["ability"] = _estimate_abilities(table, ignoring=suspect)
-        questions = {str(key): own for key, own in table.groupby("question") if len(own) >= MIN_ANSWERS}
-        if not questions:
-            return {}
-        typical_share = float(np.median([_smoothed_share(own) for own in questions.values()]))
-        evidence = {key: _weigh(own, typical_share) for key, own in questions.items()}
-        suspect = {key for key in questions if evidence[key].total >= MIN_EVIDENCE}
-    unlearnt = _in_failed_topics(suspect, questions.keys(), [questions.keys(), *topics])
+        evidence = _weigh(table[is_judged])
+        suspect = set(evidence.index[evidence["total"] >= MIN_EVIDENCE])
+    judged = set(evidence.index)
+    unlearnt = _in_failed_topics(suspect, judged, [judged, *topics])
     return {
-        key: QuestionFlag(_describe(questions[key]), round(evidence[key].total, 2))
-        for key in suspect
-        if evidence[key].total >= _evidence_needed(len(questions[key]))
-        and (key not in unlearnt or evidence[key].reversal >= MIN_REVERSAL)
+        str(key): QuestionFlag(_describe(own), round(float(evidence["total"][key]), 2))
+        for key, own in table[table["question"].isin(suspect)].groupby("question")
+        if evidence["total"][key] >= _evidence_needed(len(own))
+        and (key not in unlearnt or evidence["reversal"][key] >= MIN_REVERSAL)
     }
 
 
@@ -78,33 +72,36 @@ def _estimate_abilities(table: pd.DataFrame, *, ignoring: Collection[str]) -> pd
     return sum_of_others(surprise) / (sum_of_others(information) + 1 / ABILITY_VARIANCE)
 
 
-def _weigh(answers: pd.DataFrame, typical_share: float) -> KeyEvidence:
-    fit = _log_likelihoods(answers["correct"].to_numpy(bool), answers["ability"].to_numpy())
+def _weigh(answers: pd.DataFrame) -> pd.DataFrame:
+    """Find the log of how much likelier each question's marks are under a wrong key than under a right one.
 
-    def log_chance(share_right: float, slope: float) -> float:
+    That is its `total`. Its `reversal` comes from who gets it right alone, and not from how many do.
+    """
+    marks = answers.groupby("question")["correct"]
+    own_shares = (marks.sum() + 0.5) / (marks.size() + 1)
+    typical_share, fit = own_shares.median(), _log_likelihoods(answers)
+
+    def log_chance(share_right: ArrayLike, slope: float) -> np.ndarray:
         """Average the marks' likelihood over the questions that have about this share right and slope."""
-        ease = np.log(share_right / (1 - share_right))
+        ease = logit(np.reshape(share_right, (-1, 1)))
         prior = -(((_EASE - ease) / EASE_SPREAD) ** 2 + ((_SLOPE - slope) / SLOPE_SPREAD) ** 2) / 2
-        return float(np.logaddexp.reduce(fit + prior) - np.logaddexp.reduce(prior))
+        return logsumexp(fit + prior, axis=1) - logsumexp(prior, axis=1)
 
-    own_share = _smoothed_share(answers)
-    return KeyEvidence(
-        total=log_chance((1 - typical_share) * SHARE_ON_WRONG_KEY, -1) - log_chance(typical_share, 1),
-        reversal=log_chance(own_share, -1) - log_chance(own_share, 1),
-    )
+    total = log_chance((1 - typical_share) * SHARE_ON_WRONG_KEY, -1) - log_chance(typical_share, 1)
+    reversal = log_chance(own_shares, -1) - log_chance(own_shares, 1)
+    return pd.DataFrame({"total": total, "reversal": reversal}, index=own_shares.index)
 
 
-def _log_likelihoods(marks: np.ndarray, ability: np.ndarray) -> np.ndarray:
-    """Work out how likely the marks are at each ease and slope. Students of like ability go together."""
-    total = np.zeros(len(_EASE))
-    for own, sign in ((ability[marks], -1), (ability[~marks], 1)):
-        levels, students = np.unique(own.round(1), return_counts=True)
-        total -= np.logaddexp(0, sign * (_EASE[:, None] + _SLOPE[:, None] * levels)) @ students
-    return total
+def _log_likelihoods(answers: pd.DataFrame) -> np.ndarray:
+    """Work out how likely each question's marks are at each ease and slope: [questions, values tried].
 
-
-def _smoothed_share(answers: pd.DataFrame) -> float:
-    return float((answers["correct"].sum() + 0.5) / (len(answers) + 1))
+    Students of like ability go together.
+    """
+    alike = answers.groupby(["question", "correct", answers["ability"].round(1)])
+    students = alike.size().unstack(["correct", "ability"], fill_value=0)
+    is_right, ability = (students.columns.get_level_values(level).to_numpy()[:, None] for level in (0, 1))
+    log_odds = _EASE + _SLOPE * ability
+    return students.to_numpy() @ log_expit(np.where(is_right, log_odds, -log_odds))
 
 
 def _in_failed_topics(
