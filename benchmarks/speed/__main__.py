@@ -14,7 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from benchmarks.speed import neighbours, operating, setting_up, visiting
+from benchmarks.speed import following_up, neighbours, operating, setting_up, visiting
 from benchmarks.speed.courses import invent
 from benchmarks.speed.stopwatch import Stopwatch, everything
 from benchmarks.support import CACHE
@@ -56,12 +56,13 @@ def time_everything(size: str, seed: int) -> None:
             setting_up.edit_concepts(watch, course, today)
             setting_up.suggest_concepts(watch, course, folder)
             setting_up.act_as_student(watch, course)
-            visiting.take_a_plan_back(watch, pages)
+            following_up.take_a_plan_back(watch, pages)
             setting_up.run_pilot(watch, course, today)
             setting_up.place_statements(watch)
             watch.run("moodle-plugin", "--out", folder / "plugin.zip")
             operating.look_after(watch, course)
             visiting.submit_forms(watch, course, pages, folder)
+            following_up.converse(watch, course, pages)
             operating.import_exports(watch, course, folder)
             operating.disconnect(watch, lms, course)
         operating.explain(watch, course, folder)

@@ -22,6 +22,7 @@ class Invented:
     key: str
     tables: dict[str, Rows] = field(default_factory=lambda: defaultdict(list))
     statements: list[moodle.Statement] = field(default_factory=list)
+    quiz_of: dict[int, int] = field(default_factory=dict)  # of each question in those statements
 
     def column(self, table: str, name: str) -> list[Any]:
         return list(dict.fromkeys(row[name] for row in self.tables[table]))
@@ -88,6 +89,7 @@ def _add_statements(
     sent, who, sitting = course.statements, (course.key, student), {"quiz": week + 1, "attempt": student}
     sent += (moodle.viewed(*who, kind, week, _after(at, 150 * n)) for n, kind in enumerate(views))
     sent += (moodle.answered(*who, *mark, _after(at, n), **sitting) for n, mark in enumerate(marks))
+    course.quiz_of |= {question: week + 1 for question, _ in marks}
     if marks:
         sent.append(moodle.completed_quiz(*who, sum(right for _, right in marks), len(marks), at, **sitting))
 

@@ -31,6 +31,7 @@ def edit_concepts(watch: Stopwatch, course: Invented, home: Page) -> None:
     first, second, third = concepts.form("Merge")[1]["key"][:3]
     concepts.press("Merge", concept=[first, second]).press("Merge").press("Restore")
     concepts.press("Delete", concept=[third]).press("Delete").press("Restore")
+    watch.http.post(f"{home.url}setup/concepts/notices", data={"up_to": 1})
     watch.drop_jobs()
 
 
@@ -75,7 +76,8 @@ def act_as_student(watch: Stopwatch, course: Invented) -> None:
     watch.http.post(taking_back.soup.select_one("form[action$='/take-back']")["action"])
     watch.http.get(f"{address}opt-out")
     for opted_out in ("yes", "no"):
-        watch.http.post(f"{address}opt-out", data={"opted_out": opted_out})
+        with watch.planning():
+            watch.http.post(f"{address}opt-out", data={"opted_out": opted_out})
     watch.drop_jobs()
 
 

@@ -35,12 +35,13 @@ OPEN_PATHS = ("/", "/healthz", "/readyz", "/metrics", "/lti/jwks", "/api/docs/op
 
 def send_events(watch: Stopwatch, course: Invented, seed: int) -> None:
     source, rng, numbers = watch.add_source(), random.Random(seed), count()
-    students, questions = course.column("roster", "student"), course.column("answers", "question")
+    students, questions = course.column("roster", "student"), list(course.quiz_of.items())
     bearer = {"Authorization": f"Bearer {source['secret']}"}
 
     def wrong_answer(student: int) -> moodle.Statement:
         now = datetime.now(UTC) + timedelta(seconds=next(numbers))
-        return moodle.answered(course.key, student, rng.choice(questions), False, now)
+        question, quiz = rng.choice(questions)  # in another quiz, it would change classmates' plans too
+        return moodle.answered(course.key, student, question, False, now, quiz=quiz)
 
     def view() -> moodle.Statement:
         return moodle.viewed(course.key, rng.choice(students), "page", next(numbers), datetime.now(UTC))
@@ -156,17 +157,6 @@ def submit_forms(watch: Stopwatch, course: Invented, address: str, folder: Path)
             watch.settle(WorkKind.DELIVER)
         last_one = "id = (SELECT max(id) FROM deliveries)"
         watch.sql(f"UPDATE deliveries SET state = 'failed', error = 'Refused.' WHERE {last_one}")
-
-
-def take_a_plan_back(watch: Stopwatch, address: str) -> None:
-    given = """
-        SELECT enrolment_id, id FROM plans WHERE state = 'open' AND assigned_at IS NOT NULL
-        ORDER BY assigned_at DESC LIMIT 1
-    """
-    [(enrolment_id, plan_id)] = watch.sql(given)
-    with watch.planning():
-        watch.http.post(f"{address}students/{enrolment_id}/plans/{plan_id}/take-back")
-    watch.drop_jobs()
 
 
 def _crawl(watch: Stopwatch, address: str) -> dict[str, Page]:
