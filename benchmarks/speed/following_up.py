@@ -18,7 +18,7 @@ def converse(watch: Stopwatch, course: Invented, address: str) -> None:
     watch.http.post(f"{own_page}notes/{note_id}/reply", data={"text": "I have been ill."})
     about = f"{address}students/{enrolment_id}"
     watch.http.post(f"{about}/replies/{_latest(watch, 'replies')}", data={"dealt_with": "yes"})
-    watch.http.post(f"{about}/referrals", data={"text": "Has been ill."})
+    watch.http.post(f"{about}/referrals", data={"text": "Has missed three weeks."})
     referral = f"{about}/referrals/{_latest(watch, 'referrals')}"
     watch.http.post(f"{referral}/close", data={"outcome": next(iter(ReferralOutcome)), "text": ""})
     watch.http.post(f"{referral}/reopen")
