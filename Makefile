@@ -7,7 +7,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	@exec $(BIN)/recourse demo $(ARGS)
 
+# Tests start hundreds of processes, which would each compile the source where Python may not cache it.
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q services webhooks worker migrations
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev

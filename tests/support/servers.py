@@ -47,5 +47,9 @@ def running_servers(home):
             RECOURSE_PUBLIC_URL=f"http://127.0.0.1:{port}",
         )
         settings.cache_clear()
+        # Tests kill PostgreSQL but never the machine, so nothing needs to reach the disk.
+        with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+            db.execute(text("ALTER SYSTEM SET fsync = off"))
+            db.execute(text("SELECT pg_reload_conf()"))
         operations.migrate()
         yield Servers(home, port, postgres, broker)

@@ -3,34 +3,42 @@
 import json
 import logging
 import tempfile
+from contextlib import redirect_stdout
 from functools import cached_property
+from io import StringIO
 from pathlib import Path
 
 import httpx
+import pytest
+from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import text
-from typer.testing import CliRunner
+from typer.main import get_command
 
 from services import cli
-from services.core.settings import settings
+from services.core.settings import home, settings
 from services.local.client import write_table
 from services.store.database import engine
 from services.store.upkeep import backlog
 from webhooks import create_app
+
+_RECOURSE = get_command(cli.app)  # built once, since that takes longer than most commands
 
 
 class Service:
     @cached_property
     def http(self):
         app = create_app()
+        app.jinja_env.bytecode_cache = FileSystemBytecodeCache(home())  # or each test compiles them
         # Intake logs from a thread of its own, at times between two tests, when pytest captures nothing.
         logging.getLogger("services.queue").setLevel(logging.WARNING)
         return httpx.Client(transport=httpx.WSGITransport(app), base_url=settings().public_url)
 
     def run(self, *arguments):
         """A command's JSON result. Its errors are raised."""
-        result = CliRunner().invoke(cli.app, [*map(str, arguments), "--json"], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout)
+        with redirect_stdout(StringIO()) as printed, pytest.raises(SystemExit) as ended:
+            _RECOURSE([*map(str, arguments), "--json"])
+        assert not ended.value.code, printed.getvalue()
+        return json.loads(printed.getvalue())
 
     def drain(self, kind):
         """Do one batch with the workers' own task."""
