@@ -12,9 +12,11 @@ from sqlalchemy.dialects.postgresql import insert
 from services.core.readings import Format, RawEvent
 from services.store.bulk import raw_cursor
 from services.store.database import commit_statement
+from services.store.inbound.group_commit import commit_together
 from services.store.sources import OWNER_OF_SECRET
 from services.store.tables.inbound import backfills
 
+_SMALL_BYTES, _LARGE_BYTES = 16 * 2**10, 4 * 2**20
 _STORE = """
     WITH sender (source_id) AS ({sender}), stored AS (
         INSERT INTO events (source_id, format, occurred_at, fingerprint, body)
@@ -51,11 +53,14 @@ class Claim(NamedTuple):
 
 def accept_events(secret_digest: bytes, format: Format, raws: Sequence[RawEvent]) -> list[int] | None:
     """Store, queue and commit those that are new, and return their ids. None if the secret has lapsed."""
-    is_large = sum(len(raw.body) for raw in raws) > 4 * 2**20
-    row = commit_statement(
-        _STORE_BY_SECRET, (secret_digest, format, *_arrays(raws), False), is_large=is_large
-    )
-    return None if row is None else row[0]
+    size = sum(len(raw.body) for raw in raws)
+
+    def commit(together: Sequence[RawEvent]) -> list[int] | None:
+        values = secret_digest, format, *_arrays(together), False
+        row = commit_statement(_STORE_BY_SECRET, values, is_large=size > _LARGE_BYTES)
+        return None if row is None else row[0]
+
+    return commit_together((secret_digest, format), raws, commit) if size < _SMALL_BYTES else commit(raws)
 
 
 def store_events(
