@@ -5,9 +5,12 @@ from contextlib import suppress
 
 import pytest
 
+from services.core.advice import PlanState
 from services.core.errors import InputError
 from services.core.records import WorkKind
+from services.flows.transaction import transaction
 from services.local import moodle
+from services.store.students import plans
 from tests.support.course import QUESTIONS, START, STRUGGLE, advice, answers, set_up
 
 POETRY = [(40, False), (41, False)]
@@ -178,3 +181,13 @@ def test_after_any_edits_plans_are_what_replanning_everyone_gives(service, sourc
         service.run("replay")
         service.settle()
         assert selective == advice(service.items("plans")) != []
+
+
+def test_more_plans_close_at_once_than_a_statement_can_have_parameters(service, source):
+    set_up(service)
+    service.post(source, answers(7, POETRY))
+    service.settle()
+    [(plan_id,)] = service.sql("SELECT id FROM plans")
+    with transaction() as db:
+        plans.close_plans(db, dict.fromkeys(range(plan_id, plan_id + 70_000), PlanState.WITHDRAWN))
+    assert service.sql("SELECT state FROM plans") == [("withdrawn",)]

@@ -6,7 +6,21 @@ from dataclasses import fields
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, func, select, text, update
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Row,
+    Select,
+    any_,
+    func,
+    literal,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert
 
 from services.core.advice import PlanState, StoredPlan
@@ -90,7 +104,7 @@ def save_progress(db: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
 
 def _is_among(new: FromClause, plan_ids: Collection[int]) -> ColumnElement[bool]:
     """Join plans to their new values. The list of ids keeps PostgreSQL from reading every plan."""
-    return (plans.c.id == new.c.id) & plans.c.id.in_(plan_ids)
+    return (plans.c.id == new.c.id) & (plans.c.id == any_(literal([*plan_ids], ARRAY(BigInteger))))
 
 
 def _keep_revisions(db: Connection, plan_ids: Collection[int], announced: Collection[int]) -> None:
