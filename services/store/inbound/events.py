@@ -89,9 +89,15 @@ def stored_fingerprints(db: Connection, source_id: int, raws: Sequence[RawEvent]
 
 
 def claim(db: Connection, *, limit: int, max_bytes: int, only: int | None = None) -> Claim:
-    """Take live events off the queue, or else backfill. They return unless the transaction commits."""
+    """Take live events off the queue, or else backfill. They return unless the transaction commits.
+
+    Live ones come up to three times `limit` at once. A worker takes turns at its kinds of work, so this
+    clears a crowd's events sooner for whoever waits behind them.
+    """
     # A plan cached while these tables were small would go on scanning them whole.
     db.execute(text("SET LOCAL enable_seqscan = off"))
+    if not only and db.scalar(text("SELECT EXISTS (SELECT FROM pending_events WHERE NOT backfill)")):
+        limit *= 3
     locking = f"""
         SELECT event_id, backfill, (SELECT octet_length(body) FROM events WHERE id = event_id) AS size
         FROM pending_events
