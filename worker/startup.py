@@ -53,9 +53,8 @@ def _prepare_child(**_: Any) -> None:
         device = _find_device(queues)
     gc.freeze()  # or each full collection would scan all that torch imported
     gc.set_threshold(50_000)  # a batch makes that many answers and rows, and they hold no cycles
-    background.repeat(
-        gc.collect, 30
-    )  # at that threshold, a cycle that holds large arrays would stay for hours
+    # At that threshold, a cycle that holds large arrays could stay for hours.
+    background.repeat(gc.collect, 30)
     background.start_reporting()
     background.repeat(lambda: background.note_worker(queues, device), 10)
 

@@ -18,7 +18,7 @@ _OF_OUTCOME = f"""
 """
 # Not correlated, so that it is read once for a whole statement.
 _LEFT_OUT = "SELECT course_id, question FROM question_choices WHERE left_out"
-# Most imported answers are, and that saves a search for each.
+# An imported answer from before its student's first event has no twin among the events, so none is sought.
 _BEFORE_ANY_EVENT = "(a.occurred_at + interval '61 s' > e.lms_seen_at) IS NOT TRUE"
 # An answer to a question that the teacher has left out of mastery has no concepts. All others have.
 # An imported answer gives way to an event of the same second or, from a grades export, of the same minute.
